@@ -1,0 +1,1 @@
+"""Measure how the game that agents play shapes the language they invent."""

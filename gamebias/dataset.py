@@ -1,0 +1,93 @@
+"""A dataset: meanings, the inputs that agents see for them, and a split."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gamebias.errors import GamebiasError
+
+MAX_INPUT_BYTES = 2_000_000_000
+MAX_ITEMS = 1_000_000
+
+
+def check_size(items: int, bytes_each: int, cause: str) -> None:
+    """Refuse a dataset that would not fit in memory, before any of it is built."""
+    if items > MAX_ITEMS or items * bytes_each > MAX_INPUT_BYTES:
+        count = f"{items:,}" if items < 10**15 else "over 10^15"
+        raise GamebiasError(
+            f"{cause} gives {count} items of {bytes_each:,} bytes, too big for memory: the limits "
+            f"are {MAX_ITEMS:,} items and {MAX_INPUT_BYTES / 1e9:g} GB. Use a smaller dataset."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Make one with `from_meanings`. A run then holds part of it out with `split`."""
+
+    meanings: pd.DataFrame  # (items, attributes), as people read them
+    codes: np.ndarray  # (items, attributes), each attribute's values numbered from 0
+    inputs: np.ndarray  # (items, features) float32, or (items, channels, height, width) uint8
+    held_out: np.ndarray  # (items,) bool
+    fingerprint: str  # of the codes and inputs, so the same however a file was saved
+
+    @classmethod
+    def from_meanings(cls, meanings: pd.DataFrame, inputs: np.ndarray | None = None) -> "Dataset":
+        """Without `inputs`, agents see each attribute as a one-hot vector."""
+        meanings = meanings.reset_index(drop=True)
+        if taken := {"message", "split"} & {str(name).lower() for name in meanings}:
+            raise GamebiasError(
+                f"An attribute cannot be called '{min(taken)}', which is a column of "
+                "language.csv. Rename that column, or leave it out."
+            )
+        columns = [pd.factorize(meanings[c], sort=True, use_na_sentinel=False)[0] for c in meanings]
+        codes = np.stack(columns, axis=1).astype(np.int64)
+        if inputs is None:
+            sizes = codes.max(axis=0) + 1
+            check_size(len(codes), 4 * int(sizes.sum()), "The one-hot encoding")
+            inputs = np.zeros((len(codes), sizes.sum()), dtype=np.float32)
+            np.put_along_axis(inputs, codes + np.cumsum(sizes) - sizes, 1, axis=1)
+        elif inputs.ndim == 2:
+            inputs = inputs.astype(np.float32, copy=False)
+        elif inputs.ndim != 4 or inputs.dtype != np.uint8:
+            raise GamebiasError(
+                "Inputs must be (items, features), or uint8 images (items, channels, height, "
+                f"width), not {inputs.dtype} of shape {inputs.shape}."
+            )
+        if len(inputs) != len(codes):
+            raise GamebiasError(f"There are {len(codes)} meanings but {len(inputs)} inputs.")
+        inputs = np.ascontiguousarray(inputs)
+        digest = hashlib.sha256(str((codes.shape, inputs.shape)).encode())
+        digest.update(np.ascontiguousarray(codes).data)
+        digest.update(inputs.data)
+        return cls(meanings, codes, inputs, np.zeros(len(codes), bool), digest.hexdigest()[:16])
+
+    def split(self, held_out: np.ndarray) -> "Dataset":
+        return replace(self, held_out=held_out)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def is_images(self) -> bool:
+        return self.inputs.ndim == 4
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The number of values of each attribute."""
+        return (self.codes.max(axis=0) + 1).tolist()
+
+    @cached_property
+    def meaning_ids(self) -> np.ndarray:
+        """(items,), numbered from 0 in sorted order and equal for items with the same meaning."""
+        return pd.DataFrame(self.codes).groupby(list(range(len(self.sizes)))).ngroup().to_numpy()
+
+    @cached_property
+    def train(self) -> np.ndarray:
+        return np.flatnonzero(~self.held_out)
+
+    @cached_property
+    def test(self) -> np.ndarray:
+        return np.flatnonzero(self.held_out)

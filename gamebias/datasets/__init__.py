@@ -1,0 +1,27 @@
+"""Datasets and the ways to split them. A dataset is a function from options to a `Dataset`."""
+
+from functools import lru_cache
+
+from gamebias.config import Part, RunConfig
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.seeds import stream
+
+
+def load_dataset(config: RunConfig) -> Dataset:
+    """The run's dataset, split by its seed alone, so that equal seeds pair across games."""
+    stamps = tuple(path.stat().st_mtime_ns for path in config.dataset.paths.values())
+    whole = _build(config.dataset, stamps)
+    dataset = whole.split(config.split.build(whole, stream(config.seed, "split")))
+    for name, items in (("training", dataset.train), ("test", dataset.test)):
+        if not len(items):
+            raise GamebiasError(
+                f"The {name} split of these {len(dataset)} items is empty. "
+                "Enlarge the dataset, or change split.test_fraction."
+            )
+    return dataset
+
+
+@lru_cache(maxsize=1)
+def _build(part: Part, stamps: tuple[int, ...]) -> Dataset:
+    return part.build()

@@ -1,0 +1,9 @@
+"""The errors that are reported to the user in a line or two, with no traceback."""
+
+
+class GamebiasError(Exception):
+    """Something the user can mend. The message says what was wrong, where, and what to do."""
+
+
+class GamebiasWarning(UserWarning):
+    """The input is usable, but probably not what was meant."""

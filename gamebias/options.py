@@ -1,0 +1,83 @@
+"""Typed options: the keyword-only parameters of a game, agent, channel, dataset or split."""
+
+import difflib
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any, NamedTuple, get_type_hints
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from gamebias.errors import GamebiasError
+
+Count = Annotated[int, Field(strict=True, ge=1)]
+Several = Annotated[int, Field(strict=True, ge=2)]
+Natural = Annotated[int, Field(strict=True, ge=0)]
+Width = Annotated[int, Field(strict=True, ge=1, le=8192)]
+Depth = Annotated[int, Field(strict=True, ge=1, le=64)]
+Positive = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
+Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
+Fraction = Annotated[float, Field(strict=True, gt=0, lt=1)]
+
+REQUIRED = inspect.Parameter.empty
+
+
+class Option(NamedTuple):
+    type: TypeAdapter
+    default: Any
+
+
+@cache
+def options_of(target: Callable) -> dict[str, Option]:
+    """A class that passes `**options` on to its base class has the base's options too."""
+    functions = (
+        [vars(base)["__init__"] for base in target.__mro__ if "__init__" in vars(base)]
+        if isinstance(target, type)
+        else [target]
+    )
+    found: dict[str, Option] = {}
+    for function in functions:
+        hints = get_type_hints(function, include_extras=True)
+        parameters = inspect.signature(function).parameters.values()
+        for p in parameters:
+            if p.kind is p.KEYWORD_ONLY:
+                found.setdefault(p.name, Option(TypeAdapter(hints.get(p.name, Any)), p.default))
+        if not any(p.kind is p.VAR_KEYWORD for p in parameters):
+            break
+    return found
+
+
+def check_options(target: Callable, given: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """Every option of `target`, checked against its annotation, with defaults filled in."""
+    known = options_of(target)
+    check_keys(given, known, prefix)
+    checked = {}
+    for name, option in known.items():
+        value = given.get(name, option.default)
+        if value is REQUIRED:
+            raise GamebiasError(f"{prefix}{name} is required. Add {prefix}{name}=...")
+        checked[name] = check_value(option.type, value, prefix + name)
+    return checked
+
+
+def check_value(kind: TypeAdapter, value: Any, key: str) -> Any:
+    try:
+        return kind.validate_python(value)
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].replace("Input", "it", 1)
+        raise GamebiasError(f"{key}={value}: {reason}.") from None
+
+
+def check_keys(given: Iterable[str], known: Iterable[str], prefix: str) -> None:
+    for key in given:
+        if key not in known:
+            raise GamebiasError(f"Unknown key {prefix}{key}. {suggest(str(key), known, prefix)}")
+
+
+def suggest(word: str, known: Iterable[str], prefix: str = "") -> str:
+    """A sentence that names the closest of the known words, or else all of them."""
+    choices = sorted(known)
+    if close := difflib.get_close_matches(word, choices, n=1):
+        return f"Did you mean {prefix}{close[0]}?"
+    return f"Choose from: {', '.join(choices)}." if choices else "It has no options."
