@@ -1,0 +1,68 @@
+"""Entropy, and positional and bag-of-symbols disentanglement (Chaabouni et al. 2020)."""
+
+import numpy as np
+
+from gamebias.language import PAD
+from gamebias.metrics.undefined import Undefined
+
+
+def entropy(counts: np.ndarray) -> float:
+    """In bits."""
+    shares = np.sort(counts) / counts.sum()
+    return -(shares * np.log2(shares)).sum()
+
+
+def posdis(attributes: np.ndarray, messages: np.ndarray) -> float:
+    """The features are the positions. Having ended is one more value that a position can take."""
+    item, position = np.nonzero(messages != PAD)
+    return _mean_gap(attributes, item, position, messages[item, position])
+
+
+def bosdis(attributes: np.ndarray, messages: np.ndarray) -> float:
+    """The features are the symbols, and their values are how often they occur in a message."""
+    item, position = np.nonzero(messages != PAD)
+    symbol = messages[item, position].astype(np.int64)
+    keys, counts = np.unique(symbol * len(messages) + item, return_counts=True)
+    return _mean_gap(attributes, keys % len(messages), keys // len(messages), counts)
+
+
+def _mean_gap(
+    attributes: np.ndarray, item: np.ndarray, feature: np.ndarray, value: np.ndarray
+) -> float:
+    """The mean, over features that vary, of (I(f; best attribute) − I(f; second best)) / H(f).
+
+    `attributes` is (attributes, items). The other three list only the features that each item
+    has, so that the cost does not grow with the vocabulary. Being absent is a value too.
+    """
+    n = attributes.shape[1]
+    attributes = attributes[attributes.max(axis=1) > 0]
+    if len(attributes) < 2:
+        raise Undefined("it compares two attributes, and fewer than two vary")
+    base = int(value.max()) + 1
+    levels, level, counts = np.unique(
+        feature * base + value, return_inverse=True, return_counts=True
+    )
+    owner = levels // base
+    present = np.bincount(feature)
+    varies = present > 0
+    varies[owner[counts == n]] = False
+    if not varies.any():
+        raise Undefined("every message holds the same symbols, only in another order")
+
+    # Everything below is n times its value in nats. n H = n log n − Σ count log count.
+    entropies = n * np.log(n) - _xlogx(n - present) - np.bincount(owner, _xlogx(counts))
+    informations = []
+    for codes in attributes:
+        totals = np.bincount(codes)
+        cells, joint = np.unique(level * len(totals) + codes[item], return_counts=True)
+        where_present = np.bincount(owner[cells // len(totals)], _xlogx(joint))
+        cells, having = np.unique(feature * len(totals) + codes[item], return_counts=True)
+        total = totals[cells % len(totals)]
+        where_absent = np.bincount(cells // len(totals), _xlogx(total - having) - _xlogx(total))
+        informations.append(entropies + where_present + where_absent)
+    second, best = np.sort(informations, axis=0)[-2:, varies]
+    return ((best - second) / entropies[varies]).mean()
+
+
+def _xlogx(counts: np.ndarray) -> np.ndarray:
+    return counts * np.log(np.maximum(counts, 1))

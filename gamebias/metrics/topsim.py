@@ -1,0 +1,65 @@
+"""Topographic similarity (Brighton and Kirby 2006), from a histogram of the pairs' distances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gamebias.metrics.distances import Meanings, Messages
+from gamebias.metrics.undefined import Undefined
+
+BLOCK_PAIRS = 500_000
+
+
+class Histogram(NamedTuple):
+    meaning_distance: np.ndarray
+    message_distance: np.ndarray
+    pairs: np.ndarray
+
+
+def topsim(meanings: Meanings, messages: Messages) -> tuple[float, float]:
+    """The Pearson and Spearman correlations of the two distances, over all pairs of items."""
+    x, y, pairs = histogram(meanings, messages)
+    if x.min() == x.max():
+        raise Undefined("all pairs of meanings are the same distance apart")
+    if y.min() == y.max():
+        raise Undefined("all pairs of messages are the same distance apart")
+    return _pearson(x, y, pairs), _pearson(ranks(x, pairs), ranks(y, pairs), pairs)
+
+
+def histogram(meanings: Meanings, messages: Messages) -> Histogram:
+    """How many pairs have each combination of distances. Only one block of pairs is ever held."""
+    order = np.argsort(messages.ids)
+    meanings, messages = meanings.take(order), messages.take(order)
+    items = np.arange(len(order))
+    step = max(1, BLOCK_PAIRS // len(items))
+    found = []
+    for start in range(0, len(items) - 1, step):
+        rows, columns = slice(start, start + step), slice(start + 1, None)
+        cells = meanings.between(rows, columns)
+        cells *= messages.levels
+        cells += messages.between(rows, columns)
+        found.append(_count(cells[items[rows, None] < items[columns]]))
+    cells, where = np.unique(np.concatenate([c for c, _ in found]), return_inverse=True)
+    pairs = np.bincount(where, np.concatenate([n for _, n in found]))
+    x, y = np.divmod(cells, messages.levels)
+    return Histogram(x.astype(float), messages.decode(y), pairs)
+
+
+def ranks(values: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
+    """The rank of each value, which occurs `counts` times. Ties share their mean rank."""
+    where = np.unique(values, return_inverse=True)[1]
+    totals = np.bincount(where, counts)
+    return (np.cumsum(totals) - totals / 2)[where]
+
+
+def _count(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if cells.max() > BLOCK_PAIRS:
+        return np.unique(cells, return_counts=True)
+    counts = np.bincount(cells)
+    return np.flatnonzero(counts), counts[counts > 0]
+
+
+def _pearson(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    x = x - (weights * x).sum() / weights.sum()
+    y = y - (weights * y).sum() / weights.sum()
+    return (weights * x * y).sum() / np.sqrt((weights * x * x).sum() * (weights * y * y).sum())
