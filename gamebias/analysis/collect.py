@@ -1,0 +1,130 @@
+"""Reading the runs of one or more studies, and reducing each curve to one number a measure."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gamebias.config import GROUPS
+from gamebias.errors import GamebiasError
+from gamebias.runs import NewerFormatError, Record, Run, Score, find_runs
+
+
+class Problem(NamedTuple):
+    run: str
+    problem: str
+    detail: str
+
+
+@dataclass(eq=False)
+class Result:
+    """One run. Its stages go by key: None for its own training, or else a transfer's key."""
+
+    run: Run
+    record: Record
+    config: dict[str, Any]
+    status: str
+    settings: dict[str, Any]  # what made its language, by dotted key
+    curves: dict[str | None, pd.DataFrame] = field(default_factory=dict)  # finished stages only
+    finals: dict[str | None, dict[str, float]] = field(default_factory=dict)
+
+    @property
+    def epochs(self) -> int:
+        return self.settings.get("train.epochs", 0)
+
+    @property
+    def is_trained(self) -> bool:
+        return None in self.curves
+
+    def score(self, key: str | None) -> Score | None:
+        stage = self.record.training if key is None else self.record.transfers.get(key)
+        return stage.score if stage and key in self.curves else None
+
+
+def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
+    """Every readable run once, and what was skipped."""
+    results: dict[tuple[str, int, int], Result] = {}
+    problems = []
+    for run in (run for path in paths for run in find_runs(path)):
+        try:
+            result = _read(run)
+        except NewerFormatError:
+            raise
+        except GamebiasError as error:
+            problems.append(Problem(str(run), "damaged", str(error)))
+            continue
+        identity = (result.record.id, result.epochs, result.record.seed)
+        if (first := results.get(identity)) is None:
+            results[identity] = result
+        else:
+            results[identity], detail = _merge(first, result)
+            problems.append(Problem(str(run), "duplicate", detail))
+    return list(results.values()), problems
+
+
+def tenth(epochs: np.ndarray, which: int = 10) -> np.ndarray:
+    """Which evaluations fall in that tenth of the run. The only row of a given language does."""
+    last = epochs[-1]
+    return (10 * epochs <= which * last) & ((10 * epochs > (which - 1) * last) | (last == 0))
+
+
+def final_values(curve: pd.DataFrame) -> dict[str, float]:
+    """Each column's mean over the last tenth; NaN if the last evaluation left it undefined."""
+    window = curve.to_numpy(float)[tenth(curve["epoch"].to_numpy())]
+    return {
+        name: float(values[np.isfinite(values)].mean()) if np.isfinite(values[-1]) else math.nan
+        for name, values in zip(curve.columns, window.T, strict=True)
+    }
+
+
+def _read(run: Run) -> Result:
+    record, config = run.record(), run.config()
+    try:
+        result = Result(run, record, config, run.status(record), _settings(config))
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise GamebiasError(f"The settings of {run.path} are damaged ({error!r}).") from error
+    if record.training is None or record.training.epochs != result.epochs:
+        return result
+    stages: dict[str | None, Any] = {None: result.epochs}
+    stages |= {key: t.settings.get("epochs") for key, t in record.transfers.items() if t.score}
+    for key, epochs in stages.items():
+        curve = run.curve(key)
+        needs_score = key is not None or record.training.score is not None
+        if list(curve["epoch"][-1:]) != [epochs] or (needs_score and "test_score" not in curve):
+            stage = f"transfer {key}" if key else "training"
+            raise GamebiasError(f"The {stage} curve of {run.path} lacks epoch {epochs}'s results.")
+        result.curves[key], result.finals[key] = curve, final_values(curve)
+        if needs_score:
+            result.finals[key]["peak"] = curve["test_score"].max()
+    return result
+
+
+def _settings(config: dict[str, Any]) -> dict[str, Any]:
+    settings = {}
+    for group in ("language", "dataset", "split") if "language" in config else GROUPS:
+        options = {k: v for k, v in config[group].items() if k not in ("name", "_target_")}
+        settings[group] = str(config[group]["name"])
+        settings |= {f"{group}.{key}": value for key, value in options.items()}
+    if "language" not in config:
+        settings |= {f"train.{k}": v for k, v in config["train"].items() if k != "eval_every"}
+        settings["train.epochs"] = int(config["train"]["epochs"])
+    return settings
+
+
+def _merge(first: Result, second: Result) -> tuple[Result, str]:
+    """Keep the copy that has finished more. It takes the other's transfers of the same language."""
+    kept, other = (second, first) if len(second.curves) > len(first.curves) else (first, second)
+    detail = f"Counted once, from {kept.run.path}."
+    if not other.is_trained:
+        return kept, detail
+    if not kept.curves[None].iloc[-1].equals(other.curves[None].iloc[-1]):
+        return kept, f"{detail} The copy in {other.run.path} ended with other numbers."
+    for key in other.curves:
+        if key is not None and key not in kept.curves:
+            kept.record.transfers[key] = other.record.transfers[key]
+            kept.curves[key], kept.finals[key] = other.curves[key], other.finals[key]
+    return kept, detail

@@ -1,0 +1,163 @@
+"""comparisons.csv: one test for each pair of conditions and each measure that they share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from gamebias.analysis import statistics
+from gamebias.analysis.conditions import Condition, Sample
+from gamebias.analysis.measures import OF_LANGUAGE, Measure
+from gamebias.analysis.selection import Pair
+from gamebias.analysis.wording import count
+
+COLUMNS = [
+    *("measure", "a", "b", "n", "difference", "ci_low", "ci_high", "test", "p", "p_holm"),
+    *("verdict", "family", "mean_a", "mean_b", "n_a", "n_b", "unit", "effect_size", "margin"),
+    *("p_equivalent", "p_noninferior_a", "p_noninferior_b", "seeds_needed", "seeds_needed_holm"),
+    *("differs_in", "note"),
+]
+
+
+def compare(
+    pairs: Sequence[Pair],
+    measures: Sequence[Measure],
+    headline: str,
+    margins: Mapping[str, float],
+    level: float,
+) -> pd.DataFrame:
+    sample = cache(Condition.sample)
+    rows = []
+    for pair in pairs:
+        primary = {headline} | {m.name for m in shared_targets(pair, measures)}
+        family = "references" if pair.has_reference else "primary"
+        for measure in sorted(measures, key=lambda m: m.name not in primary):
+            a, b = sample(pair.a, measure), sample(pair.b, measure)
+            is_wanted = measure.name in primary or (measure.is_tested and a and b)
+            if is_wanted and not obstacle(pair, measure):
+                margin = margins.get(measure.name) or margin_of(measure, pair.a, pair.b)
+                row = _test(pair, measure, a, b, margin, level)
+                rows.append(row | {"family": family if measure.name in primary else "exploratory"})
+    for family in ("primary", "references", "exploratory"):
+        _decide([row for row in rows if row["family"] == family], 1 - level)
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    return table.astype({"seeds_needed": "Int64", "seeds_needed_holm": "Int64"})
+
+
+def shared_targets(pair: Pair, measures: Sequence[Measure]) -> list[Measure]:
+    """For each target game, the latest transfer that was asked of both conditions."""
+    targets: dict[str | None, Measure] = {}
+    keys = pair.a.transfer_keys & pair.b.transfer_keys
+    for measure in measures:
+        if measure.is_transfer and measure.key in keys:
+            targets.setdefault(measure.target, measure)
+    return list(targets.values())
+
+
+def obstacle(pair: Pair, measure: Measure) -> str | None:
+    """Why the two conditions' values of this measure are not like for like, if they are not."""
+    if measure.name in OF_LANGUAGE:
+        return None
+    groups = {key.partition(".")[0] for key in pair.differs_in}
+    if pair.a.data != pair.b.data:
+        return "they were scored on different data"
+    if "split" in groups and pair.a.kind == pair.b.kind == "trained":
+        return "they were scored on different kinds of split"
+    a, b = ({(s.name, s.candidates) for s in c.scores(measure.key)} for c in (pair.a, pair.b))
+    if a and b and a != b:
+        return "they were scored with different numbers of candidates"
+    if measure.key is None and "game" in groups:
+        # Options may change how a game with candidates is trained, but not how it is scored.
+        has_candidates = all(candidates for _, candidates in a)
+        if "game" in pair.differs_in or not has_candidates:
+            return "they were scored on different games"
+    return None
+
+
+def margin_of(measure: Measure, *conditions: Condition) -> float:
+    """The default margin, or NaN for a measure that has none."""
+    margins = (measure.default_margin(result) for c in conditions for result in c.finished)
+    return next((margin for margin in margins if not math.isnan(margin)), math.nan)
+
+
+def paired_units(a: Sample, b: Sample) -> list[tuple[Any, ...]]:
+    """The seeds to pair, if at least two match and they are most of the smaller side."""
+    shared = [unit for unit in a if unit in b]
+    return shared if len(shared) > max(1, min(len(a), len(b)) / 2) else []
+
+
+def _test(
+    pair: Pair, measure: Measure, a: Sample, b: Sample, margin: float, level: float
+) -> dict[str, Any]:
+    shared = paired_units(a, b)
+    x, y = ([side[unit] for unit in shared or side] for side in (a, b))
+    estimate = statistics.paired(x, y) if shared else statistics.welch(x, y)
+    unit = "language" if "language" in (pair.a.unit, pair.b.unit) else "seed"
+    notes = _missing(pair.a, measure, a) + _missing(pair.b, measure, b)
+    if measure.name in OF_LANGUAGE and x and y and _is_fixed(pair.a, x) and _is_fixed(pair.b, y):
+        estimate = statistics.Estimate(estimate.difference)
+        notes.append("each side is one fixed language, so no test is possible")
+    elif min(len(x), len(y)) == 1:
+        notes.append(f"with a single {unit}, no test is possible")
+    elif shared and (left := len(a) + len(b) - 2 * len(shared)):
+        notes.append(f"{count(left, 'run')} without a matching seed left out")
+    elif not shared and unit == "seed" and x and y:
+        notes.append("too few seeds and splits match for a paired test")
+    if estimate.error == 0:
+        notes.append(f"the difference does not vary over {unit}s, so its interval is a point")
+    low, high = estimate.interval(level)
+    return {
+        "measure": measure.name,
+        "a": pair.a.name,
+        "b": pair.b.name,
+        "n": min(len(x), len(y)),
+        "difference": estimate.difference,
+        "ci_low": low,
+        "ci_high": high,
+        "test": "none" if math.isnan(estimate.error) else "paired" if shared else "welch",
+        "p": estimate.p,
+        "mean_a": statistics.mean(x),
+        "mean_b": statistics.mean(y),
+        "n_a": len(x),
+        "n_b": len(y),
+        "unit": unit,
+        "effect_size": estimate.effect_size,
+        "margin": margin,
+        "p_equivalent": estimate.p_equivalent(margin),
+        "p_noninferior_a": estimate.p_above(-margin),
+        "p_noninferior_b": estimate.p_below(margin),
+        "spread": estimate.spread,
+        "differs_in": " ".join(pair.differs_in),
+        "note": "; ".join(notes),
+    }
+
+
+def _missing(condition: Condition, measure: Measure, sample: Sample) -> list[str]:
+    """Runs that ended without the measure. Leaving them out favours the runs that went well."""
+    ended = [result for result in condition.finished if measure.key in result.finals]
+    if undefined := sum(math.isnan(measure.of(result)) for result in ended):
+        return [f"undefined in {undefined} of {count(len(ended), 'run')} of {condition.name}"]
+    return [] if sample else [f"no run of {condition.name} has finished it"]
+
+
+def _is_fixed(condition: Condition, values: Sequence[float]) -> bool:
+    if condition.kind == "imported":
+        return condition.unit == "seed"
+    return condition.kind == "reference" and not statistics.variance(values) > 0
+
+
+def _decide(family: Sequence[dict[str, Any]], alpha: float) -> None:
+    tests = sum(row["test"] != "none" for row in family)
+    for row, adjusted in zip(family, statistics.holm([row["p"] for row in family]), strict=True):
+        is_corrected = row["family"] != "exploratory"
+        row["p_holm"] = adjusted if is_corrected else math.nan
+        p = adjusted if is_corrected else row["p"]
+        row["verdict"] = statistics.verdict(row["difference"], p, row["p_equivalent"], alpha)
+        if row["verdict"] == "inconclusive" and row["test"] != "none":
+            sizes = {"seeds_needed": 1} | ({"seeds_needed_holm": tests} if is_corrected else {})
+            for column, size in sizes.items():
+                row[column] = statistics.seeds_needed(
+                    row["spread"], row["margin"], alpha / size, is_paired=row["test"] == "paired"
+                )

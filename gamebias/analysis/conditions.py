@@ -1,0 +1,185 @@
+"""Conditions: which runs pool together, how two differ, and what each is called."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import PurePath
+from typing import Any, Literal
+
+from gamebias.analysis.collect import Result
+from gamebias.analysis.measures import Measure, game_order
+from gamebias.analysis.statistics import mean
+from gamebias.runs import Score
+
+Sample = dict[tuple[Any, ...], float]  # by (seed, data, split), or by (language,)
+
+
+@dataclass(eq=False)
+class Condition:
+    results: list[Result]  # finished or not
+    name: str = ""
+
+    @cached_property
+    def finished(self) -> list[Result]:
+        return [result for result in self.results if result.is_trained]
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        own = ("language.path", "language.label")
+        return {k: v for k, v in self.results[0].settings.items() if k not in own}
+
+    @cached_property
+    def changed(self) -> set[str]:
+        """The options that are not at their defaults."""
+        keys = {word.partition("=")[0] for word in self.results[0].record.overrides}
+        return {key for key in keys if "." in key}
+
+    @property
+    def data(self) -> str:
+        return self.results[0].record.data.fingerprint
+
+    @cached_property
+    def kind(self) -> Literal["trained", "imported", "reference"]:
+        if "language" not in self.settings:
+            return "trained"
+        return "imported" if self.settings["language"] == "imported" else "reference"
+
+    @cached_property
+    def unit(self) -> Literal["seed", "language"]:
+        return "language" if len({r.record.id for r in self.finished}) > 1 else "seed"
+
+    @cached_property
+    def transfer_keys(self) -> set[str]:
+        return {key for result in self.results for key in result.record.transfers}
+
+    def unit_of(self, result: Result) -> tuple[Any, ...]:
+        record = result.record
+        return (record.seed, self.data, record.data.split) if self.unit == "seed" else (record.id,)
+
+    def sample(self, measure: Measure) -> Sample:
+        """One number for each unit in which the measure is defined."""
+        values = defaultdict(list)
+        for result in self.finished:
+            if not math.isnan(value := measure.of(result)):
+                values[self.unit_of(result)].append(value)
+        return {unit: mean(each) for unit, each in values.items()}
+
+    def scores(self, key: str | None) -> list[Score]:
+        return [score for result in self.finished if (score := result.score(key))]
+
+    def score_level(self, key: str | None, which: Literal["baseline", "ceiling"]) -> float:
+        return mean([v for s in self.scores(key) if (v := getattr(s, which)) is not None])
+
+
+def find_conditions(results: Sequence[Result]) -> list[Condition]:
+    """Named and in order: trained, imported, then references."""
+    ordered = sorted(results, key=lambda r: (r.record.id, r.record.seed))
+    conditions = [Condition(group) for group in _grouped(ordered, _identity)]
+    for condition in conditions:
+        condition.name = _given_name(condition)
+    _tell_apart(conditions)
+    for condition in conditions:
+        condition.name = condition.name or condition.settings["game"]
+    _tell_apart(conditions)  # a name made from settings may equal one that was given
+    for same in _grouped(conditions, lambda c: c.name):
+        for condition in same if len(same) > 1 else ():
+            condition.name += f" {condition.results[0].record.id}"
+    return sorted(conditions, key=_order)
+
+
+def differences(a: Condition, b: Condition) -> list[str]:
+    """The settings in which two conditions differ.
+
+    Where a part differs, its options count only if they are not at their defaults.
+    """
+    is_given = a.kind != "trained" or b.kind != "trained"
+    keys = []
+    for key in {**a.settings, **b.settings}:
+        if a.settings.get(key) == b.settings.get(key):
+            continue
+        group, _, option = key.partition(".")
+        if is_given and group not in ("language", "dataset", "split"):
+            continue
+        if group == "dataset" and a.data == b.data and (is_given or option == "path"):
+            continue
+        same_part = a.settings.get(group) == b.settings.get(group)
+        in_both = key in a.settings and key in b.settings
+        if not option or (same_part and in_both) or key in a.changed | b.changed:
+            keys.append(key)
+    if a.data != b.data and not any(key.startswith("dataset") for key in keys):
+        keys.append("dataset")
+    if a.kind == b.kind == "imported" and a is not b:
+        keys.append("language")
+    return keys
+
+
+def varying(conditions: Sequence[Condition]) -> list[str]:
+    """The settings in which any two of these differ, in the order of config.yaml."""
+    keys = {key for a, b in combinations(conditions, 2) for key in differences(a, b)}
+    listed = list(dict.fromkeys(key for c in conditions for key in c.settings))
+    groups = [key.partition(".")[0] for key in listed]
+    return sorted((k for k in listed if k in keys), key=lambda k: groups.index(k.split(".")[0]))
+
+
+def shown(key: str, value: Any) -> str:
+    if isinstance(value, bool) or value is None:
+        return {True: "true", False: "false", None: "null"}[value]
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return PurePath(value).name if key.endswith(".path") else str(value)
+
+
+def _identity(result: Result) -> tuple[Any, ...]:
+    if result.settings.get("language") == "imported" and result.config.get("condition"):
+        return str(result.config["condition"]), result.record.data.fingerprint
+    return result.record.id, result.epochs
+
+
+def _given_name(condition: Condition) -> str:
+    names = {str(r.config["condition"]) for r in condition.results if r.config.get("condition")}
+    first = condition.results[0].settings
+    if len(names) == 1:
+        return _printable(names.pop())
+    return _printable(str(first.get("language.label") or first.get("language", "")))
+
+
+def _tell_apart(conditions: Sequence[Condition]) -> None:
+    """Add to each shared name the settings in which its holders differ."""
+    for same in _grouped(conditions, lambda c: c.name):
+        keys = varying(same)
+        options = [key.partition(".")[2] for key in keys]
+        for condition in same:
+            words = [condition.name]
+            for key, option in zip(keys, options, strict=True):
+                if key in condition.settings:
+                    label = option if options.count(option) == 1 else key
+                    value = shown(key, condition.settings[key])
+                    words.append(f"{label}={value}" if option else value)
+            condition.name = _printable(" ".join(words))
+
+
+def _printable(name: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in name).strip()
+
+
+def _order(condition: Condition) -> tuple:
+    kind = ("trained", "imported", "reference").index(condition.kind)
+    # Defaults come first, except that numbers go by size.
+    values = [
+        (key, 0, abs(v - 1) if key == "channel.decay" else v, "")
+        if isinstance(v, int | float)
+        else (key, 1 + (key in condition.changed), 0, str(v))
+        for key, v in condition.settings.items()
+        if condition.kind != "imported"
+    ]
+    return kind, game_order(condition.settings.get("game", "")), values, condition.name
+
+
+def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> list[list[Any]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())

@@ -1,0 +1,67 @@
+"""The expressivity order: Definition 4.1 of Guo et al. (2020), with tests for its inequalities."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from gamebias.analysis.comparisons import obstacle, shared_targets
+from gamebias.analysis.measures import Measure
+from gamebias.analysis.selection import Pair
+from gamebias.analysis.wording import listed
+
+COLUMNS = ["a", "b", "outcome", "reason", "targets", "differs_in"]
+
+
+def outcome(rows: Sequence[Any], alpha: float) -> str:
+    """How a stands to b, given their rows of comparisons.csv on every target game."""
+    verdicts = {row.verdict for row in rows}
+    if {"higher", "lower"} <= verdicts:
+        return "incomparable"
+    if "higher" in verdicts and all(row.p_noninferior_a < alpha for row in rows):
+        return "more"
+    if "lower" in verdicts and all(row.p_noninferior_b < alpha for row in rows):
+        return "less"
+    return "equivalent" if verdicts == {"equivalent"} else "undecided"
+
+
+def order(
+    pairs: Sequence[Pair], measures: Sequence[Measure], comparisons: pd.DataFrame, level: float
+) -> pd.DataFrame:
+    tests: dict[tuple[Any, Any], dict[Any, Any]] = defaultdict(dict)
+    for row in comparisons[comparisons["family"] != "exploratory"].itertuples():
+        tests[row.a, row.b][row.measure] = row
+    table = []
+    for pair in pairs:
+        targets = shared_targets(pair, measures)
+        result, reason = "undecided", next(filter(None, (obstacle(pair, t) for t in targets)), None)
+        if not targets:
+            reason = "they have no transfer in common"
+        elif reason is None:
+            rows = {str(t.target): tests[pair.a.name, pair.b.name][t.name] for t in targets}
+            result = outcome(list(rows.values()), 1 - level)
+            reason = _reason(rows, 1 - level)
+        names = " ".join(target.name for target in targets)
+        table.append([pair.a.name, pair.b.name, result, reason, names, " ".join(pair.differs_in)])
+    return pd.DataFrame(table, columns=COLUMNS)
+
+
+def _reason(rows: dict[str, Any], alpha: float) -> str:
+    """What was found on each target, from the side of the language that is ahead."""
+    verdicts = {row.verdict for row in rows.values()}
+    side = "b" if "lower" in verdicts and "higher" not in verdicts else "a"
+    found = defaultdict(list)
+    for target, row in rows.items():
+        is_ahead = row.verdict == ("higher" if side == "a" else "lower")
+        is_noninferior = getattr(row, f"p_noninferior_{side}") < alpha
+        if row.verdict in ("higher", "lower"):
+            found[f"{getattr(row, side)} is higher" if is_ahead else "lower"].append(target)
+        elif row.test == "none":
+            found["no test is possible"].append(target)
+        elif row.verdict == "inconclusive" and is_noninferior and verdicts & {"higher", "lower"}:
+            found["non-inferior"].append(target)
+        else:
+            found[row.verdict].append(target)
+    phrases = sorted(found, key=lambda phrase: not phrase.endswith(" is higher"))
+    return "; ".join(f"{phrase} on {listed(found[phrase])}" for phrase in phrases)

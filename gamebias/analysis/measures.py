@@ -1,0 +1,96 @@
+"""The measures of a study: the columns of runs.csv, and where in a run each comes from."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gamebias.analysis.collect import Result
+
+DEFAULT_MARGIN = 0.02  # of topsim and of any accuracy; a game's score carries its own
+OF_LANGUAGE = {
+    "topsim": "topsim",
+    "topsim_spearman": "topsim (Spearman)",
+    "posdis": "posdis",
+    "bosdis": "bosdis",
+    "message_entropy": "message entropy (bits)",
+    "distinct_messages": "distinct messages",
+    "mean_length": "mean length",
+}
+OF_OWN_GAME = {
+    "test_score": "own game, held out",
+    "train_score": "own game, training items",
+    "test_attribute_accuracy": "own game, attribute accuracy",
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str  # its column in runs.csv
+    label: str
+    column: str  # its column in a run's curve
+    key: str | None = None  # the transfer that it comes from
+    target: str | None = None  # that transfer's label
+    settings: dict[str, Any] = field(default_factory=dict, compare=False)  # and its settings
+
+    @property
+    def is_transfer(self) -> bool:
+        return self.key is not None and self.column == "test_score"
+
+    @property
+    def is_tested(self) -> bool:
+        return self.column not in ("peak", "train_score")
+
+    def of(self, result: Result) -> float:
+        return result.finals.get(self.key, {}).get(self.column, math.nan)
+
+    def default_margin(self, result: Result) -> float:
+        if self.column == "test_score" and (score := result.score(self.key)):
+            return score.margin
+        known = self.column in ("topsim", "topsim_spearman", "test_attribute_accuracy")
+        return DEFAULT_MARGIN if known else math.nan
+
+
+def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
+    """By name. Of the transfers to one target, the most recently requested comes first."""
+    recorded = {(k, column) for r in results for k, final in r.finals.items() for column in final}
+    measures = [
+        Measure(name, label, name)
+        for name, label in (OF_LANGUAGE | OF_OWN_GAME).items()
+        if (None, name) in recorded or name in ("topsim", "topsim_spearman", "test_score")
+    ]
+    transfers = _transfers(results)
+    measures += transfers
+    for prefix, column in (("peak", "peak"), ("attribute_accuracy", "test_attribute_accuracy")):
+        words = prefix.replace("_", " ")
+        measures += [
+            Measure(f"{prefix}_{t.name}", f"{t.label}, {words}", column, t.key, t.target)
+            for t in transfers
+            if (t.key, column) in recorded
+        ]
+    return {measure.name: measure for measure in measures}
+
+
+def _transfers(results: Sequence[Result]) -> list[Measure]:
+    records = [item for result in results for item in result.record.transfers.items()]
+    newest_first = sorted(records, key=lambda item: (item[1].requested, item[0]), reverse=True)
+    measures: dict[str, Measure] = {}
+    latest: dict[str, dict[str, Any]] = {}
+    for key, record in newest_first:
+        if key in measures:
+            continue
+        game = record.settings.get("game", {})
+        settings = {k: v for k, v in record.settings.items() if k != "game"}
+        settings |= {f"game.{k}": v for k, v in game.items() if k not in ("name", "_target_")}
+        settings["game"] = game.get("name", record.target)
+        name, label = f"transfer_{record.target}", f"transfer to {record.target}"
+        if (newest := latest.setdefault(record.target, settings)) is not settings:
+            other = " ".join(f"{k}={v}" for k, v in settings.items() if newest.get(k) != v)
+            name, label = f"transfer_{key}", f"{label} ({other or key})"
+        measures[key] = Measure(name, label, "test_score", key, record.target, settings)
+    return sorted(measures.values(), key=lambda m: game_order(m.settings["game"], m.target or ""))
+
+
+def game_order(game: str, label: str = "") -> tuple:
+    """The paper's order, referential first, and then referential-8 before referential-32."""
+    return game != "referential", game, len(label), label

@@ -1,0 +1,98 @@
+"""Which runs a report keeps, and which pairs of conditions it compares."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from gamebias.analysis.conditions import Condition, differences, shown
+from gamebias.analysis.wording import listed
+from gamebias.errors import GamebiasError
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Condition
+    b: Condition
+    differs_in: tuple[str, ...]
+
+    @property
+    def has_reference(self) -> bool:
+        return "reference" in (self.a.kind, self.b.kind)
+
+    @property
+    def distance(self) -> int:
+        """The differences, without the options that only one side's part has."""
+        a, b = self.a.settings, self.b.settings
+        return max(1, sum("." not in key or (key in a and key in b) for key in self.differs_in))
+
+
+def select(conditions: Sequence[Condition], where: Mapping[str, Sequence[Any]]) -> list[Condition]:
+    """The runs that have one of the values of every key. References stay with their data."""
+    rows = [
+        (c, r, r.settings | {"seed": r.record.seed, "condition": c.name})
+        for c in conditions
+        for r in c.results
+    ]
+    known = list(dict.fromkeys(key for *_, settings in rows for key in settings))
+    kept = rows
+    for key, wanted in where.items():
+        if key not in known:
+            raise GamebiasError(f"--where {key}: no run has that setting. Use {listed(known, 40)}.")
+        values = [settings[key] for *_, settings in rows if key in settings]
+        for value in wanted:
+            if not any(_matches(key, have, value) for have in values):
+                there = listed(list(dict.fromkeys(shown(key, have) for have in values)), 12)
+                raise GamebiasError(f"--where {key}={value} matches no run. There are {there}.")
+        kept = [
+            (c, r, s)
+            for c, r, s in kept
+            if (
+                any(_matches(key, s[key], v) for v in wanted) if key in s else c.kind == "reference"
+            )
+        ]
+    data = {c.data for c, _, settings in kept if all(key in settings for key in where)}
+    if not data:
+        raise GamebiasError("No run matches every --where at once. Leave one out.")
+    chosen = [Condition([r for d, r, _ in kept if d is c], c.name) for c in conditions]
+    return [c for c in chosen if c.results and c.data in data]
+
+
+def choose_pairs(conditions: Sequence[Condition], baseline: str | None) -> list[Pair]:
+    """Each condition with the baseline, or else its nearest; and with each reference."""
+    pairs = [
+        Pair(a, b, tuple(differences(a, b)))
+        for first, second in combinations(conditions, 2)
+        for a, b in [(second, first) if first.name == baseline else (first, second)]
+    ]
+    scale = [pair for pair in pairs if pair.has_reference and pair.a.data == pair.b.data]
+    others = [pair for pair in pairs if not pair.has_reference]
+    if baseline is None:
+        return _nearest(others) + scale
+    if baseline not in (names := [c.name for c in conditions]):
+        choices = listed([f"'{name}'" for name in names], 12)
+        raise GamebiasError(f"--baseline {baseline}: the conditions with results are {choices}.")
+    return [pair for pair in others if pair.b.name == baseline] + scale
+
+
+def _nearest(pairs: Sequence[Pair]) -> list[Pair]:
+    """Those one setting apart, then the closest that join what would otherwise go uncompared."""
+    group = {c: {c} for pair in pairs for c in (pair.a, pair.b)}
+    chosen = []
+    for distance in sorted({pair.distance for pair in pairs}):
+        joining = [p for p in pairs if p.b not in group[p.a] and p.distance == distance]
+        for pair in joining:
+            if pair.b not in group[pair.a]:
+                joined = group[pair.a] | group[pair.b]
+                group |= dict.fromkeys(joined, joined)
+        chosen += joining
+    return chosen
+
+
+def _matches(key: str, have: Any, wanted: Any) -> bool:
+    if have == wanted or str(wanted) in (str(have), shown(key, have)):
+        return True
+    with suppress(ValueError, TypeError):
+        return not isinstance(have, str) and float(wanted) == have
+    return False

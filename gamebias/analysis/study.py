@@ -1,0 +1,184 @@
+"""A study in memory: its conditions, tidy tables, comparisons and figures."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gamebias.analysis import comparisons, expressivity, statistics
+from gamebias.analysis.collect import Problem, collect
+from gamebias.analysis.conditions import Condition, find_conditions, varying
+from gamebias.analysis.measures import Measure, find_measures
+from gamebias.analysis.selection import Pair, choose_pairs, select
+from gamebias.analysis.wording import listed
+from gamebias.errors import GamebiasError
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the reader of the runs chose, as opposed to what the runs were."""
+
+    paths: list[Path]
+    where: dict[str, list[Any]]
+    baseline: str | None
+    margins: dict[str, float]
+    level: float
+
+
+@dataclass(eq=False, repr=False)
+class Study:
+    """Make one with `load_study`."""
+
+    choices: Choices
+    requested: list[Condition]  # with results or not
+    conditions: list[Condition]  # with results
+    measures: dict[str, Measure]
+    pairs: list[Pair]
+    skipped: list[Problem]
+
+    def __repr__(self) -> str:
+        return f"<Study of {len(self.runs)} runs: {listed([c.name for c in self.conditions])}>"
+
+    @cached_property
+    def headline(self) -> str:
+        """The topsim that verdicts rest on: Spearman's only if every run asked for it."""
+        own = [c for c in self.conditions if c.kind != "reference"] or self.conditions
+        asked = {r.config.get("headline") for c in own for r in c.results}
+        return "topsim_spearman" if asked == {"topsim_spearman"} else "topsim"
+
+    @cached_property
+    def targets(self) -> list[Measure]:
+        """The transfers that some run has finished."""
+        done = {key for c in self.conditions for r in c.finished for key in r.curves}
+        return [m for m in self.measures.values() if m.is_transfer and m.key in done]
+
+    @cached_property
+    def varying(self) -> list[str]:
+        return varying(self.conditions)
+
+    def margin(self, measure: Measure, condition: Condition) -> float:
+        return self.choices.margins.get(measure.name) or comparisons.margin_of(measure, condition)
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """runs.csv: one row for each run that has finished training."""
+        settings = [key for key in self.varying if key not in ("game", "language")]
+        has_given = any(c.kind != "trained" for c in self.conditions)
+        rows = []
+        for condition in self.conditions:
+            for result in condition.finished:
+                own = result.settings
+                row = {"condition": condition.name, "game": own.get("game")}
+                if has_given:
+                    row["language"] = own.get("language.label") or own.get("language")
+                row["seed"] = result.record.seed
+                row |= {name: measure.of(result) for name, measure in self.measures.items()}
+                score = result.score(None)
+                row |= {"score": score and score.name, "candidates": score and score.candidates}
+                row |= {key: own.get(key) for key in settings}
+                rows.append(row | {"status": result.status, "run": str(result.run)})
+        return pd.DataFrame(rows).astype({"candidates": "Int64"})
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Each condition's mean of each measure, with its sd and interval over the units."""
+        rows = []
+        for condition in self.conditions:
+            for name, measure in self.measures.items():
+                if values := list(condition.sample(measure).values()):
+                    e = statistics.one_sample(values)
+                    numbers = (e.difference, e.spread, *e.interval(self.choices.level))
+                    rows.append([condition.name, name, len(values), condition.unit, *numbers])
+        columns = ["condition", "measure", "n", "unit", "mean", "sd", "ci_low", "ci_high"]
+        return pd.DataFrame(rows, columns=columns)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """comparisons.csv: one row for each pair and measure."""
+        measures, choices = list(self.measures.values()), self.choices
+        return comparisons.compare(
+            self.pairs, measures, self.headline, choices.margins, choices.level
+        )
+
+    @cached_property
+    def expressivity(self) -> pd.DataFrame:
+        """Definition 4.1 for each pair: a is more, less, equivalent, incomparable or undecided."""
+        measures = list(self.measures.values())
+        return expressivity.order(self.pairs, measures, self.comparisons, self.choices.level)
+
+    def curves(self, transfer: str | None = None) -> pd.DataFrame:
+        """Every evaluation of training, or of a transfer such as "transfer_referential"."""
+        keys = {None: None} | {target.name: target.key for target in self.targets}
+        if transfer not in keys:
+            names = listed([target.name for target in self.targets]) or "none"
+            raise GamebiasError(f"There is no transfer '{transfer}'. This study has {names}.")
+        curves = {
+            (c.name, r.record.seed, str(r.run)): r.curves[keys[transfer]]
+            for c in self.conditions
+            for r in c.finished
+            if keys[transfer] in r.curves
+        }
+        labels = ["condition", "seed", "run"]
+        return pd.concat(curves, names=labels).reset_index(labels).reset_index(drop=True)
+
+
+def load_study(
+    *paths: str | Path,
+    where: Mapping[str, Any] | None = None,
+    baseline: str | None = None,
+    margins: Mapping[str, float] | None = None,
+    level: float = 0.95,
+) -> Study:
+    """Read one or more study folders. A run that is in several counts once.
+
+    `where` keeps the runs with a value, or one of a list of values, of each setting.
+    `baseline` names the condition to compare the others with. `margins` replaces margins of
+    equivalence, by measure. `level` is that of the intervals, and tests are at 1 − level.
+    """
+    choices = Choices(
+        [Path(path) for path in paths],
+        {k: list(v) if _is_many(v) else [v] for k, v in (where or {}).items()},
+        baseline,
+        dict(margins or {}),
+        level,
+    )
+    _check(choices)
+    results, skipped = collect([path.expanduser() for path in choices.paths])
+    if not results:
+        raise GamebiasError(f"No run could be read. {skipped[0].detail}")
+    requested = select(find_conditions(results), choices.where)
+    results = [result for condition in requested for result in condition.results]
+    if not (conditions := [condition for condition in requested if condition.finished]):
+        statuses = listed([f"{n} {s}" for s, n in Counter(r.status for r in results).items()])
+        raise GamebiasError(
+            f"No run in {listed(paths)} has finished training ({statuses}), "
+            "so there is nothing to report yet."
+        )
+    measures = find_measures(results)
+    for name in choices.margins:
+        if name not in (tested := [m.name for m in measures.values() if m.is_tested]):
+            raise GamebiasError(f"--margin {name}: the measures are {listed(tested, 30)}.")
+    pairs = choose_pairs(conditions, baseline)
+    return Study(choices, requested, conditions, measures, pairs, skipped)
+
+
+def _is_many(value: Any) -> bool:
+    return isinstance(value, Sequence | set) and not isinstance(value, str)
+
+
+def _check(choices: Choices) -> None:
+    if not choices.paths:
+        raise GamebiasError("Give a study's folder, such as outputs/default.")
+    if not 0.5 < choices.level < 1:
+        raise GamebiasError(
+            f"--level {choices.level:g}: give the intervals' level, above 0.5 and below 1. "
+            "For tests at 1%, that is 0.99."
+        )
+    for name, margin in choices.margins.items():
+        if not 0 < margin < math.inf:
+            raise GamebiasError(f"--margin {name}={margin:g}: a margin must be a positive number.")
