@@ -75,6 +75,15 @@ class Dataset:
         return self.inputs.ndim == 4
 
     @cached_property
+    def is_one_hot(self) -> bool:
+        """Whether the inputs are the attributes' one-hot vectors, side by side."""
+        if self.inputs.shape[1:] != (sum(self.sizes),):
+            return False
+        ones = self.codes + np.cumsum(self.sizes) - self.sizes
+        marked = np.take_along_axis(self.inputs, ones, axis=1) == 1
+        return bool(marked.all()) and np.count_nonzero(self.inputs) == ones.size
+
+    @cached_property
     def sizes(self) -> list[int]:
         """The number of values of each attribute."""
         return (self.codes.max(axis=0) + 1).tolist()

@@ -46,7 +46,7 @@ class Language:
 
     def to_frame(self) -> pd.DataFrame:
         """The attributes, then `split` if there is one, then `message` as in "3 0 6"."""
-        names = [re.sub(r"\s", "␣", symbol) for symbol in self.symbols]
+        names = self.vocabulary
         table = self.meanings.copy()
         if self.held_out is not None:
             table["split"] = np.where(self.held_out, "test", "train")
@@ -56,6 +56,11 @@ class Language:
 
     def __len__(self) -> int:
         return len(self.messages)
+
+    @property
+    def vocabulary(self) -> list[str]:
+        """The symbols as `to_frame` writes them, where a space would end a symbol."""
+        return [re.sub(r"\s", "␣", symbol) for symbol in self.symbols]
 
     @property
     def lengths(self) -> np.ndarray:

@@ -210,7 +210,7 @@ class Run:
         if not self.exists:
             return [None, *keys]
         record = self.record()
-        if record.started:
+        if record.started and self._has("config.yaml"):
             self._check_settings(config)
         trained = record.training.epochs if record.training else -1
         if trained > config.epochs:
@@ -245,17 +245,24 @@ class Run:
         """Store what is asked of this run, keeping all that it has finished."""
         missing = self.missing(config)
         record = self.record() if self.exists else _new_record(config, dataset)
-        record.transfers = {key: t for key, t in record.transfers.items() if t.score}
-        for key, label in config.transfer_keys().items():
+        before, keys = asdict(record), config.transfer_keys()
+        record.transfers = {k: t for k, t in record.transfers.items() if t.score or k in keys}
+        for key, label in keys.items():
             settings = asdict(config.transfer) | {"game": _named(config.targets[label])}
-            if key in missing and None not in missing:
-                record.transfers.pop(key, None)
-            record.transfers.setdefault(key, TransferRecord(label, settings, "")).requested = now()
+            transfer = record.transfers.setdefault(key, TransferRecord(label, settings, now()))
+            rivals = [t.requested for t in record.transfers.values() if t.target == label]
+            if transfer.requested < max(rivals):
+                transfer.requested = now()
+            if not self._has(_curve_name(key)):
+                transfer.score = None
         record.status = "pending" if missing else "done"
         record.overrides, record.error = config.overrides(), None
-        text = yaml.dump(_stored(config), Dumper=_DUMPER, sort_keys=False, allow_unicode=True)
-        write_text(self.path / "config.yaml", text)
-        self.save_record(record)
+        stored = _stored(config)
+        if not self._has("config.yaml") or self.config() != stored:
+            text = yaml.dump(stored, Dumper=_DUMPER, sort_keys=False, allow_unicode=True)
+            write_text(self.path / "config.yaml", text)
+        if asdict(record) != before or not self.exists:
+            self.save_record(record)
         for partial in self.path.rglob(".*.partial"):
             partial.unlink()
         return record

@@ -1,0 +1,13 @@
+# @package _global_
+# The paper's experiment, and beside it the released code's temperature schedule.
+study: replication
+conditions:
+  referential: [game=referential]
+  reconstruction: [game=reconstruction]
+  reconstruction-annealed: [game=reconstruction, channel.decay=0.9]
+train:
+  eval_every: 50
+transfer:
+  eval_every: 50
+checkpoint:
+  keep: false

@@ -1,0 +1,131 @@
+"""Recurrent agents, as in the paper, with the symbol embedding folded into the first cell."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gamebias.agents.base import Agent, Listener
+from gamebias.channels import Channel, Message
+from gamebias.dataset import Dataset
+from gamebias.layers import encoder_for
+from gamebias.layers.batch import on_device
+from gamebias.layers.cells import Cell, GRUCell, LSTMCell, RNNCell, State
+from gamebias.layers.dense import Linear
+from gamebias.options import Depth, Width
+
+
+class Recurrent(Agent):
+    cell: ClassVar[type[Cell]]
+
+    def __init__(
+        self,
+        *,
+        hidden_size: Width = 256,
+        embedding_size: Width | None = None,
+        layers: Depth = 1,
+        encoder_layers: Depth = 3,
+    ) -> None:
+        self.hidden_size, self.embedding_size = hidden_size, embedding_size or hidden_size
+        self.layers, self.encoder_layers = layers, encoder_layers
+
+    def sender(self, dataset: Dataset, channel: Channel) -> nn.Module:
+        encoder = encoder_for(dataset, self.hidden_size, self.encoder_layers)
+        return RecurrentSender(encoder, Core(self, channel.vocab_size))
+
+    def listener(self, vocab_size: int, steps: int) -> Listener:
+        return RecurrentListener(Core(self, vocab_size))
+
+
+class LSTM(Recurrent):
+    cell = LSTMCell
+
+
+class GRU(Recurrent):
+    cell = GRUCell
+
+
+class RNN(Recurrent):
+    cell = RNNCell
+
+
+class Core(nn.Module):
+    """A symbol embedding and a stack of cells."""
+
+    def __init__(self, agent: Recurrent, vocab_size: int) -> None:
+        super().__init__()
+        self.vocab_size, self.hidden_size = vocab_size, agent.hidden_size
+        self.embedding = nn.Linear(vocab_size, agent.embedding_size)
+        sizes = [agent.embedding_size, *[agent.hidden_size] * (agent.layers - 1)]
+        self.stack = [agent.cell(size, agent.hidden_size) for size in sizes]
+        self.cells = nn.ModuleList(self.stack)
+
+    def table(self, *extra: Tensor) -> Tensor:
+        """Each symbol's share of the first cell's gates, then that of any `extra` embeddings.
+
+        A soft symbol's weights sum to one, so `symbol @ table` is its share, biases included.
+        """
+        rows = self.embedding.weight.t() + self.embedding.bias
+        return self.stack[0].project(torch.cat([rows, *extra]))
+
+    def forward(
+        self, projected: Tensor, states: Sequence[State], parents: Tensor | None = None
+    ) -> list[State]:
+        new = [self.stack[0](projected, states[0], parents)]
+        for cell, state in zip(self.stack[1:], states[1:], strict=True):
+            new.append(cell(cell.project(new[-1][0]), state, parents))
+        return new
+
+    def at_rest(self) -> list[State]:
+        return [()] * len(self.stack)
+
+
+class RecurrentSender(nn.Module):
+    """The encoded input is the first cell's first hidden state."""
+
+    def __init__(self, encoder: nn.Module, core: Core) -> None:
+        super().__init__()
+        self.encoder, self.core = encoder, core
+        self.start = nn.Parameter(0.01 * torch.randn(core.embedding.out_features))
+        self.output = Linear(core.hidden_size, core.vocab_size)
+
+    def forward(self, inputs: Tensor, channel: Channel) -> Message:
+        table, start = self.core.table(self.start[None]).split(self.core.vocab_size)
+        states = [(self.encoder(inputs),), *self.core.at_rest()[1:]]
+        symbols: list[Tensor] = []
+        logits = []
+        for _ in range(channel.length):
+            projected = symbols[-1] @ table if symbols else start.expand(len(inputs), -1)
+            states = self.core(projected, states)
+            logits.append(self.output(states[-1][0]))
+            symbols.append(channel.draw(logits[-1]))
+        return Message(symbols, logits)
+
+
+class RecurrentListener(Listener):
+    def __init__(self, core: Core) -> None:
+        super().__init__(core.vocab_size)
+        self.core = core
+
+    def forward(self, symbols: Sequence[Tensor]) -> list[Tensor]:
+        table, states, heard = self.core.table(), self.core.at_rest(), []
+        for symbol in symbols:
+            states = self.core(symbol @ table, states)
+            heard.append(states[-1][0])
+        return heard
+
+    def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
+        """Walk the messages' prefix tree, so that each distinct prefix is computed once."""
+        table, states = self.core.table(), self.core.at_rest()
+        nodes = np.zeros(len(tokens), dtype=np.int64)  # each message's row in `states`
+        ends, kept = np.empty_like(nodes), []
+        for step in range(last.max() + 1):
+            edges, nodes = np.unique(nodes * self.vocab_size + tokens[:, step], return_inverse=True)
+            parents, symbols = (on_device(a, device) for a in np.divmod(edges, self.vocab_size))
+            states = self.core(table.index_select(0, symbols), states, parents if step else None)
+            if (ending := last == step).any():
+                ends[ending] = nodes[ending] + sum(map(len, kept))
+                kept.append(states[-1][0])
+        return torch.cat(kept).index_select(0, on_device(ends, device))

@@ -1,0 +1,103 @@
+"""What every channel shares: length, vocabulary, the end symbol and noise."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Annotated, NamedTuple
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from gamebias.errors import GamebiasError
+from gamebias.options import NonNegative, Probability
+
+END = 0  # with `eos`, the symbol that ends a message
+
+
+class Message(NamedTuple):
+    """A batch of messages, step by step."""
+
+    symbols: Sequence[Tensor]  # each (batch, vocabulary), rows that sum to one
+    logits: Sequence[Tensor]  # each (batch, vocabulary), what the symbols were drawn from
+
+
+class Channel(nn.Module, ABC):
+    def __init__(
+        self,
+        *,
+        length: Annotated[int, Field(strict=True, ge=1, le=256)] = 3,
+        vocab_size: Annotated[int, Field(strict=True, ge=2, le=100_000)] = 7,
+        eos: bool = False,
+        length_cost: NonNegative = 0.0,
+        noise: Probability = 0.0,
+    ) -> None:
+        super().__init__()
+        if length_cost and not eos:
+            raise GamebiasError(
+                f"channel.length_cost={length_cost} does nothing while every message has the same "
+                "length. Add channel.eos=true."
+            )
+        self.length, self.vocab_size, self.eos = length, vocab_size, eos
+        self.length_cost, self.noise = length_cost, noise
+
+    @abstractmethod
+    def sample(self, logits: Tensor) -> Tensor:
+        """One symbol for each example, in training."""
+
+    @abstractmethod
+    def objective(
+        self, message: Message, heard: Sequence[Tensor], loss_of: Callable[[Tensor], Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """What to differentiate, and the game's loss, each (batch,).
+
+        `heard` is the listener's state after each delivered symbol.
+        """
+
+    def start_epoch(self, epoch: int) -> dict[str, float]:
+        """Follow a schedule, from epoch 1. What it returns is recorded in metrics.csv."""
+        return {}
+
+    def draw(self, logits: Tensor) -> Tensor:
+        return self.sample(logits) if self.training else one_hot(logits.argmax(1), logits)
+
+    def deliver(self, symbols: Sequence[Tensor]) -> list[Tensor]:
+        """What the listener gets: the symbols after noise, and with `eos` a final end symbol."""
+        delivered = [self._garble(s) for s in symbols] if self.noise else list(symbols)
+        if self.eos:
+            end = torch.zeros_like(symbols[0])
+            end[:, END] = 1
+            delivered.append(end)
+        return delivered
+
+    def endings(self, symbols: Sequence[Tensor]) -> list[Tensor]:
+        """How much of each message ends at each of the length + 1 steps. These sum to one."""
+        going, ending = torch.ones_like(symbols[0][:, END]), []
+        for symbol in symbols:
+            ending.append(going * symbol[:, END])
+            going = going * (1 - symbol[:, END])
+        return [*ending, going]
+
+    def cost_of_length(self, endings: Sequence[Tensor]) -> Tensor:
+        """The length counts the end symbol, as in EGG."""
+        return self.length_cost * torch.stack([e * n for n, e in enumerate(endings, 1)]).sum(0)
+
+    def _garble(self, symbol: Tensor) -> Tensor:
+        """Replace some symbols by uniform ones. Noise neither makes nor removes an end symbol."""
+        rows, device = len(symbol), symbol.device
+        other = one_hot(
+            torch.randint(int(self.eos), self.vocab_size, (rows,), device=device), symbol
+        )
+        if self.eos:
+            end = symbol[:, :1]
+            other = torch.cat([end, (1 - end) * other[:, 1:]], dim=1)
+        return torch.where(torch.rand(rows, 1, device=device) < self.noise, other, symbol)
+
+
+def one_hot(choices: Tensor, like: Tensor) -> Tensor:
+    return torch.zeros_like(like).scatter_(1, choices[:, None], 1)
+
+
+def gumbel_noise(like: Tensor) -> Tensor:
+    """From the same uniform draws, with the same clamp, as torch's RelaxedOneHotCategorical."""
+    tiny = torch.finfo(like.dtype).eps
+    return torch.rand_like(like).clamp_(tiny, 1 - tiny).log_().neg_().log_().neg_()

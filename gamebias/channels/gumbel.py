@@ -1,0 +1,57 @@
+"""Soft symbols from the Gumbel-softmax distribution (Jang et al. 2017, Maddison et al. 2017)."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from gamebias.channels.base import Channel, Message, gumbel_noise
+from gamebias.errors import GamebiasError
+from gamebias.options import Natural, Positive
+
+
+class Gumbel(Channel):
+    """The temperature can fall to `min_temperature`: by the factor `decay` after each epoch, or in
+    a straight line over `anneal_epochs`."""
+
+    def __init__(
+        self,
+        *,
+        temperature: Positive = 1.0,
+        decay: Annotated[float, Field(strict=True, gt=0, le=1)] = 1.0,
+        anneal_epochs: Natural = 0,
+        min_temperature: Positive = 0.1,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        if decay < 1 and anneal_epochs:
+            raise GamebiasError("Set channel.decay or channel.anneal_epochs, not both.")
+        if (decay < 1 or anneal_epochs) and min_temperature > temperature:
+            raise GamebiasError(
+                f"channel.min_temperature={min_temperature} is above "
+                f"channel.temperature={temperature}, from which the schedule falls. Lower it."
+            )
+        self.temperature = self.start = temperature
+        self.decay, self.anneal_epochs = decay, anneal_epochs
+        self.floor = min(min_temperature, temperature)
+
+    def start_epoch(self, epoch: int) -> dict[str, float]:
+        fallen = (epoch - 1) / self.anneal_epochs if self.anneal_epochs else 0
+        scheduled = self.start * self.decay ** (epoch - 1) - fallen * (self.start - self.floor)
+        self.temperature = max(scheduled, self.floor)
+        return {"temperature": self.temperature}
+
+    def sample(self, logits: Tensor) -> Tensor:
+        return torch.softmax((logits + gumbel_noise(logits)) / self.temperature, dim=1)
+
+    def objective(
+        self, message: Message, heard: Sequence[Tensor], loss_of: Callable[[Tensor], Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        if not self.eos:
+            loss = loss_of(heard[-1])
+            return loss, loss
+        endings = self.endings(message.symbols)
+        loss = torch.stack([e * loss_of(h) for e, h in zip(endings, heard, strict=True)]).sum(0)
+        return loss + self.cost_of_length(endings), loss

@@ -1,0 +1,64 @@
+"""What the training loop needs from a game."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+from gamebias.dataset import Dataset
+from gamebias.layers.batch import Batch
+from gamebias.seeds import stream
+
+MAX_SCORED_ITEMS = 10_000
+MAX_SCORED_VALUES = 100_000_000
+
+
+def scored_items(dataset: Dataset, split: np.ndarray) -> np.ndarray:
+    """The items of a split that are scored: all of them, or a fixed sample of a very large one."""
+    limit = min(MAX_SCORED_ITEMS, MAX_SCORED_VALUES // dataset.inputs[0].size)
+    if len(split) <= limit:
+        return split
+    return np.sort(stream(0, "scored items").choice(split, limit, replace=False))
+
+
+class Game(nn.Module, ABC):
+    """The listener's head. Made as `Game(dataset, hidden_size, **options)`.
+
+    `heard` is the listener's (batch, hidden_size) state at the end of each message.
+    """
+
+    score_name = "accuracy"
+    margin = 0.02  # scores closer than this count as equivalent
+    scored_candidates: int | None = None
+
+    def prepare(self, batch_size: int, rng: np.random.Generator) -> None:
+        """Called once, before training."""
+
+    def deal(self, batch: Batch, rng: np.random.Generator) -> Any:
+        """Set up a round, once a batch. `loss` gets the result, perhaps several times."""
+        return batch
+
+    @abstractmethod
+    def loss(self, heard: Tensor, dealt: Any, /) -> Tensor:
+        """(batch,), with no randomness."""
+
+    @abstractmethod
+    def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
+        """A score for each item of a whole split. Higher is better."""
+
+    def details(self, heard: Tensor, split: Batch) -> dict[str, Tensor]:
+        """Other scores for each item, which become columns beside the main one."""
+        return {}
+
+    def baseline(self, split: Batch) -> float | None:
+        """The score of a listener that ignores the message."""
+        return None
+
+    def ceiling(self, messages: np.ndarray, split: Batch) -> float | None:
+        """The best score of any listener, where `messages` numbers each item's message."""
+        return None
+
+    def pictures(self, heard: Tensor) -> Tensor | None:
+        """The images that the listener draws, if it draws any."""
+        return None

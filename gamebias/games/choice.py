@@ -1,0 +1,90 @@
+"""What games of picking the target among candidates share: the head, and exact scoring."""
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.games.base import Batch, Game, scored_items
+from gamebias.layers import encoder_for
+from gamebias.layers.batch import on_device
+from gamebias.layers.dense import Linear
+
+BLOCK = 512  # targets ranked at a time
+
+
+class Choice(Game):
+    """The listener scores a candidate by a dot product of the message with its own encoding."""
+
+    scored_candidates: int
+
+    def __init__(self, dataset: Dataset, hidden_size: int, layers: int) -> None:
+        super().__init__()
+        self.meaning_ids = dataset.meaning_ids
+        self.encoder = encoder_for(dataset, hidden_size, layers)
+        self.query = Linear(hidden_size, hidden_size, bias=False)
+        splits = (scored_items(dataset, split) for split in (dataset.train, dataset.test))
+        self.most_scored = min(self.most_candidates(items) for items in splits)
+        if self.most_scored < 2:
+            raise GamebiasError(
+                "Choosing among candidates needs at least 2 distinct meanings in each split. "
+                "Enlarge the dataset, or change split.test_fraction."
+            )
+
+    def most_candidates(self, items: np.ndarray) -> int:
+        """A target and every item that is not a copy of it, for the most copied target."""
+        return int(len(items) - np.bincount(self.meaning_ids[items]).max() + 1)
+
+    def score_among(self, asked: int | None, trained: int) -> None:
+        if asked is not None and asked > self.most_scored:
+            raise GamebiasError(
+                f"game.score_candidates={asked}, but the smaller split offers only "
+                f"{self.most_scored}. Lower it, or enlarge the dataset."
+            )
+        self.scored_candidates = asked or min(trained, self.most_scored)
+
+    def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
+        """The exact accuracy over uniform distractors from this split, from the target's rank."""
+        queries, candidates = self.query(heard), self.encoder(split.inputs)
+        ids = on_device(self.meaning_ids[split.items], split.device)
+        counts = []
+        for start in range(0, len(split), BLOCK):
+            scores = queries[start : start + BLOCK] @ candidates.t()
+            target = scores.diagonal(start)[:, None]
+            other = ids[start : start + BLOCK, None] != ids
+            kinds = (other & (scores < target), other & (scores == target), other)
+            counts.append(torch.stack([kind.sum(1) for kind in kinds]))
+        beaten, tied, others = torch.cat(counts, dim=1).cpu().numpy()
+        return torch.from_numpy(win_chance(beaten, tied, others, self.scored_candidates - 1))
+
+    def baseline(self, split: Batch) -> float:
+        return 1 / self.scored_candidates
+
+    def ceiling(self, messages: np.ndarray, split: Batch) -> float:
+        """Rank first the meanings that have the message, the commonest of them on top."""
+        ids = self.meaning_ids[split.items]
+        cells = pd.DataFrame({"message": messages, "meaning": ids}).value_counts().reset_index()
+        count = cells["count"].to_numpy()
+        ahead = cells.groupby("message")["count"].cumsum().to_numpy() - count
+        others = len(ids) - np.bincount(ids)[cells["meaning"]]
+        chance = win_chance(others - ahead, 0 * ahead, others, self.scored_candidates - 1)
+        return float(np.average(chance, weights=count))
+
+
+def win_chance(
+    beaten: np.ndarray, tied: np.ndarray, others: np.ndarray, distractors: int
+) -> np.ndarray:
+    """The chance that a target outscores k distractors drawn from n others, of which it beats b.
+
+    That is C(b, k) / C(n, k). Ties are broken at random, so b is uniform on beaten..beaten + tied.
+    """
+    chance = np.empty(len(beaten))
+    for n in np.unique(others):
+        b = np.arange(n, 0, -1)
+        by_b = np.append(np.cumprod(np.maximum(b - distractors, 0) / b)[::-1], 1.0)
+        total = np.append(0.0, np.cumsum(by_b))
+        rows = others == n
+        chance[rows] = (total[(beaten + tied + 1)[rows]] - total[beaten[rows]]) / (tied[rows] + 1)
+    return chance

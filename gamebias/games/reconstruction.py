@@ -1,0 +1,61 @@
+"""The reconstruction game."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.games.base import Batch, Game
+from gamebias.layers import decoder_for
+from gamebias.options import Depth
+
+
+class Reconstruction(Game):
+    """The listener rebuilds the sender's input from the message alone."""
+
+    score_name = "1−MSE"
+    margin = 0.005
+
+    def __init__(self, dataset: Dataset, hidden_size: int, *, layers: Depth = 3) -> None:
+        super().__init__()
+        if not dataset.is_images and (dataset.inputs.min() < 0 or dataset.inputs.max() > 1):
+            raise GamebiasError("game=reconstruction needs inputs between 0 and 1. Scale them.")
+        self.dataset = dataset
+        self.decoder = decoder_for(dataset, hidden_size, layers)
+
+    def loss(self, heard: Tensor, batch: Batch) -> Tensor:
+        return _squared_error(self.decoder(heard), batch.inputs)
+
+    def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
+        return 1 - self.loss(heard, split)
+
+    def details(self, heard: Tensor, split: Batch) -> dict[str, Tensor]:
+        if not self.dataset.is_one_hot:
+            return {}
+        blocks = self.decoder(heard).split(self.dataset.sizes, dim=1)
+        guesses = torch.stack([block.argmax(1) for block in blocks], dim=1)
+        return {"attribute_accuracy": (guesses == split.meanings).float().mean(1)}
+
+    def baseline(self, split: Batch) -> float:
+        """Always answer the mean of all items, which on the paper's data scores 31/36."""
+        mean = self.dataset.inputs.mean(0, dtype=np.float64) / (
+            255 if self.dataset.is_images else 1
+        )
+        return 1 - float(_squared_error(torch.from_numpy(mean).float(), split.inputs.cpu()).mean())
+
+    def ceiling(self, messages: np.ndarray, split: Batch) -> float:
+        """Answer the mean of the items that share the message."""
+        inputs = split.inputs.cpu().flatten(1)
+        _, groups, counts = torch.from_numpy(messages).unique(
+            return_inverse=True, return_counts=True
+        )
+        sums = inputs.new_zeros(len(counts), inputs.shape[1]).index_add_(0, groups, inputs)
+        return 1 - float(_squared_error((sums / counts[:, None])[groups], inputs).mean())
+
+    def pictures(self, heard: Tensor) -> Tensor | None:
+        return self.decoder(heard) if self.dataset.is_images else None
+
+
+def _squared_error(guess: Tensor, truth: Tensor) -> Tensor:
+    return (guess - truth).square().flatten(1).mean(1)

@@ -1,0 +1,93 @@
+"""The referential game."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.games.base import Batch
+from gamebias.games.choice import Choice
+from gamebias.layers.batch import on_device
+from gamebias.options import Depth, Several
+
+MAX_FIXED_DISTRACTORS = 250_000_000
+
+
+class Lineup(NamedTuple):
+    encoded: Tensor  # (distinct candidates, hidden), each encoded once
+    slots: Tensor  # (batch, candidates) rows of `encoded`, the target first
+
+
+class Referential(Choice):
+    """The listener picks the sender's item from among distractors out of the training split.
+
+    `hard` distractors are those that differ from the target in the fewest attributes. Without
+    `redraw`, each target keeps the same distractors throughout.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        hidden_size: int,
+        *,
+        candidates: Several = 2,
+        score_candidates: Several | None = None,
+        distractors: Literal["random", "hard"] = "random",
+        redraw: bool = True,
+        layers: Depth = 3,
+    ) -> None:
+        super().__init__(dataset, hidden_size, layers)
+        items, most = len(dataset.train), self.most_candidates(dataset.train)
+        if candidates > most:
+            copies = f", of which identical rows leave {most} as candidates" if most < items else ""
+            raise GamebiasError(
+                f"game.candidates={candidates}, but the training split has {items} items{copies}. "
+                "Lower it, or enlarge the dataset."
+            )
+        if not redraw and len(dataset) * candidates > MAX_FIXED_DISTRACTORS:
+            raise GamebiasError(
+                f"game.redraw=false would keep over {MAX_FIXED_DISTRACTORS:,} distractors in "
+                "memory. Lower game.candidates, or use a smaller dataset."
+            )
+        self.score_among(score_candidates, candidates)
+        self.count, self.redraw, self.codes = candidates - 1, redraw, dataset.codes
+        self.draw = self._draw_hard if distractors == "hard" else self._draw_random
+        # Sorted by meaning, so that a target's copies are one block to step over.
+        self.pool = dataset.train[np.argsort(self.meaning_ids[dataset.train], kind="stable")]
+        self.pool_ids = self.meaning_ids[self.pool]
+
+    def prepare(self, batch_size: int, rng: np.random.Generator) -> None:
+        if not self.redraw:
+            self.fixed = np.empty((len(self.codes), self.count), dtype=np.int32)
+            for items in np.array_split(self.pool, len(self.pool) // 64 + 1):
+                self.fixed[items] = self.draw(items, rng)
+
+    def deal(self, batch: Batch, rng: np.random.Generator) -> Lineup:
+        distractors = self.draw(batch.items, rng) if self.redraw else self.fixed[batch.items]
+        candidates = np.column_stack([batch.items, distractors])
+        distinct, slots = np.unique(candidates, return_inverse=True)
+        encoded = self.encoder(batch.of(distinct).inputs)
+        return Lineup(encoded, on_device(slots.reshape(candidates.shape), batch.device))
+
+    def loss(self, heard: Tensor, lineup: Lineup) -> Tensor:
+        scores = (self.query(heard) @ lineup.encoded.t()).gather(1, lineup.slots)
+        return -scores.log_softmax(1)[:, 0]
+
+    def _draw_random(self, targets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        first = self.pool_ids.searchsorted(self.meaning_ids[targets])
+        copies = self.pool_ids.searchsorted(self.meaning_ids[targets], side="right") - first
+        others = len(self.pool) - copies
+        picks = rng.integers(others[:, None], size=(len(targets), self.count))
+        # A row without repeats is already a uniform draw without replacement.
+        for row in np.flatnonzero((np.diff(np.sort(picks)) == 0).any(axis=1)):
+            picks[row] = rng.choice(others[row], self.count, replace=False, shuffle=False)
+        return self.pool[picks + (picks >= first[:, None]) * copies[:, None]]
+
+    def _draw_hard(self, targets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        distance = rng.random((len(targets), len(self.pool)))  # breaks ties
+        for attribute in self.codes.T:
+            distance += attribute[targets, None] != attribute[self.pool]
+        distance[self.meaning_ids[targets, None] == self.pool_ids] = np.inf
+        return self.pool[np.sort(distance.argpartition(self.count - 1)[:, : self.count])]

@@ -1,0 +1,22 @@
+"""The building blocks of agents and games, chosen by the kind of input."""
+
+from torch import nn
+
+from gamebias.dataset import Dataset
+from gamebias.layers.convolution import ImageDecoder, ImageEncoder
+from gamebias.layers.dense import MLP
+
+
+def encoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:
+    """From inputs to (batch, hidden_size). `layers` counts dense layers."""
+    if dataset.is_images:
+        return ImageEncoder(dataset.inputs.shape[1:], hidden_size, layers)
+    return MLP(dataset.inputs.shape[1], hidden_size, hidden_size, layers)
+
+
+def decoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:
+    """From (batch, hidden_size) to the shape of the inputs, with values between 0 and 1."""
+    if dataset.is_images:
+        return nn.Sequential(ImageDecoder(dataset.inputs, hidden_size, layers), nn.Sigmoid())
+    mlp = MLP(hidden_size, hidden_size, dataset.inputs.shape[1], layers)
+    return nn.Sequential(mlp, nn.Sigmoid())

@@ -1,0 +1,46 @@
+"""Some items of a dataset, as tensors on the device."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gamebias.dataset import Dataset
+
+
+def on_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """Copy to the device without waiting for it. On the CPU nothing is copied."""
+    return torch.from_numpy(array).to(device, non_blocking=True)
+
+
+class Batch:
+    """The whole dataset stays on the device, and a batch is a list of its rows."""
+
+    def __init__(self, items: np.ndarray, all_inputs: Tensor, all_meanings: Tensor) -> None:
+        self.items = items  # (batch,) row numbers in the dataset
+        self.device = all_inputs.device
+        self._all_inputs, self._all_meanings = all_inputs, all_meanings
+
+    @classmethod
+    def whole(cls, dataset: Dataset, device: torch.device | str = "cpu") -> "Batch":
+        inputs, meanings = (torch.from_numpy(a).to(device) for a in (dataset.inputs, dataset.codes))
+        return cls(np.arange(len(dataset)), inputs, meanings)
+
+    def of(self, items: np.ndarray) -> "Batch":
+        """Other rows of the same dataset."""
+        return Batch(items, self._all_inputs, self._all_meanings)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def inputs(self) -> Tensor:
+        """(batch, features), or images (batch, channels, side, side) scaled to 0..1."""
+        inputs = self._all_inputs.index_select(0, on_device(self.items, self.device))
+        return inputs / 255 if inputs.dtype == torch.uint8 else inputs
+
+    @cached_property
+    def meanings(self) -> Tensor:
+        """(batch, attributes), each attribute's values numbered from 0."""
+        return self._all_meanings.index_select(0, on_device(self.items, self.device))

@@ -1,0 +1,61 @@
+"""Encoder and decoder for square images: 4×4 convolutions that halve or double the side."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gamebias.errors import GamebiasError
+from gamebias.layers.dense import MLP
+
+WIDTHS = (32, 32, 64, 64, 64)
+SMALLEST = 4  # the side at which convolutions hand over to dense layers
+BLOCK = 256  # images at a time, so that scoring a whole split needs little memory
+
+
+def _widths(shape: tuple[int, ...]) -> list[int]:
+    channels, height, width = shape
+    sides = [SMALLEST << halvings for halvings in range(1, len(WIDTHS) + 1)]
+    if height != width or width not in sides:
+        raise GamebiasError(
+            f"The images are {width}×{height}, but they must be square, with a side in {sides}."
+        )
+    return [channels, *WIDTHS[: sides.index(width) + 1]]
+
+
+class ImageEncoder(nn.Module):
+    def __init__(self, shape: tuple[int, ...], hidden_size: int, layers: int) -> None:
+        super().__init__()
+        widths = _widths(shape)
+        self.convolutions = nn.Sequential()
+        for before, after in pairwise(widths):
+            convolution = nn.Conv2d(before, after, 4, stride=2, padding=1)
+            nn.init.kaiming_normal_(convolution.weight)
+            self.convolutions.extend([convolution, nn.ReLU(inplace=True)])
+        self.dense = MLP(widths[-1] * SMALLEST**2, hidden_size, hidden_size, layers)
+
+    def forward(self, images: Tensor) -> Tensor:
+        blocks = images.contiguous(memory_format=torch.channels_last).split(BLOCK)
+        return self.dense(torch.cat([self.convolutions(block).flatten(1) for block in blocks]))
+
+
+class ImageDecoder(nn.Module):
+    """Gives logits. It starts near the mean brightness, since from mid-grey the first updates on
+    mostly blank images drive the sigmoid to a flat black that it never leaves."""
+
+    def __init__(self, images: np.ndarray, hidden_size: int, layers: int) -> None:
+        super().__init__()
+        widths = _widths(images.shape[1:])
+        self.dense = MLP(hidden_size, hidden_size, widths[-1] * SMALLEST**2, layers)
+        self.convolutions = nn.Sequential()
+        for before, after in pairwise(reversed(widths)):
+            last = nn.ConvTranspose2d(before, after, 4, stride=2, padding=1)
+            self.convolutions.extend([nn.ReLU(), last])
+        brightness = torch.tensor(images.mean(axis=(0, 2, 3)) / 255, dtype=torch.float32)
+        last.bias = nn.Parameter(brightness.logit(eps=0.01))
+
+    def forward(self, heard: Tensor) -> Tensor:
+        # Channels last, the layout in which CPU convolutions are fastest.
+        seeds = self.dense(heard).unflatten(1, (SMALLEST, SMALLEST, -1)).permute(0, 3, 1, 2)
+        return torch.cat([self.convolutions(block) for block in seeds.split(BLOCK)])

@@ -1,0 +1,97 @@
+"""The two things that can stand in the sender's place: a learning sender, or a frozen language."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gamebias.agents import Listener
+from gamebias.channels import Channel
+from gamebias.channels.base import END
+from gamebias.dataset import Dataset
+from gamebias.games import Batch
+from gamebias.language import PAD, Language
+from gamebias.metrics import measure_language
+
+BLOCK = 1024  # items at a time when the sender names them all
+
+
+class Speech(NamedTuple):
+    """Every item's hard message, as a listener gets it."""
+
+    tokens: np.ndarray  # (items, steps); with an end symbol, it fills all steps from the end on
+    last: np.ndarray  # (items,) the step after which the listener answers
+
+    def heard_by(self, listener: Listener, batch: Batch) -> Tensor:
+        return listener.read(self.tokens[batch.items], self.last[batch.items], batch.device)
+
+
+class Learner(nn.Module):
+    def __init__(self, sender: nn.Module, channel: Channel, dataset: Dataset) -> None:
+        super().__init__()
+        self.sender, self.channel, self.dataset = sender, channel, dataset
+        self.vocab_size, self.steps = channel.vocab_size, channel.length + channel.eos
+
+    def start_epoch(self, epoch: int) -> dict[str, float]:
+        return self.channel.start_epoch(epoch)
+
+    def play(
+        self, batch: Batch, listener: Listener, loss_of: Callable[[Tensor], Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """What to differentiate, and the game's loss, each (batch,)."""
+        message = self.sender(batch.inputs, self.channel)
+        heard = listener(self.channel.deliver(message.symbols))
+        return self.channel.objective(message, heard, loss_of)
+
+    def speak(self, everything: Batch) -> Speech:
+        """The argmax messages. Call it in evaluation mode."""
+        blocks = []
+        for items in np.array_split(everything.items, len(everything) // BLOCK + 1):
+            symbols = self.sender(everything.of(items).inputs, self.channel).symbols
+            blocks.append(torch.stack([symbol.argmax(1) for symbol in symbols], dim=1))
+        tokens = torch.cat(blocks).cpu().numpy()
+        if not self.channel.eos:
+            return Speech(tokens, np.full(len(tokens), self.steps - 1))
+        tokens = np.pad(tokens, ((0, 0), (0, 1)), constant_values=END)
+        ended = np.logical_or.accumulate(tokens == END, axis=1)
+        return Speech(np.where(ended, END, tokens), ended.argmax(axis=1))
+
+    def language(self, speech: Speech) -> Language:
+        first = int(self.channel.eos)  # the end symbol, 0, is no part of the language
+        tokens = speech.tokens[:, : self.channel.length]
+        messages = np.where(tokens < first, PAD, tokens - first).astype(np.int32)
+        symbols = tuple(map(str, range(first, self.vocab_size)))
+        return Language(self.dataset.meanings, messages, symbols, self.dataset.held_out)
+
+    def measures(self, speech: Speech) -> dict[str, float]:
+        return measure_language(self.language(speech)).values
+
+
+class Frozen(nn.Module):
+    """Where the language's messages differ in length, each gets an end symbol."""
+
+    def __init__(self, language: Language) -> None:
+        super().__init__()
+        lengths, end = language.lengths, len(language.symbols)
+        variable = bool(lengths.min() != lengths.max() or not lengths.max())
+        tokens = language.messages[:, : lengths.max()].astype(np.int64)
+        tokens = np.pad(tokens, ((0, 0), (0, int(variable))), constant_values=PAD)
+        self.speech = Speech(np.where(tokens == PAD, end, tokens), lengths - 1 + variable)
+        self.vocab_size, self.steps = end + variable, tokens.shape[1]
+
+    def start_epoch(self, epoch: int) -> dict[str, float]:
+        return {}
+
+    def play(
+        self, batch: Batch, listener: Listener, loss_of: Callable[[Tensor], Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        loss = loss_of(self.speech.heard_by(listener, batch))
+        return loss, loss
+
+    def speak(self, everything: Batch) -> Speech:
+        return self.speech
+
+    def measures(self, speech: Speech) -> dict[str, float]:
+        return {}

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+import torch
+
+from benchmarks import plain
+from gamebias.agents.base import Listener
+from gamebias.agents.recurrent import GRU, LSTM, RNN
+from gamebias.channels.gumbel import Gumbel
+from gamebias.config import Part
+from gamebias.games.reconstruction import Reconstruction
+from gamebias.games.referential import Referential
+from tests.twins import CPU, assert_close, assert_same_gradients, copy_weights, trainer_for
+
+
+@pytest.mark.parametrize("game, count", [(Reconstruction, 1_331_481), (Referential, 1_397_255)])
+def test_parameter_counts_are_the_papers(game, count):
+    assert sum(p.numel() for p in trainer_for(game=Part(game)).model.parameters()) == count
+
+
+@pytest.mark.parametrize("game", [Reconstruction, Referential])
+@pytest.mark.parametrize(
+    "agent, size, layers, length",
+    [(LSTM, 256, 1, 3), (LSTM, 24, 2, 4), (LSTM, 24, 1, 1), (GRU, 24, 2, 3), (RNN, 24, 2, 3)],
+)
+def test_messages_loss_and_gradients_equal_stock_torch(game, agent, size, layers, length):
+    part = Part(agent, hidden_size=size, layers=layers)
+    channel = Part(Gumbel, length=length, temperature=0.7)
+    ours = trainer_for(game=Part(game), agent=part, channel=channel)
+    sender = plain.Sender(part.name, size, length, layers)
+    sender.temperature = 0.7
+    listener, head = plain.Listener(part.name, size, layers), plain.HEADS[Part(game).name](size)
+    parameters = list(torch.nn.ModuleList([sender, listener, head]).parameters())
+    copy_weights(ours.model, parameters)
+
+    batch = ours.everything.of(ours.dataset.train[:64])
+    dealt = ours.game.deal(batch, np.random.default_rng(0))
+    torch.manual_seed(1)
+    message = ours.speaker.sender(batch.inputs, ours.speaker.channel)
+    loss = ours.game.loss(ours.listener(message.symbols)[-1], dealt)
+    loss.mean().backward()
+
+    candidates = None
+    if game is Referential:
+        distractors = ours.game.draw(batch.items, np.random.default_rng(0))
+        candidates = ours.everything.inputs[np.column_stack([batch.items, distractors])]
+    torch.manual_seed(1)
+    plain_message = sender(batch.inputs)
+    output = head(listener(plain_message), candidates)
+    plain_loss = head.loss(output, batch.inputs, torch.zeros(64, dtype=torch.long))
+    plain_loss.mean().backward()
+
+    assert_close(torch.stack(message.symbols, dim=1), plain_message)
+    assert_close(loss, plain_loss)
+    assert_same_gradients(ours.model, parameters)
+
+
+@pytest.mark.parametrize("agent", [LSTM, GRU, RNN])
+@pytest.mark.parametrize("layers", [1, 2])
+@pytest.mark.parametrize("shortest", [0, 3])
+def test_the_prefix_tree_equals_reading_every_message(agent, layers, shortest):
+    torch.manual_seed(0)
+    listener = agent(hidden_size=16, layers=layers).listener(3, 4)
+    rng = np.random.default_rng(0)
+    tokens, last = rng.integers(3, size=(50, 4)), rng.integers(shortest, 4, size=50)
+    weights, results = torch.randn(50, 16), []
+    for read in (type(listener).read, Listener.read):
+        listener.zero_grad()
+        heard = read(listener, tokens, last, CPU)
+        (heard * weights).sum().backward()
+        results.append([heard, *(p.grad for p in listener.parameters())])
+    for shared, separate in zip(*results, strict=True):
+        assert_close(shared, separate)
