@@ -1,0 +1,10 @@
+_target_: gamebias.datasets.table.table
+path: ???
+columns: []  # the attributes, by name or by position from 1; all of them if empty
+ignore: []
+header: null  # true or false; null decides from the values
+images: null  # a column of image paths, relative to the table
+size: 32  # the side that images are resized to
+separator: null  # comma, semicolon, tab, pipe or space; null decides from the file
+encoding: utf-8
+sheet: null

@@ -1,0 +1,102 @@
+"""From a table's columns to meanings."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gamebias.readers.arrays import attribute_columns, from_one_hot
+from gamebias.readers.spelling import as_list, plain
+from gamebias.readers.table import NUMBER, Source, Table, brief, fold
+
+_VECTOR = re.compile(r"\d+( \d+)+|\d+(,\d+){2,}")
+
+
+def spread(table: Table, names: Collection[str]) -> Table:
+    """Turn each of these columns that holds lists into name_1, name_2, ..."""
+    columns: dict[str, pd.Series] = {}
+    for name in table.names:
+        column = table.cells[name]
+        lists = _lists(column) if name in names else None
+        if lists is None:
+            columns[name] = column
+            continue
+        for row, values in zip(column.index, lists, strict=True):
+            if len(values) != len(lists[0]):
+                raise table.source.error(
+                    f"'{name}' has {len(values)} values here, but {len(lists[0])} in the first "
+                    "row. Every meaning needs the same attributes.",
+                    row,
+                )
+        array = np.array(lists, dtype=object)
+        if np.isin(array, ("0", "1")).all():
+            array = array.astype(int)
+        for part, values in attribute_columns(table.source, array, name).items():
+            if part in table.names:
+                raise table.source.error(f"'{name}' holds lists, so rename the column '{part}'.")
+            columns[part] = pd.Series(list(map(str, values)), column.index, dtype=object)
+    return table.with_cells(pd.DataFrame(columns))
+
+
+def _lists(column: pd.Series) -> list[tuple[str, ...]] | None:
+    if all(isinstance(value, str) and _VECTOR.fullmatch(value) for value in column):
+        return [tuple(re.split("[ ,]", value)) for value in column]
+    if any(as_list(value) for value in column) and all(
+        as_list(value) is not None for value in column if value
+    ):
+        return [as_list(value) or () for value in column]
+    return None
+
+
+def read_meanings(table: Table, names: Sequence[str], graded: Collection[str] = ()) -> pd.DataFrame:
+    """These columns as text, with a warning for whatever is unlikely to be meant."""
+    source, columns = table.source, {}
+    for name in names:
+        column = table.cells[name].map(str)
+        column = column.map({value: plain(value) for value in column.unique()})
+        firsts = column.drop_duplicates()
+        if name in graded:
+            _check_numbers(source, name, firsts)
+        else:
+            _check_categories(source, name, firsts)
+            if len(names) > 1 and len(column) >= 8 and len(firsts) > 0.9 * len(column):
+                source.warn(
+                    f"'{name}' has {len(firsts):,} values in {len(column):,} rows, so as a "
+                    "category it only names them. Leave it out with "
+                    f"{source.setting('ignore', name)}."
+                )
+        columns[name] = column
+    meanings = pd.DataFrame(columns, table.cells.index)
+    if len(names) > 2 and meanings.isin(["0", "1"]).all(axis=None):
+        decoded = from_one_hot(meanings.to_numpy().astype(int))
+        if decoded is not None and decoded.any():
+            source.warn(
+                "the columns look one-hot, but each is read as an attribute. "
+                f"For {decoded.shape[1]} attributes, give each one column."
+            )
+    return meanings
+
+
+def _check_numbers(source: Source, name: str, values: pd.Series) -> None:
+    for row, value in values.items():
+        if not NUMBER.fullmatch(value) or not np.isfinite(float(value)):
+            raise source.error(
+                f"'{name}' is '{brief(value)}', but must be a number written like 1234.5.", row
+            )
+
+
+def _check_categories(source: Source, name: str, values: pd.Series) -> None:
+    seen: dict[str, str] = {}
+    alike = []
+    for row, value in values.items():
+        if not value:
+            source.warn(f"'{name}' is empty, which is read as a value of its own.", row)
+        if (other := seen.setdefault(plain(fold(value).rstrip(".")), value)) != value:
+            alike.append((row, value, other))
+    for row, value, other in alike[:1]:
+        source.warn(
+            f"'{name}' has both '{brief(value)}' and '{brief(other)}', which are read as "
+            "different values. If they are one, spell them alike.",
+            row,
+        )

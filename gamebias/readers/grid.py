@@ -1,0 +1,116 @@
+"""Finding the table in the rows of a text file or a sheet."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gamebias.readers.table import NUMBER, Source, Table, brief, fold
+
+TOP = 200  # the header is looked for in this many rows
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+def named_row(rows: Sequence[Row], name: str) -> int | None:
+    """The position of the first row that holds `name`."""
+    return next((i for i, row in enumerate(rows[:TOP]) if fold(name) in map(fold, row.cells)), None)
+
+
+def table_from_rows(
+    source: Source, rows: list[Row], header: bool | None, key: str | None = None
+) -> Table:
+    """`key` is a name in the header. `header=None` decides from the values whether there is one."""
+    if not rows:
+        raise source.error("it has no rows of data.")
+    source.check_size(len(rows) - TOP, max(len(row.cells) for row in rows[:TOP]) - 1)
+    top = named_row(rows, key) if key and header is not False else None
+    if top is None:
+        top = _first_full(rows)
+        if header is None:
+            header = _is_header(source, rows[top:])
+    if header is False:
+        width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+        names, body = [f"column_{i + 1}" for i in range(width)], rows
+    else:
+        names, body = rows[top].cells, rows[top + 1 :]
+        _check_body(source, rows[top], body)
+    _check_widths(source, names, body)
+    columns: dict[str, list[str]] = {}
+    for i, name in enumerate(names):
+        values = [row.cells[i] if i < len(row.cells) else "" for row in body]
+        if name in columns:
+            raise source.error(f"two columns are called '{brief(name)}'.", rows[top].number)
+        # pandas and R write row names as a first column with no name.
+        is_index = i == 0 and len(set(values)) == len(values)
+        if not name and any(values) and not is_index:
+            raise source.error(f"column {i + 1} has values but no name.", rows[top].number)
+        if name and (header is not False or any(values)):
+            columns[name] = values
+    return Table.of(source, columns, [row.number for row in body])
+
+
+def _first_full(rows: list[Row]) -> int:
+    """Titles and notes above a table fill fewer cells than its header does."""
+    filled = [sum(map(bool, row.cells[1:])) for row in rows[:TOP]]
+    usual = Counter(filled[len(filled) // 2 :]).most_common(1)[0][0]
+    return next(i for i, count in enumerate(filled) if count >= usual)
+
+
+def _recurs(rows: Sequence[Row]) -> list[bool]:
+    """For each column whose values repeat, whether the first row's value is one of them."""
+    answers = []
+    for i, first in enumerate(rows[0].cells):
+        below = [row.cells[i] for row in rows[1:] if i < len(row.cells) and row.cells[i]]
+        if first and (first in below or len(set(below)) < 0.9 * len(below)):
+            answers.append(first in below)
+    return answers
+
+
+def _is_header(source: Source, rows: list[Row]) -> bool:
+    first, recurs = rows[0].cells, _recurs(rows)
+    numbers = [bool(NUMBER.fullmatch(cell)) for cell in first if cell]
+    if not any(recurs) and not any(numbers):
+        return True
+    counts_up = len(first) > 2 and first == list(map(str, range(len(first))))  # as pandas names
+    if recurs and all(recurs) and not counts_up:
+        return False
+    raise source.error(
+        f"this could be a header or an item. Add {source.setting('header', True)} "
+        f"or {source.setting('header', False)}.",
+        rows[0].number,
+    )
+
+
+def _check_body(source: Source, header: Row, body: list[Row]) -> None:
+    if len(header.cells) == 1:
+        return
+    for row in body:
+        if row.cells == header.cells:
+            raise source.error("the header occurs again. Delete this row.", row.number)
+    if len(body) >= 8 and len(recurs := _recurs(body)) > 1 and not any(recurs):
+        source.warn(
+            "this is read as an item, but shares no value with the others. "
+            "If it holds names or units, delete it.",
+            body[0].number,
+        )
+
+
+def _check_widths(source: Source, names: list[str], body: list[Row]) -> None:
+    width = max(i for i, name in enumerate(names, 1) if name)
+    for number, cells in body:
+        if len(cells) < width or any(cells[len(names) :]):
+            advice = "Quote any value that holds the separator."
+            raise source.error(
+                f"it has {len(cells)} cells where the table has {width}. "
+                + (advice if len(cells) > width else "Complete this row, or delete it."),
+                number,
+            )
+    if width > 1 and len(body) > 1:
+        *others, last = body
+        i = next(i for i, cell in enumerate(last.cells) if cell)
+        is_total = fold(last.cells[i]).rstrip(":") in {"total", "totals", "grand total"}
+        if is_total and all(row.cells[i : i + 1] != [last.cells[i]] for row in others):
+            raise source.error("this is a row of totals, not an item. Delete it.", last.number)
