@@ -66,15 +66,14 @@ def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
     return list(results.values()), problems
 
 
-def tenth(epochs: np.ndarray, which: int = 10) -> np.ndarray:
-    """Which evaluations fall in that tenth of the run. The only row of a given language does."""
-    last = epochs[-1]
-    return (10 * epochs <= which * last) & ((10 * epochs > (which - 1) * last) | (last == 0))
+def last_tenth(epochs: np.ndarray) -> np.ndarray:
+    """Which evaluations fall in the last tenth. The only row of a given language does."""
+    return (10 * epochs > 9 * epochs[-1]) | (epochs == epochs[-1])
 
 
 def final_values(curve: pd.DataFrame) -> dict[str, float]:
     """Each column's mean over the last tenth; NaN if the last evaluation left it undefined."""
-    window = curve.to_numpy(float)[tenth(curve["epoch"].to_numpy())]
+    window = curve.to_numpy(float)[last_tenth(curve["epoch"].to_numpy())]
     return {
         name: float(values[np.isfinite(values)].mean()) if np.isfinite(values[-1]) else math.nan
         for name, values in zip(curve.columns, window.T, strict=True)

@@ -4,10 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 from pathlib import PurePath
 from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
 
 from gamebias.analysis.collect import Result
 from gamebias.analysis.measures import Measure, game_order
@@ -66,6 +69,19 @@ class Condition:
             if not math.isnan(value := measure.of(result)):
                 values[self.unit_of(result)].append(value)
         return {unit: mean(each) for unit, each in values.items()}
+
+    def curves(self, measure: Measure) -> pd.DataFrame:
+        """Epochs by units, at the epochs when every run was evaluated."""
+        runs = [r for r in self.finished if measure.column in r.curves.get(measure.key, ())]
+        if not runs:
+            return pd.DataFrame()
+        curves = [run.curves[measure.key] for run in runs]
+        epochs = reduce(np.intersect1d, (curve["epoch"].to_numpy() for curve in curves))
+        values = defaultdict(list)
+        for run, curve in zip(runs, curves, strict=True):
+            rows = np.isin(curve["epoch"].to_numpy(), epochs)
+            values[self.unit_of(run)].append(curve[measure.column].to_numpy()[rows])
+        return pd.DataFrame(np.array([np.mean(v, axis=0) for v in values.values()]).T, epochs)
 
     def scores(self, key: str | None) -> list[Score]:
         return [score for result in self.finished if (score := result.score(key))]

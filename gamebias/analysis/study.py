@@ -6,17 +6,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gamebias.analysis import comparisons, expressivity, statistics
+from gamebias.analysis import cautions, comparisons, expressivity, statistics
+from gamebias.analysis.answers import Answer, find_answers
+from gamebias.analysis.claims import check_claims
 from gamebias.analysis.collect import Problem, collect
 from gamebias.analysis.conditions import Condition, find_conditions, varying
 from gamebias.analysis.measures import Measure, find_measures
 from gamebias.analysis.selection import Pair, choose_pairs, select
+from gamebias.analysis.specimens import Specimen, typical
 from gamebias.analysis.wording import listed
 from gamebias.errors import GamebiasError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_DRAWN = 12
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,38 @@ class Study:
     @cached_property
     def varying(self) -> list[str]:
         return varying(self.conditions)
+
+    @property
+    def main_measures(self) -> list[Measure]:
+        return [self.measures[self.headline], *self.targets]
+
+    @cached_property
+    def drawn(self) -> list[Condition]:
+        """The conditions that figures have colours for: the first twelve, and the references."""
+        own = [c for c in self.conditions if c.kind != "reference"][:MAX_DRAWN]
+        data = {c.data for c in own or self.conditions}
+        return own + [c for c in self.conditions if c.kind == "reference" and c.data in data][:3]
+
+    @cached_property
+    def specimens(self) -> list[Specimen]:
+        """A typical language of each drawn condition. A damaged one is listed among `skipped`."""
+        found = []
+        for condition in [c for c in self.drawn if c.kind != "reference"] or self.drawn:
+            result = typical(condition, self.measures[self.headline])
+            try:
+                found.append(Specimen(condition, result, result.run.language()))
+            except GamebiasError as error:
+                self.skipped.append(Problem(str(result.run), "language not shown", str(error)))
+        return found
+
+    def score_name(self, measure: Measure) -> str:
+        """Such as "accuracy among 2 candidates". Empty for a measure that is not a game's score."""
+        if measure.column != "test_score":
+            return ""
+        scores = [score for c in self.conditions for score in c.scores(measure.key)]
+        counts = sorted({score.candidates for score in scores if score.candidates})
+        among = f" among {' or '.join(map(str, counts))} candidates" if counts else ""
+        return " or ".join(sorted({score.name for score in scores})) + among
 
     def margin(self, measure: Measure, condition: Condition) -> float:
         return self.choices.margins.get(measure.name) or comparisons.margin_of(measure, condition)
@@ -125,6 +165,58 @@ class Study:
         }
         labels = ["condition", "seed", "run"]
         return pd.concat(curves, names=labels).reset_index(labels).reset_index(drop=True)
+
+    def language(self, condition: str, seed: int) -> pd.DataFrame:
+        """One run's meanings and messages."""
+        runs = self.runs.index[(self.runs["condition"] == condition) & (self.runs["seed"] == seed)]
+        if len(runs) != 1:
+            raise GamebiasError(
+                f"{len(runs)} runs of '{condition}' have seed {seed}. Choose one from study.runs, "
+                "or one language with where={'language.label': ...}."
+            )
+        return [r for c in self.conditions for r in c.finished][runs[0]].run.language().to_frame()
+
+    @property
+    def claims(self) -> pd.DataFrame:
+        """The paper's claims, each reproduced, contradicted or inconclusive, if it is its study."""
+        return check_claims(self)
+
+    @property
+    def problems(self) -> pd.DataFrame:
+        """The runs that are unfinished, failed, damaged, duplicated or collapsed."""
+        return pd.DataFrame(cautions.problems(self), columns=list(Problem._fields))
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What a reader should know before relying on the verdicts."""
+        return cautions.cautions(self)
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """Each pair's verdicts in sentences."""
+        return find_answers(self)
+
+    @property
+    def figure_names(self) -> list[str]:
+        from gamebias.analysis.figures import charts  # matplotlib loads only when it is needed
+
+        return [chart.name for chart in charts(self)]
+
+    def figure(self, name: str) -> "Figure":
+        """One of the report's figures, to show, restyle or save."""
+        from gamebias.analysis.figures import charts
+
+        for chart in charts(self):
+            if chart.name == name:
+                return chart.figure()
+        names = listed(self.figure_names, 30)
+        raise GamebiasError(f"There is no figure '{name}'. This study has {names}.")
+
+    def write_report(self, out: str | Path) -> Path:
+        """Write the report's files into the folder `out`, and return the path of its page."""
+        from gamebias.analysis.report import write_report
+
+        return write_report(self, Path(out).expanduser())
 
 
 def load_study(

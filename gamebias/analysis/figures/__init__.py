@@ -1,0 +1,121 @@
+"""The figures that a study has, each with its caption, and their files."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from gamebias.analysis.figures import curves, grids, order, points
+from gamebias.analysis.figures.style import RC
+from gamebias.analysis.study import Study
+from gamebias.analysis.wording import percent
+
+DPI = 200
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    section: str
+    draw: Callable[[], Figure]
+    caption: str
+
+    def figure(self) -> Figure:
+        with matplotlib.rc_context(RC):
+            return self.draw()
+
+    def render(self) -> tuple[bytes, bytes]:
+        """As PNG and as PDF. The same figure always gives the same bytes."""
+        png, pdf = io.BytesIO(), io.BytesIO()
+        with matplotlib.rc_context(RC):
+            figure = self.draw()
+            figure.set_dpi(DPI)
+            pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+            figure.set_layout_engine(None)  # laid out once, for both files
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        image = Image.frombytes("RGBA", size, pixels).convert("RGB")
+        image.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png", dpi=(DPI, DPI))
+        return png.getvalue(), pdf.getvalue()
+
+
+def charts(study: Study) -> Iterator[Chart]:
+    level = percent(study.choices.level)
+    headline = study.measures[study.headline]
+
+    def chart(name: str, section: str, draw: Callable, caption: str, *arguments: object) -> Chart:
+        return Chart(name, section, partial(draw, study, *arguments), caption)
+
+    caption = (
+        f"Every seed (or imported language) as a point, above the mean and its {level} interval."
+    )
+    yield chart("seeds", "seeds", points.seeds, caption)
+    if points.drawn_pairs(study):
+        caption = (
+            f"Each difference with its {level} interval, below the difference in each paired seed. "
+            "Intervals are not corrected for multiple tests, so one can exclude zero while its "
+            f"verdict is inconclusive. At most {points.MAX_PAIRS} pairs are drawn."
+        )
+        yield chart("differences", "seeds", points.differences, caption)
+    for key in points.swept_keys(study):
+        caption = f"Means and {level} intervals against {key}. A line holds other settings fixed."
+        yield chart(f"sweep_{key}", "seeds", points.sweep, caption, key)
+
+    bands = f"The mean over seeds with its {level} band, smoothed to {curves.MAX_POINTS} points at most."
+    levels = "Dashed: a listener that ignores the message. Dotted: the final training score"
+    learning = [
+        ("topsim", "compositionality", headline, f"Topsim during training. {bands}"),
+        *(
+            (
+                t.name,
+                "expressivity",
+                t,
+                f"Held-out {t.label}. {bands} {levels} of agents that played this game.",
+            )
+            for t in study.targets
+        ),
+        (
+            "own_game",
+            "training",
+            study.measures["test_score"],
+            f"Each condition's own game. {bands} {levels}.",
+        ),
+    ]
+    if distinct := study.measures.get("distinct_messages"):
+        learning.append((distinct.name, "training", distinct, f"Distinct messages. {bands}"))
+
+    if study.targets:
+        if points.drawn_pairs(study):
+            caption = (
+                "The expressivity order. An arrow runs from the more expressive language to the "
+                "less. Languages with no arc between them were not compared."
+            )
+            yield chart("expressivity_order", "expressivity", order.order, caption)
+        caption = (
+            "The mean held-out score of a fresh listener, above the ceiling that the language's "
+            "message collisions set. Shades run from no message to the column's highest ceiling."
+        )
+        yield chart("transfer_matrix", "expressivity", grids.transfer_matrix, caption)
+    for name, section, measure, caption in learning:
+        if curves.with_curves(study, measure):
+            yield chart(name, section, curves.learning, caption, measure)
+    if study.targets and any(condition.sample(headline) for condition in study.drawn):
+        caption = "Compositionality against transfer, with one point for each language."
+        yield chart(
+            "topsim_against_transfer", "expressivity", points.topsim_against_transfer, caption
+        )
+
+    if study.specimens:
+        caption = (
+            "Which position carries which attribute: their mutual information, as a share of the "
+            "attribute's entropy, in each condition's run of median topsim. At most "
+            f"{grids.MAX_ATTRIBUTES} attributes and {grids.MAX_POSITIONS} positions are drawn."
+        )
+        yield chart("positions", "languages", grids.positions, caption)
+    if grids.pictures(study):
+        caption = "Held-out images above the listener's reconstructions."
+        yield chart("reconstructions", "languages", grids.reconstructions, caption)

@@ -1,0 +1,100 @@
+"""Measures over epochs: the paper's Figures 2 and 3."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from scipy import special
+
+from gamebias.analysis.conditions import Condition
+from gamebias.analysis.figures.style import GREY, INK, colour, label, look, measure_label, panels
+from gamebias.analysis.measures import Measure
+from gamebias.analysis.statistics import mean
+from gamebias.analysis.study import Study
+
+MAX_POINTS = 100
+MAX_LINES = 5  # in a panel; more bands than this hide each other
+
+
+def band(curves: pd.DataFrame, level: float) -> pd.DataFrame:
+    """The mean over units and its t interval, after averaging neighbouring evaluations."""
+    bins = np.arange(len(curves)) // math.ceil(len(curves) / MAX_POINTS)
+    epochs = curves.index.to_series().groupby(bins).mean()
+    curves = curves.groupby(bins).mean()
+    half = special.stdtrit(curves.count(axis=1) - 1, (1 + level) / 2) * curves.sem(axis=1)
+    centre = curves.mean(axis=1)
+    return pd.DataFrame(
+        {"epoch": epochs, "mean": centre, "low": centre - half, "high": centre + half}
+    )
+
+
+def with_curves(study: Study, measure: Measure) -> list[Condition]:
+    return [c for c in study.drawn if (measure.key or c.kind == "trained") and c.sample(measure)]
+
+
+def learning(study: Study, measure: Measure) -> Figure:
+    """Panels hold a few conditions each, and only scores of one kind."""
+    kinds: dict[str, list[Condition]] = {}
+    for condition in with_curves(study, measure):
+        scores = condition.scores(measure.key) if measure.column == "test_score" else []
+        kinds.setdefault(scores[0].name if scores else "", []).append(condition)
+    groups = [
+        (name, same[start : start + size])
+        for name, same in kinds.items()
+        for size in [math.ceil(len(same) / math.ceil(len(same) / MAX_LINES))]
+        for start in range(0, len(same), size)
+    ]
+    lines = max(sum(label(c.name).count("\n") + 1.4 for c in group) for _, group in groups)
+    height = max(3.0 if len(groups) == 1 else 2.0, 0.14 * lines + 1)
+    figure, axes = panels(len(groups), height, columns=1, sharex=True, sharey=len(kinds) == 1)
+    for panel, (name, group) in zip(axes, groups, strict=True):
+        keys = {label(c.name): _draw(panel, study, c, measure) for c in group}
+        levels = _draw_levels(panel, study, group, measure) if name else {}
+        panel.legend(
+            [*keys.values(), *levels.values()],
+            [*keys, *levels],
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+        )
+        is_own = name and not measure.key
+        panel.set_ylabel(label(f"held-out {name}") if is_own else measure_label(study, measure))
+    axes[-1].set_xlabel("epoch of the fresh listener" if measure.key else "epoch")
+    axes[-1].set_xlim(left=0)
+    return figure
+
+
+def _draw(panel: Axes, study: Study, condition: Condition, measure: Measure) -> Line2D:
+    points = band(condition.curves(measure), study.choices.level)
+    style = look(study, condition)
+    panel.fill_between(
+        points["epoch"], points["low"], points["high"], color=style["color"], alpha=0.18, lw=0
+    )
+    every = max(1, len(points) // 6)
+    return panel.plot(points["epoch"], points["mean"], markevery=every, lw=1.4, **style)[0]
+
+
+def _draw_levels(
+    panel: Axes, study: Study, conditions: Sequence[Condition], measure: Measure
+) -> dict[str, Line2D]:
+    keys = {}
+    for condition in conditions:
+        if _plays(condition, measure):
+            trained = mean(list(condition.sample(study.measures["train_score"]).values()))
+            panel.axhline(trained, color=colour(study, condition), ls=":", lw=1.4)
+            keys["own game, training items"] = Line2D([], [], color=INK, ls=":", lw=1.4)
+    for level in {round(c.score_level(measure.key, "baseline"), 3) for c in conditions}:
+        if not math.isnan(level):
+            keys["no message"] = panel.axhline(level, color=GREY, ls="--", lw=1)
+    return keys
+
+
+def _plays(condition: Condition, measure: Measure) -> bool:
+    """Whether the condition's own training score is on this measure's scale."""
+    if measure.key is None:
+        return True
+    game = {k: v for k, v in condition.settings.items() if k.partition(".")[0] == "game"}
+    return bool(game) and game.items() <= measure.settings.items()

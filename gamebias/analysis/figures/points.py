@@ -1,0 +1,160 @@
+"""Final values: every seed as a point, differences, and measures against each other."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from gamebias.analysis.comparisons import paired_units
+from gamebias.analysis.conditions import Condition, shown
+from gamebias.analysis.figures.style import (
+    GREY,
+    INK,
+    colour,
+    label,
+    look,
+    measure_label,
+    name_rows,
+    panels,
+    row_height,
+)
+from gamebias.analysis.selection import Pair
+from gamebias.analysis.statistics import one_sample
+from gamebias.analysis.study import Study
+from gamebias.analysis.wording import percent
+
+MAX_PAIRS = 30
+DASHES = ["-", "--", ":", "-."]
+
+
+def seeds(study: Study) -> Figure:
+    names = [label(condition.name) for condition in study.drawn]
+    height = (row_height(names) + 0.08) * len(names) + 0.8
+    figure, axes = panels(len(study.main_measures), height, sharey=True)
+    for panel, measure in zip(axes, study.main_measures, strict=True):
+        for y, condition in enumerate(study.drawn):
+            if values := list(condition.sample(measure).values()):
+                estimate = one_sample(values)
+                low, high = estimate.interval(study.choices.level)
+                _row(panel, y, values, estimate.difference, low, high, look(study, condition))
+        name_rows(panel, names)
+        panel.set_xlabel(measure_label(study, measure, 24))
+        panel.locator_params(axis="x", nbins=3)
+    return figure
+
+
+def drawn_pairs(study: Study) -> list[Pair]:
+    pairs = [p for p in study.pairs if p.a in study.drawn and p.b in study.drawn]
+    return ([pair for pair in pairs if not pair.has_reference] or pairs)[:MAX_PAIRS]
+
+
+def differences(study: Study) -> Figure:
+    pairs = drawn_pairs(study)
+    names = [f"{label(pair.a.name, 36)}\n− {label(pair.b.name, 36)}" for pair in pairs]
+    tests = study.comparisons[study.comparisons["a"].isin([pair.a.name for pair in pairs])]
+    rows = {(row["a"], row["b"], row["measure"]): row for row in tests.to_dict("records")}
+    height = max(1.4, row_height(names) * len(names) + 0.8)
+    figure, axes = panels(len(study.main_measures), height, extra=0.2, sharey=True)
+    for panel, measure in zip(axes, study.main_measures, strict=True):
+        for y, pair in enumerate(pairs):
+            if row := rows.get((pair.a.name, pair.b.name, measure.name)):
+                a, b = pair.a.sample(measure), pair.b.sample(measure)
+                values = [a[unit] - b[unit] for unit in paired_units(a, b)]
+                panel.barh(y, 2 * row["margin"], 1, -row["margin"], color="#E8E8E8", lw=0)
+                estimate = row["difference"], row["ci_low"], row["ci_high"]
+                _row(panel, y, values, *estimate, look(study, pair.a))
+        panel.axvline(0, color=GREY, lw=0.8, zorder=1)
+        panel.use_sticky_edges = False
+        name_rows(panel, names)
+        panel.set_xlabel(measure_label(study, measure, 16 if len(pairs) > 1 else 24))
+        panel.locator_params(axis="x", nbins=3)
+    level = percent(study.choices.level)
+    figure.suptitle(f"difference, with its {level} interval and the margin in grey", size=9)
+    return figure
+
+
+def swept_keys(study: Study) -> list[str]:
+    return [key for key in study.varying if series(study, key)]
+
+
+def series(study: Study, key: str) -> list[list[Condition]]:
+    """Conditions that differ only in the number `key`, in its order."""
+    groups = defaultdict(list)
+    for condition in study.conditions:
+        if type(condition.settings.get(key)) in (int, float):
+            rest = [(k, v) for k, v in condition.settings.items() if k != key]
+            groups[repr(rest)].append(condition)
+    return [sorted(g, key=lambda c: c.settings[key]) for g in groups.values() if len(g) > 1]
+
+
+def sweep(study: Study, key: str) -> Figure:
+    lines = series(study, key)[: len(DASHES) * 2]
+    measures = list(study.main_measures)
+    measures += [m for m in study.measures.values() if m.name == "distinct_messages"]
+    others = [k for k in study.varying if len({str(s[0].settings.get(k)) for s in lines}) > 1]
+    figure, axes = panels(len(measures), 2.2, extra=0.15 * len(lines) * (len(lines) > 1))
+    ticks = sorted({condition.settings[key] for line in lines for condition in line})
+    keys = {}
+    for panel, measure in zip(axes, measures, strict=True):
+        for i, line in enumerate(lines):
+            estimates = [one_sample(list(c.sample(measure).values())) for c in line]
+            x, y = [c.settings[key] for c in line], [e.difference for e in estimates]
+            dash, shade = DASHES[i % len(DASHES)], (INK, "#AAAAAA")[i // len(DASHES)]
+            rest = [k for k in others if k != key and k in line[0].settings]
+            name = ", ".join(f"{k}={shown(k, line[0].settings[k])}" for k in rest)
+            keys[label(name, 90)] = panel.plot(x, y, color=shade, ls=dash, lw=0.9)[0]
+            ends = np.array([e.interval(study.choices.level) for e in estimates]).T
+            panel.vlines(x, *ends, colors=[colour(study, c) for c in line], lw=1.2)
+            for condition, *point in zip(line, x, y, strict=True):
+                panel.plot(*point, **look(study, condition))
+        if ticks[0] > 0 and ticks[-1] / ticks[0] >= 8:
+            panel.set_xscale("log")
+            panel.minorticks_off()
+        marks = _spaced(ticks, is_log=panel.get_xscale() == "log")
+        panel.set_xticks(marks, [f"{mark:g}" for mark in marks])
+        panel.set(xlabel=label(key), ylabel=measure_label(study, measure))
+    if len(lines) > 1:
+        figure.legend(keys.values(), keys, loc="outside lower center")
+    return figure
+
+
+def topsim_against_transfer(study: Study) -> Figure:
+    headline = study.measures[study.headline]
+    conditions = [c for c in study.drawn if c.sample(headline)]
+    names = [label(condition.name, 32) for condition in conditions]
+    legend = 0.7 * row_height(names) * math.ceil(len(names) / 3)
+    figure, axes = panels(len(study.targets), 2.6, columns=2, extra=legend)
+    for panel, target in zip(axes, study.targets, strict=True):
+        for condition in conditions:
+            x, y = condition.sample(headline), condition.sample(target)
+            points = np.array([(x[unit], y[unit]) for unit in x if unit in y]).reshape(-1, 2)
+            panel.plot(*points.T, ls="", alpha=0.8, mew=0, ms=5, **look(study, condition))
+        panel.set(xlabel=headline.label, ylabel=measure_label(study, target))
+        panel.locator_params(axis="x", nbins=5)
+    keys = [Line2D([], [], ls="", **look(study, condition)) for condition in conditions]
+    figure.legend(keys, names, loc="outside lower center", ncols=3, columnspacing=0.8)
+    return figure
+
+
+def _row(
+    panel: Axes, y: int, values: list[float], centre: float, low: float, high: float, style: Any
+) -> None:
+    """Points in seed order, above their mean and its interval."""
+    offsets = np.linspace(-0.3, 0, len(values))
+    panel.plot(values, y + offsets, ls="", alpha=0.7, mew=0, **style)
+    panel.plot([low, high], [y + 0.2] * 2, color=INK, lw=1.2)
+    panel.plot(centre, y + 0.2, color=INK, marker="|", ms=7, mew=1.6)
+
+
+def _spaced(ticks: list[float], *, is_log: bool) -> list[float]:
+    """The swept values that are far enough apart to be labelled."""
+    places = np.log(ticks) if is_log else np.array(ticks)
+    kept = [0]
+    for i, place in enumerate(places):
+        if place - places[kept[-1]] >= (places[-1] - places[0]) / 4:
+            kept.append(i)
+    return [ticks[i] for i in kept]

@@ -1,0 +1,81 @@
+"""What all figures share: type, colours, labels and panels."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gamebias.analysis.conditions import Condition
+from gamebias.analysis.measures import Measure
+from gamebias.analysis.study import Study
+
+WIDTH = 7.0  # inches
+INK, GREY = "#222222", "#888888"
+# Okabe and Ito's colours, then Tol's. Markers differ too, so that colour never works alone.
+COLOURS = [
+    *("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
+    *("#332288", "#999933", "#882255", "#44AA99", "#AA4499", "#117733"),
+]
+REFERENCE_COLOURS = ["#000000", "#666666", "#AAAAAA"]
+MARKERS = "os^Dv<>PXph*d8H"
+
+RC: Any = {
+    **sns.axes_style("ticks"),
+    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 9),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 8),
+    "font.family": "DejaVu Sans",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "lines.markersize": 4.5,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+
+
+def colour(study: Study, condition: Condition) -> str:
+    is_reference = condition.kind == "reference"
+    peers = [c for c in study.drawn if (c.kind == "reference") == is_reference]
+    palette = REFERENCE_COLOURS if is_reference else COLOURS
+    return palette[peers.index(condition)] if condition in peers else GREY
+
+
+def look(study: Study, condition: Condition) -> dict[str, Any]:
+    marker = MARKERS[study.drawn.index(condition)] if condition in study.drawn else "."
+    return {"color": colour(study, condition), "marker": marker}
+
+
+def label(text: object, width: int = 28) -> str:
+    """Wrapped, and with no dollar sign left to start mathtext."""
+    return textwrap.fill(str(text), width, break_on_hyphens=False).replace("$", r"\$")
+
+
+def measure_label(study: Study, measure: Measure, width: int = 28) -> str:
+    score = study.score_name(measure).removesuffix(" candidates")
+    return label(measure.label, width) + (f"\n{label(score, width)}" if score else "")
+
+
+def row_height(labels: Sequence[str]) -> float:
+    return 0.14 + 0.14 * max(text.count("\n") + 1 for text in labels)
+
+
+def panels(
+    number: int, height: float, columns: int = 3, extra: float = 0, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """A grid of panels, each `height` inches high, in rows of nearly equal length."""
+    rows = math.ceil(number / columns)
+    figure = Figure(figsize=(WIDTH, rows * height + extra), layout="constrained")
+    axes = list(figure.subplots(rows, math.ceil(number / rows), squeeze=False, **shared).flat)
+    for unused in axes[number:]:
+        unused.remove()
+    return figure, axes[:number]
+
+
+def name_rows(axes: Axes, labels: Sequence[str]) -> None:
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)

@@ -1,0 +1,121 @@
+"""A methods paragraph, from the settings that the runs really had."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from gamebias.analysis.conditions import Condition, shown
+from gamebias.analysis.study import Study
+from gamebias.analysis.wording import count, listed, percent
+
+
+def methods(study: Study) -> str:
+    return " ".join([*_design(study), *_transfer(study), *_statistics(study)])
+
+
+def _design(study: Study) -> Iterable[str]:
+    conditions = study.conditions
+    sizes = _either(count(len({c.unit_of(r) for r in c.finished}), c.unit) for c in conditions)
+    names = listed([c.name for c in conditions])
+    each = " each" if len(conditions) > 1 else ""
+    yield f"We studied {count(len(conditions), 'condition')} ({names}), with {sizes}{each}."
+    data = [r.record.data for c in conditions for r in c.finished]
+    yield (
+        f"The dataset was {_parts(conditions, 'dataset')}. Its split was "
+        f"{_parts(conditions, 'split')}, with {_span(d.train for d in data)} items for training "
+        f"and {_span(d.test for d in data)} held out."
+    )
+    if trained := [c for c in conditions if c.kind == "trained"]:
+        epochs, lr, batch = (
+            _either(f"{c.settings[f'train.{key}']:,}" for c in trained)
+            for key in ("epochs", "lr", "batch_size")
+        )
+        yield (
+            f"The game was {_parts(trained, 'game')}, the agents were {_parts(trained, 'agent')}, "
+            f"and the channel was {_parts(trained, 'channel')}. Sender and listener trained for "
+            f"{epochs} epochs with Adam (learning rate {lr}, batch size {batch})."
+        )
+    for kind, words in (("imported", "were imported"), ("reference", "were built as references")):
+        if given := [c.name for c in conditions if c.kind == kind]:
+            yield f"The languages of {listed(given)} {words}, not trained."
+    correlation = "Pearson" if study.headline == "topsim" else "Spearman"
+    yield (
+        f"Compositionality is topographic similarity (topsim): the {correlation} correlation "
+        "between the distances of meanings and the edit distances of their messages."
+    )
+
+
+def _transfer(study: Study) -> Iterable[str]:
+    if not (targets := study.targets):
+        return
+    games = listed(
+        [f"{t.label.removeprefix('transfer to ')} ({study.score_name(t)})" for t in targets]
+    )
+    listener = _options([t.settings for t in targets], "", skip=("game", "eval_every"))
+    yield (
+        f"To measure expressivity, each language was frozen and a fresh listener{listener} was "
+        f"trained on each target game, then scored on the held-out items: {games}."
+    )
+
+
+def _statistics(study: Study) -> Iterable[str]:
+    yield "A run's value of a measure is its mean over the evaluations in the last tenth of epochs."
+    tests = study.comparisons[study.comparisons["test"] != "none"]
+    tests = tests[tests["family"] != "exploratory"]
+    if tests.empty:
+        yield "No statistical test was possible."
+        return
+    level = study.choices.level
+    kinds = {"paired": "t-tests paired by seed", "welch": "Welch's t-tests"}
+    used = " or, where seeds and splits did not match, ".join(
+        words for test, words in kinds.items() if test in set(tests["test"])
+    )
+    families = [
+        f"{count(n, 'test')} of topsim and transfer"
+        + (" against the references, as a family of their own" if family == "references" else "")
+        for family, n in tests.groupby("family").size().items()
+    ]
+    margins = tests[["measure", "margin"]].drop_duplicates().to_numpy()
+    yield (
+        f"Conditions were compared with two-sided {used}, with the "
+        f"{' or the '.join(tests['unit'].unique())} as the unit, at the {percent(1 - level)} level "
+        f"and with {percent(level)} intervals. Holm's correction covered {listed(families)}. "
+        "Equivalence was tested with two one-sided tests, at margins of "
+        f"{listed([f'{margin:g} for {study.measures[name].label}' for name, margin in margins])}."
+    )
+    if study.targets:
+        yield (
+            "Following Definition 4.1 of Guo et al. (2020), a language is more expressive than "
+            "another if it is non-inferior on every target game and higher on at least one."
+        )
+
+
+def _parts(conditions: Sequence[Condition], group: str) -> str:
+    return " or ".join(
+        name + _options([c.settings for c in conditions if c.settings[group] == name], f"{group}.")
+        for name in dict.fromkeys(c.settings[group] for c in conditions)
+    )
+
+
+def _options(settings: Sequence[dict[str, Any]], prefix: str, skip: tuple[str, ...] = ()) -> str:
+    keys = dict.fromkeys(
+        key
+        for each in settings
+        for key, value in each.items()
+        if key.startswith(prefix) and not key.startswith(skip) and value is not None
+    )
+    options = [
+        key.removeprefix(prefix).replace("_", " ")
+        + f" {_either(shown(key, each[key]) for each in settings if key in each)}"
+        for key in keys
+    ]
+    return f" ({'; '.join(options)})" if options else ""
+
+
+def _either(values: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(values)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _span(values: Iterable[int]) -> str:
+    distinct = sorted(set(values))
+    return f"{distinct[0]:,}" + (f" to {distinct[-1]:,}" if len(distinct) > 1 else "")

@@ -1,0 +1,166 @@
+"""The report's tables: numbers for a CSV, and the same as text for the page and LaTeX."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gamebias.analysis.conditions import shown
+from gamebias.analysis.measures import OF_LANGUAGE, Measure
+from gamebias.analysis.study import Study
+from gamebias.analysis.wording import MISSING, interval, number, p_value, percent, places_for
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    data: pd.DataFrame
+    text: pd.DataFrame
+
+    @property
+    def numeric(self) -> list[bool]:
+        number_like = rf"[\d\s.,+−±<\[\]]*|{MISSING}"
+        return [bool(self.text[c].astype(str).str.fullmatch(number_like).all()) for c in self.text]
+
+
+def tables(study: Study) -> dict[str, Table]:
+    """By file name. A table with no rows is left out."""
+    tests, order = study.comparisons, study.expressivity
+    is_exploratory = tests["family"] == "exploratory"
+    others = [m for m in study.measures.values() if m not in study.main_measures]
+    outcomes = order["outcome"].replace({"more": "a more expressive", "less": "b more expressive"})
+    found = {
+        "claims": _claims(study),
+        "summary": summary(study, study.main_measures),
+        "measures": summary(study, [m for m in others if m.name in OF_LANGUAGE]),
+        "scores": _scores(study),
+        "comparisons": comparisons(study, tests[~is_exploratory]),
+        "exploratory": comparisons(study, tests[is_exploratory]),
+        "expressivity": Table(
+            "Definition 4.1 for each pair.",
+            order,
+            order[["a", "b"]].assign(outcome=outcomes, **{"differ in": order["differs_in"]}),
+        ),
+        "conditions": _conditions(study),
+        "problems": Table("Runs that need attention.", study.problems, study.problems),
+    }
+    return {name: table for name, table in found.items() if not table.data.empty}
+
+
+def summary(study: Study, measures: list[Measure]) -> Table:
+    data = study.summary[study.summary["measure"].isin([m.name for m in measures])]
+    cells = {(row["condition"], row["measure"]): row for row in data.to_dict("records")}
+    rows = []
+    for condition in study.conditions:
+        n = len({condition.unit_of(result) for result in condition.finished})
+        row = {"condition": condition.name, "n": str(n)}
+        for measure in measures:
+            cell = cells.get((condition.name, measure.name))
+            row[measure.label] = _mean_and_sd(cell) if cell else MISSING
+            if cell and cell["n"] != n:
+                row[measure.label] += f" [{cell['n']}]"
+        rows.append(row)
+    caption = "Mean ± standard deviation of n seeds, or n imported languages."
+    if any("[" in cell for row in rows for cell in list(row.values())[2:]):
+        caption += " A number in brackets is that cell's n."
+    return Table(caption, data, pd.DataFrame(rows))
+
+
+def comparisons(study: Study, data: pd.DataFrame) -> Table:
+    is_exploratory = bool((data["family"] == "exploratory").all())
+    p, p_label = ("p", "p") if is_exploratory else ("p_holm", "Holm's p")
+    level = f"{percent(study.choices.level)} interval"
+    rows = [
+        {
+            "a": row["a"],
+            "b": row["b"],
+            "measure": study.measures[row["measure"]].label,
+            "n": str(row["n"]) if row["n_a"] == row["n_b"] else f"{row['n_a']}, {row['n_b']}",
+            "a − b": _difference(row),
+            level: interval(row["ci_low"], row["ci_high"]),
+            "d": number(row["effect_size"], places=2),
+            p_label: p_value(row[p]),
+            "margin": MISSING if math.isnan(row["margin"]) else f"{row['margin']:g}",
+            "verdict": row["verdict"] + ("*" if " " in row["differs_in"] else ""),
+        }
+        for row in data.to_dict("records")
+    ]
+    caption = (
+        "Differences of a from b, with Cohen's d (of the differences, where seeds are paired)."
+    )
+    if is_exploratory:
+        caption += " These tests are exploratory: they are not corrected, and decide nothing."
+    if any(row["verdict"].endswith("*") for row in rows):
+        caption += " * The conditions differ in more than one setting."
+    return Table(caption, data, pd.DataFrame(rows))
+
+
+def _difference(row: dict) -> str:
+    places = places_for(row["ci_low"], row["ci_high"])
+    return number(row["difference"], signed=True, places=places)
+
+
+def _mean_and_sd(cell: dict) -> str:
+    places = 1 if cell["measure"] == "distinct_messages" else 3
+    mean, sd = (number(cell[key], places=places) for key in ("mean", "sd"))
+    return mean if cell["n"] == 1 else f"{mean} ± {sd}"
+
+
+def _scores(study: Study) -> Table:
+    means = study.summary.set_index(["condition", "measure"])["mean"].to_dict()
+    rows = []
+    for condition in study.conditions:
+        for measure in (study.measures["test_score"], *study.targets):
+            if not (scores := condition.scores(measure.key)):
+                continue
+            accuracy = "test_attribute_accuracy"
+            accuracy = f"attribute_accuracy_{measure.name}" if measure.key else accuracy
+            peaks = Measure("peak", "peak", "peak", measure.key)
+            candidates = sorted({score.candidates for score in scores if score.candidates})
+            rows.append(
+                {
+                    "condition": condition.name,
+                    "game": measure.label if measure.key else "own game",
+                    "score": scores[0].name,
+                    "candidates": ", ".join(map(str, candidates)),
+                    "held out": means.get((condition.name, measure.name), math.nan),
+                    "peak": pd.Series(condition.sample(peaks).values(), dtype=float).mean(),
+                    "no message": condition.score_level(measure.key, "baseline"),
+                    "ceiling": condition.score_level(measure.key, "ceiling"),
+                    "attribute accuracy": means.get((condition.name, accuracy), math.nan),
+                }
+            )
+    data = pd.DataFrame(rows)
+    text = data.map(lambda value: number(value) if isinstance(value, float) else value)
+    caption = (
+        "Mean held-out scores, with each run's best evaluation (peak), a listener that ignores the "
+        "message, and the ceiling that message collisions set."
+    )
+    return Table(caption, data, text)
+
+
+def _claims(study: Study) -> Table:
+    data = study.claims
+    rows = [
+        {
+            "claim": row["claim"],
+            "result": row["result"],
+            "compared": f"{row['a']} − {row['b']}",
+            "difference": _difference(row),
+            f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"]),
+            "n": str(row["n"]),
+        }
+        for row in data.to_dict("records")
+    ]
+    notes = [s.rstrip(".") + "." for note in data["note"] if note for s in note.split(". ")]
+    caption = " ".join(["The claims of Guo et al. (2020).", *dict.fromkeys(notes)])
+    return Table(caption, data, pd.DataFrame(rows))
+
+
+def _conditions(study: Study) -> Table:
+    rows = [
+        {"condition": c.name, "runs": str(len(c.finished))}
+        | {key: shown(key, c.settings[key]) if key in c.settings else "" for key in study.varying}
+        for c in study.conditions
+    ]
+    return Table("The settings in which conditions differ.", pd.DataFrame(rows), pd.DataFrame(rows))
