@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 
 Distance = Literal["edit", "hamming"]
-SCORERS = {"edit": Levenshtein.distance, "hamming": Hamming.distance}
+SCORERS: dict[str, Any] = {"edit": Levenshtein.distance, "hamming": Hamming.distance}
 
 # Graded distances are counted in steps of 1/STEPS, so that 0.1 + 0.2 ties with 0.3. It has many
 # small factors, which keeps common fractions away from the points where rounding turns.
@@ -76,6 +76,8 @@ class Messages:
 
     @classmethod
     def of(cls, messages: np.ndarray, distance: Distance, normalise: bool) -> Self:
+        if distance not in SCORERS:
+            raise GamebiasError(f"Unknown distance '{distance}'. {suggest(distance, SCORERS)}")
         # Padding becomes NUL, which NumPy drops from the end of a string.
         characters = np.zeros((len(messages), max(messages.shape[1], 1)), dtype=np.uint32)
         characters[:, : messages.shape[1]] = messages + 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from gamebias.errors import GamebiasError
 from gamebias.language import Language
 from gamebias.metrics.distances import Distance, Meanings, Messages
 from gamebias.metrics.information import bosdis, entropy, posdis
-from gamebias.metrics.topsim import topsim
+from gamebias.metrics.mantel import mantel
+from gamebias.metrics.topsim import TooFine, topsim
 from gamebias.metrics.undefined import Undefined
 
 MEASURES = (
@@ -23,16 +24,23 @@ MEASURES = (
     "distinct_messages",
     "mean_length",
 )
+MANTEL = ("mantel_p", "mantel_z", "mantel_p_spearman")
+
 EXACT_LIMIT = 10_000
+LONG_MESSAGE = 128  # edit distance is quadratic, so longer messages get a smaller sample
+CONTINUOUS_LIMIT = 2_000  # its pairs always fit in the histogram
+MANTEL_LIMIT = 500
+MAX_PERMUTATIONS = 1_000_000
 DECIMALS = 12  # beyond these is rounding error, which would show a perfect score as 0.99999…
 
 
 @dataclass(frozen=True)
 class Measures:
-    values: dict[str, float]  # NaN where undefined
+    values: dict[str, float]  # MEASURES, then MANTEL if it was asked for; NaN where undefined
+    undefined: dict[str, str]  # the reason for each NaN
     items: int
     topsim_items: int  # fewer than `items` where topsim comes from a sample
-    undefined: dict[str, str] = field(default_factory=dict)  # the reason for each NaN
+    mantel_items: int  # likewise; 0 without the test
 
 
 def measure_language(
@@ -43,41 +51,71 @@ def measure_language(
     distance: Distance = "edit",
     normalise: bool = False,
     exact_limit: int = EXACT_LIMIT,
+    permutations: int = 0,
+    seed: int = 0,
 ) -> Measures:
     """Attributes are categories unless named in `numeric`, or in `circular` with their period.
 
-    Above `exact_limit` items, topsim comes from a fixed sample of that many.
+    Above `exact_limit` items, topsim comes from a fixed sample of that many. `permutations`
+    asks for a Mantel test, and `seed` changes nothing else.
     """
-    if not len(language):
-        raise GamebiasError("The language has no messages to measure.")
+    _check_settings(language, exact_limit, permutations, seed)
     meanings = Meanings.of(language.meanings, numeric, circular or {})
     messages = Messages.of(language.messages, distance, normalise)
-    result = Measures(
-        dict.fromkeys(MEASURES, np.nan), len(language), min(len(language), exact_limit)
-    )
-    values = result.values
+    test = MANTEL if permutations else ()
+    values = dict.fromkeys(MEASURES + test, np.nan)
+    values["message_entropy"] = entropy(np.bincount(messages.ids))
+    values["mean_length"] = language.lengths.mean()
+    undefined: dict[str, str] = {}
+    affordable = int(exact_limit * LONG_MESSAGE / max(values["mean_length"], LONG_MESSAGE))
+    size = min(len(language), max(affordable, 3))
+
+    def sample(limit: int) -> tuple[Meanings, Messages]:
+        items = _shuffled(language.meanings, messages)[:limit]
+        return meanings.take(items), messages.take(items)
 
     @contextmanager
-    def structure(*names: str) -> Iterator[None]:
+    def computing(*names: str) -> Iterator[None]:
         try:
             yield
         except Undefined as reason:
-            result.undefined.update(dict.fromkeys(names, str(reason)))
+            undefined.update(dict.fromkeys(names, str(reason)))
 
-    with structure(*MEASURES[:4]):
+    with computing("topsim", "topsim_spearman", "posdis", "bosdis", *test):
         _check_variety(meanings, messages)
-        with structure("topsim", "topsim_spearman"):
-            pair = _sample(language.meanings, meanings, messages, exact_limit)
-            values["topsim"], values["topsim_spearman"] = topsim(*pair)
-        with structure("posdis"):
+        with computing("topsim", "topsim_spearman", *test):
+            try:
+                scores = (
+                    topsim(*sample(size)) if size < len(language) else topsim(meanings, messages)
+                )
+            except TooFine:
+                size = CONTINUOUS_LIMIT
+                scores = topsim(*sample(size))
+            values["topsim"], values["topsim_spearman"] = scores
+            if test:
+                with computing(*test):
+                    outcome = mantel(*sample(min(size, MANTEL_LIMIT)), permutations, seed)
+                    values.update(zip(test, outcome, strict=True))
+                    if np.isnan(values["mantel_z"]):
+                        undefined["mantel_z"] = "every permutation has the same topsim"
+        with computing("posdis"):
             values["posdis"] = posdis(meanings.codes, language.messages)
-        with structure("bosdis"):
+        with computing("bosdis"):
             values["bosdis"] = bosdis(meanings.codes, language.messages)
-    values["message_entropy"] = entropy(np.bincount(messages.ids))
-    values["mean_length"] = language.lengths.mean()
-    values.update({name: round(float(value), DECIMALS) + 0.0 for name, value in values.items()})
+    values = {name: round(float(value), DECIMALS) + 0.0 for name, value in values.items()}
     values["distinct_messages"] = len(messages.distinct)
-    return result
+    return Measures(values, undefined, len(language), size, min(size, MANTEL_LIMIT) if test else 0)
+
+
+def _check_settings(language: Language, exact_limit: int, permutations: int, seed: int) -> None:
+    if not len(language):
+        raise GamebiasError("The language has no messages to measure.")
+    if exact_limit < 3:
+        raise GamebiasError(f"The exact limit must be at least 3, not {exact_limit}.")
+    if not 0 <= permutations <= MAX_PERMUTATIONS:
+        raise GamebiasError(f"Permutations must be 0 to {MAX_PERMUTATIONS:,}, not {permutations}.")
+    if seed < 0:
+        raise GamebiasError(f"The seed must be 0 or more, not {seed}.")
 
 
 def _check_variety(meanings: Meanings, messages: Messages) -> None:
@@ -89,13 +127,8 @@ def _check_variety(meanings: Meanings, messages: Messages) -> None:
         raise Undefined("every item has the same meaning")
 
 
-def _sample(
-    table: pd.DataFrame, meanings: Meanings, messages: Messages, size: int
-) -> tuple[Meanings, Messages]:
-    """The same items whatever the order of the rows, and whether values are numbers or text."""
-    if len(table) <= size:
-        return meanings, messages
+def _shuffled(table: pd.DataFrame, messages: Messages) -> np.ndarray:
+    """The same items first whatever the order of the rows, and for numbers as for their text."""
     keys = [pd.factorize(column.astype(str), sort=True)[0] for _, column in table.items()]
     order = np.lexsort([messages.ids, *reversed(keys)])
-    items = order[np.random.default_rng(0).permutation(len(order))[:size]]
-    return meanings.take(items), messages.take(items)
+    return order[np.random.default_rng(0).permutation(len(order))]

@@ -4,10 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamebias.metrics.distances import Meanings, Messages
+from gamebias.metrics.distances import STEPS, Meanings, Messages
 from gamebias.metrics.undefined import Undefined
 
 BLOCK_PAIRS = 500_000
+MAX_CELLS = 2_000_000
+
+
+class TooFine(Exception):
+    """Continuous attributes give nearly every pair a distance of its own."""
 
 
 class Histogram(NamedTuple):
@@ -28,19 +33,22 @@ def topsim(meanings: Meanings, messages: Messages) -> tuple[float, float]:
 
 def histogram(meanings: Meanings, messages: Messages) -> Histogram:
     """How many pairs have each combination of distances. Only one block of pairs is ever held."""
+    if meanings.graded and len(meanings.codes) * STEPS * messages.levels >= 2**63:
+        raise Undefined("the messages are too long to normalise with this many attributes")
     order = np.argsort(messages.ids)
     meanings, messages = meanings.take(order), messages.take(order)
     items = np.arange(len(order))
     step = max(1, BLOCK_PAIRS // len(items))
-    found = []
+    found: list[tuple[np.ndarray, np.ndarray]] = []
     for start in range(0, len(items) - 1, step):
         rows, columns = slice(start, start + step), slice(start + 1, None)
         cells = meanings.between(rows, columns)
         cells *= messages.levels
         cells += messages.between(rows, columns)
         found.append(_count(cells[items[rows, None] < items[columns]]))
-    cells, where = np.unique(np.concatenate([c for c, _ in found]), return_inverse=True)
-    pairs = np.bincount(where, np.concatenate([n for _, n in found]))
+        if sum(len(cells) for cells, _ in found[1:]) > MAX_CELLS // 2:
+            found = [_merge(found)]
+    cells, pairs = _merge(found)
     x, y = np.divmod(cells, messages.levels)
     return Histogram(x.astype(float), messages.decode(y), pairs)
 
@@ -57,6 +65,13 @@ def _count(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.unique(cells, return_counts=True)
     counts = np.bincount(cells)
     return np.flatnonzero(counts), counts[counts > 0]
+
+
+def _merge(found: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    cells, where = np.unique(np.concatenate([cells for cells, _ in found]), return_inverse=True)
+    if len(cells) > MAX_CELLS:
+        raise TooFine
+    return cells, np.bincount(where, np.concatenate([counts for _, counts in found]))
 
 
 def _pearson(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:

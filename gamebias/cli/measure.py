@@ -1,0 +1,116 @@
+"""`gamebias measure FILE`: how compositional the language in a file is."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from gamebias.cli.reading import add_reading_flags, reading_of
+from gamebias.files import csv_text
+from gamebias.metrics.distances import SCORERS
+from gamebias.metrics.measures import EXACT_LIMIT, MANTEL, MEASURES
+from gamebias.readers.languages import Corpus, read_corpus
+from gamebias.readers.measure import PERMUTATIONS, measure_corpus
+from gamebias.readers.table import brief
+
+OPTIONS = ("distance", "normalise", "permutations", "seed", "exact_limit")
+SIDE_BY_SIDE = 6  # more languages than this get a line each
+
+
+def main(argv: Sequence[str]) -> int:
+    args = _parser().parse_args(argv)
+    corpus = read_corpus(args.file, reading_of(args))
+    results = measure_corpus(corpus, **{name: getattr(args, name) for name in OPTIONS})
+    notes = list(_notes(corpus, results))
+    if args.format == "table":
+        _write("\n".join([*_how_read(corpus, args), "", _table(corpus, results), "", *notes]))
+        return 0
+    if args.format == "csv":
+        _write(csv_text(results))
+    else:
+        _write(
+            json.dumps(
+                results.astype(object).where(results.notna(), None).to_dict("records"), indent=2
+            )
+        )
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gamebias measure",
+        description="Topsim, posdis, bosdis and message entropy of the language in a file.",
+    )
+    parser.add_argument(
+        "file", type=Path, help="CSV, TSV, xlsx, JSON Lines, a message a line, or a file from EGG"
+    )
+    parser.add_argument("--format", choices=["table", "csv", "json"], default="table")
+    add_reading_flags(parser)
+    add = parser.add_argument_group("topsim").add_argument
+    add("--distance", choices=list(SCORERS), default="edit", help="of messages (default: edit)")
+    add(
+        "--normalise",
+        "--normalize",
+        action="store_true",
+        help="divide that distance by the longer message's length",
+    )
+    numbers = {
+        "--permutations": (PERMUTATIONS, "of the Mantel test; 0 skips it"),
+        "--seed": (0, "of those permutations"),
+        "--exact-limit": (EXACT_LIMIT, "above this many items, use a fixed sample of this size"),
+    }
+    for flag, (default, text) in numbers.items():
+        add(flag, type=int, default=default, metavar="N", help=f"{text} (default: {default})")
+    return parser
+
+
+def _how_read(corpus: Corpus, args: argparse.Namespace) -> list[str]:
+    reading = corpus.reading
+    kinds = dict.fromkeys(reading.numeric, " (numeric)")
+    kinds |= {name: f" (circular, {period:g})" for name, period in reading.circular.items()}
+    meaning = ", ".join(brief(name) + kinds.get(name, "") for name in reading.meaning)
+    language = next(iter(corpus.languages.values()))
+    first = [language.vocabulary[s] for s in language.messages[0, : language.lengths[0]]]
+    example = brief(" ".join(first))
+    ending = f"; {reading.eos} ends a message" if reading.eos else ""
+    return [
+        f"Meaning:  {meaning or 'none'}",
+        f"Message:  {', '.join(reading.message)}, the first read as [{example}]{ending}",
+        f"Distance: {args.distance}{', normalised' if args.normalise else ''}",
+    ]
+
+
+def _table(corpus: Corpus, results: pd.DataFrame) -> str:
+    def shown(value: float) -> str:
+        if pd.isna(value):
+            return "undefined"
+        if isinstance(value, int):
+            return str(value)
+        return f"{value:.1e}" if 0 < abs(value) < 1e-4 else f"{value:.4f}"
+
+    names = [name for name in ("items", *MEASURES, *MANTEL) if name in results]
+    cells = results[names].map(shown).set_axis([brief(name) for name in corpus.languages])
+    if len(cells) > SIDE_BY_SIDE:
+        return cells.to_string()
+    return cells.T.to_string(header=corpus.reading.by is not None)
+
+
+def _notes(corpus: Corpus, results: pd.DataFrame) -> Iterator[str]:
+    for group, row in zip(corpus.languages, results.to_dict("records"), strict=True):
+        where = f"{brief(group)}: " if group else ""
+        for reason in filter(None, row["undefined"].split("; ")):
+            yield f"{where}Undefined {reason}."
+        for name, title in (("topsim", "Topsim"), ("mantel", "The Mantel test")):
+            size = row.get(f"{name}_items", row["items"])
+            if size < row["items"] and pd.notna(row["topsim"]):
+                yield f"{where}{title} uses a fixed sample of {size:,} of {row['items']:,} items."
+
+
+def _write(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.rstrip().encode(encoding, "backslashreplace").decode(encoding))

@@ -1,0 +1,71 @@
+"""The flags that say how to read a language, shared by `measure` and `transfer`."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+
+from gamebias.language import Language
+from gamebias.readers.delimited import SEPARATORS
+from gamebias.readers.languages import Reading, read_corpus
+from gamebias.readers.symbols import CUTS
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the file")
+    columns = {
+        "--message": "the message's column, or a column for each symbol (default: message)",
+        "--meaning": "the attributes (default: every other column but split)",
+        "--ignore": "columns to leave out of the meaning",
+        "--numeric": "attributes that are numbers on a line, not categories",
+    }
+    for flag, text in columns.items():
+        group.add_argument(
+            flag, type=_names, action="extend", default=[], metavar="COL,COL", help=text
+        )
+    add = group.add_argument
+    add(
+        "--circular",
+        type=_periods,
+        action="extend",
+        default=[],
+        metavar="COL=PERIOD",
+        help="attributes that are numbers on a circle, as in Angle=360",
+    )
+    add("--by", metavar="COL", help="one language for each value of this column")
+    add("--symbols", choices=list(CUTS), help="how to cut messages (default: from their spelling)")
+    add("--eos", metavar="SYMBOL", help="end each message before this symbol (EGG's files: 0)")
+    add("--no-eos", dest="eos", action="store_const", const=False, help="no symbol ends a message")
+    add("--empty", choices=["keep", "skip"], help="what to do with rows whose message is empty")
+    add(
+        "--no-header",
+        dest="header",
+        action="store_const",
+        const=False,
+        help="each line is a message, or with --message the columns are column_1, column_2, ...",
+    )
+    add("--separator", choices=list(SEPARATORS), help="between columns (default: from the file)")
+    add("--encoding", default="utf-8", help="of a text file, such as cp1252 (default: utf-8)")
+    add("--sheet", metavar="NAME", help="of a workbook with several tables")
+
+
+def reading_of(args: argparse.Namespace) -> Reading:
+    settings = {field.name: getattr(args, field.name) for field in fields(Reading)}
+    settings["circular"] = dict(args.circular)
+    return Reading(**settings)
+
+
+def read_languages(path: Path, args: argparse.Namespace) -> dict[str, Language]:
+    """One language for each group of --by, or one under "" without it."""
+    return read_corpus(Path(path), reading_of(args)).languages
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _periods(text: str) -> list[tuple[str, float]]:
+    try:
+        parts = [part.rsplit("=", 1) for part in _names(text)]
+        return [(name.strip(), float(period)) for name, period in parts]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write COL=PERIOD, as in Angle=360, not {text}") from None

@@ -1,0 +1,98 @@
+"""A subset of dSprites (Matthey et al. 2017), streamed from the official .npz."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO, Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from gamebias.dataset import Dataset, check_size
+from gamebias.errors import GamebiasError
+from gamebias.options import Count, Natural
+
+# How many values to take, evenly spread, or which ones, numbered from 0.
+Values = Count | Annotated[tuple[Natural, ...], Field(min_length=1)]
+
+FACTORS = (
+    "shape",
+    "scale",
+    "orientation",
+    "x",
+    "y",
+)  # the file's first factor, colour, is constant
+SIDE = 64
+CHUNK = 1024
+
+
+def dsprites(
+    *,
+    path: Path,
+    shape: Values = 3,
+    scale: Values = 3,
+    orientation: Values = 1,
+    x: Values = 5,
+    y: Values = 5,
+    size: Literal[8, 16, 32, 64] = 32,
+) -> Dataset:
+    """The meanings are the file's numbers for the factors of which several values are taken."""
+    wanted = dict(zip(FACTORS, (shape, scale, orientation, x, y), strict=True))
+    try:
+        with zipfile.ZipFile(path) as archive:
+            with archive.open("latents_classes.npy") as file:
+                classes = np.lib.format.read_array(file)
+            if classes.ndim != 2 or classes.shape[1] != 1 + len(FACTORS):
+                raise ValueError(f"latents_classes has shape {classes.shape}")
+            factors = pd.DataFrame(classes[:, 1:], columns=list(FACTORS))
+            chosen = factors.isin({f: _values(f, wanted[f], factors[f].max() + 1) for f in FACTORS})
+            keep = chosen.all(axis=1).to_numpy()
+            if keep.sum() < 2:
+                raise GamebiasError("dataset=dsprites needs more than one value of some factor.")
+            check_size(int(keep.sum()), size * size, f"This part of {path} at dataset.size={size}")
+            with archive.open("imgs.npy") as file:
+                images = _stream(file, keep, size)
+    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise GamebiasError(
+            f"{path} is not a whole dSprites .npz ({error}). "
+            "It is at github.com/google-deepmind/dsprites-dataset."
+        ) from error
+    meanings = factors[keep]
+    return Dataset.from_meanings(meanings.loc[:, meanings.nunique() > 1], images)
+
+
+def _values(factor: str, wanted: int | tuple[int, ...], available: int) -> list[int]:
+    if (wanted if isinstance(wanted, int) else max(wanted) + 1) > available:
+        given = wanted if isinstance(wanted, int) else list(wanted)
+        raise GamebiasError(
+            f"dataset.{factor}={given}, but the file has {available} values of it, "
+            f"numbered 0 to {available - 1}."
+        )
+    if not isinstance(wanted, int):
+        return list(wanted)
+    if factor == "orientation":
+        # A square looks the same after a quarter turn, so stay within one while there is room.
+        return _spread(0, max(available // 4, wanted) - 1, wanted)
+    return _spread(0, available - 1, wanted) if wanted > 1 else [available // 2]
+
+
+def _spread(first: int, last: int, count: int) -> list[int]:
+    return np.linspace(first, last, count).round().astype(int).tolist()
+
+
+def _stream(file: IO[bytes], keep: np.ndarray, size: int) -> np.ndarray:
+    """(kept, 1, size, size). The whole array is 3 GB, so only a chunk of it is ever held."""
+    np.lib.format.read_magic(file)
+    layout = np.lib.format.read_array_header_1_0(file)
+    if layout != ((len(keep), SIDE, SIDE), False, np.uint8):
+        raise ValueError(f"imgs is {layout[2]} of shape {layout[0]}")
+    images = np.empty((keep.sum(), 1, size, size), dtype=np.uint8)
+    done, step = 0, SIDE // size
+    for start in range(0, np.flatnonzero(keep)[-1] + 1, CHUNK):
+        mask = keep[start : start + CHUNK]
+        chunk = np.frombuffer(file.read(len(mask) * SIDE * SIDE), np.uint8)
+        kept = chunk.reshape(len(mask), size, step, size, step)[mask] > 0
+        images[done : done + len(kept), 0] = np.rint(255 * kept.mean(axis=(2, 4)))
+        done += len(kept)
+    return images

@@ -1,0 +1,213 @@
+"""From a table to languages: which columns are the message, the meaning and the split."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gamebias.files import _unquote
+from gamebias.language import Language
+from gamebias.readers.attributes import read_meanings, spread
+from gamebias.readers.formats import read_table
+from gamebias.readers.spelling import plain
+from gamebias.readers.symbols import Message, Symbols, cut_at, likely_end_symbol, split_messages
+from gamebias.readers.table import Source, Table, brief, fold
+
+MAX_LENGTH = 10_000
+MAX_SYMBOLS = 50_000_000  # rows × the longest message
+MAX_VOCABULARY = 1_000_000
+HELD_OUT = {
+    **dict.fromkeys(["train", "training"], False),
+    **dict.fromkeys(["test", "testing", "val", "valid", "validation", "dev", "held_out"], True),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The settings that say how to read a language. Each is a flag of `gamebias measure`."""
+
+    message: Sequence[str] = ()  # several columns hold one symbol each
+    meaning: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    by: str | None = None
+    numeric: Sequence[str] = ()
+    circular: Mapping[str, float] = field(default_factory=dict)
+    symbols: Symbols | None = None
+    eos: str | Literal[False] | None = None  # None leaves it to the format
+    empty: Literal["keep", "skip"] | None = None
+    header: bool | None = None
+    separator: str | None = None
+    encoding: str = "utf-8"
+    sheet: str | None = None
+
+
+class Corpus(NamedTuple):
+    languages: dict[str, Language]  # by group, or under "" when there are no groups
+    reading: Reading  # with the columns' own names, and the end symbol that was used
+
+
+def read_corpus(path: Path, reading: Reading, prefix: str = "--") -> Corpus:
+    path = path.expanduser()
+    table = read_table(
+        Source(str(path), prefix),
+        path,
+        header=reading.header is not False,
+        key=reading.message[0] if reading.message else "message",
+        lines=not (reading.message or reading.meaning or reading.by or reading.separator),
+        separator=reading.separator,
+        encoding=reading.encoding,
+        sheet=reading.sheet,
+    )
+    if _from_run(table):
+        cells = table.cells.map(lambda value: _unquote(value) if isinstance(value, str) else value)
+        table = table.with_cells(cells.rename(columns=_unquote))
+        if path.name == "language.csv" and path.with_name("run.json").exists():
+            reading = replace(reading, symbols=reading.symbols or "words")
+    return corpus_of(table, reading)
+
+
+def corpus_of(table: Table, reading: Reading) -> Corpus:
+    source = table.source
+    said = _message_columns(table, reading)
+    by = table.find([reading.by] if reading.by else [])[:1]
+    table = spread(table, _may_hold_lists(table, reading, said + by))
+    ignored = table.find(reading.ignore)
+    split = [name for name in table.names if fold(name) == "split" and name not in ignored]
+    numeric = table.find(reading.numeric)
+    circular = {name: p for word, p in reading.circular.items() for name in table.find([word])}
+    unasked = [name for name in table.names if name not in (*said, *by, *split, *table.extras)]
+    attributes = [name for name in table.find(reading.meaning) or unasked if name not in ignored]
+    for name in set(said) & set(attributes):
+        raise source.error(f"'{name}' cannot be both the message and a part of the meaning.")
+    for name in {*numeric, *circular} - set(attributes):
+        raise source.error(f"'{name}' is numeric or circular, but is not a part of the meaning.")
+
+    column = _message_column(table, said, reading.empty)
+    table = table.with_cells(table.cells.loc[column.index])
+    eos = table.eos if reading.eos is None else reading.eos or None
+    messages = split_messages(source, column, reading.symbols, eos, _from_run(table))
+    messages = _ended(table, messages, eos, reading)
+    _check_size(source, messages)
+    meanings = read_meanings(table, attributes, [*numeric, *circular])
+    held_out = _held_out(table, split[0]) if split else None
+    languages = {
+        group: Language.from_messages(
+            meanings.iloc[items],
+            [messages[i] for i in items],
+            None if held_out is None else held_out[items],
+        )
+        for group, items in _groups(table, by).items()
+    }
+    used = replace(reading, message=said, meaning=attributes, numeric=numeric, circular=circular)
+    return Corpus(languages, replace(used, by=by[0] if by else None, eos=eos))
+
+
+def _from_run(table: Table) -> bool:
+    return table.names[-2:] == ["split", "message"] and set(table.cells["split"]) <= {
+        "train",
+        "test",
+    }
+
+
+def _message_columns(table: Table, reading: Reading) -> list[str]:
+    if reading.message:
+        return table.find(reading.message)
+    if table.names == ["column_1"]:
+        return table.names
+    advice = f"Name it with {table.source.setting('message', 'COLUMN')}"
+    if table.source.prefix:
+        advice += f", or add {table.source.setting('header', False)} if each line is a message"
+    return table.find(["message"], advice + ".")
+
+
+def _may_hold_lists(table: Table, reading: Reading, taken: list[str]) -> list[str]:
+    """Columns that are left out can hold anything."""
+    asked = {fold(part) for word in reading.meaning for part in (word, word.rpartition("_")[0])}
+    left_out = set(map(fold, [*taken, *reading.ignore]))
+    return [
+        name
+        for i, name in enumerate(table.names, 1)
+        if not {fold(name), str(i)} & left_out and (not asked or {fold(name), str(i)} & asked)
+    ]
+
+
+def _message_column(table: Table, said: list[str], empty: str | None) -> pd.Series:
+    source, column = table.source, table.cells[said[0]]
+    if len(said) > 1:
+        rows = table.cells[said].map(lambda value: plain(str(value))).itertuples(index=False)
+        column = pd.Series([tuple(row) if any(row) else "" for row in rows], column.index)
+    blank = column == ""
+    if empty == "skip":
+        if blank.all():
+            raise source.error("every message is empty.")
+        return column[~blank]
+    if blank.any() and empty is None and not _from_run(table):
+        raise source.error(
+            f"the message is empty ({blank.sum():,} of {len(column):,} are). Add "
+            f"{source.setting('empty', 'skip')} to leave such rows out, or "
+            f"{source.setting('empty', 'keep')} to read them as messages of no symbols.",
+            blank.idxmax(),
+        )
+    return column
+
+
+def _ended(
+    table: Table, messages: list[Message], eos: str | None, reading: Reading
+) -> list[Message]:
+    source = table.source
+    if eos is None:
+        if reading.eos is None and not _from_run(table) and (symbol := likely_end_symbol(messages)):
+            source.warn(
+                f"'{symbol}' looks like an end symbol, but is read as an ordinary one. Add "
+                f"{source.setting('eos', symbol)} to cut there, or {source.setting('eos', False)}."
+            )
+        return messages
+    cut = cut_at(messages, eos)
+    if reading.eos and cut == messages and eos != table.eos:
+        source.warn(f"the end symbol '{eos}' occurs in no message.")
+    if not reading.eos and any(
+        set(m[len(c) :]) - {eos} for m, c in zip(messages, cut, strict=True)
+    ):
+        source.warn(
+            f"messages are cut at their first {eos}, which drops other symbols. If the listener "
+            f"read on, add {source.setting('eos', False)}; if not, {source.setting('eos', eos)}."
+        )
+    return cut
+
+
+def _check_size(source: Source, messages: list[Message]) -> None:
+    longest = max(map(len, messages))
+    if longest > MAX_LENGTH or longest * len(messages) > MAX_SYMBOLS:
+        raise source.error(
+            f"it has {len(messages):,} messages of up to {longest:,} symbols. The limits are "
+            f"{MAX_LENGTH:,} symbols, and {MAX_SYMBOLS:,} for the two multiplied."
+        )
+    if len(set().union(*messages)) > MAX_VOCABULARY:
+        raise source.error(f"it is over the limit of {MAX_VOCABULARY:,} different symbols.")
+
+
+def _held_out(table: Table, name: str) -> np.ndarray:
+    column = table.cells[name].map(str)
+    sides = {}
+    for row, value in column.drop_duplicates().items():
+        if fold(value) not in HELD_OUT:
+            raise table.source.error(
+                f"'{name}' is '{brief(value)}', but must be train or test. "
+                f"Mend it, or add {table.source.setting('ignore', name)}.",
+                row,
+            )
+        sides[value] = HELD_OUT[fold(value)]
+    return column.map(sides).to_numpy(bool)
+
+
+def _groups(table: Table, by: list[str]) -> dict[str, np.ndarray]:
+    if not by:
+        return {"": np.arange(len(table.cells))}
+    for row in table.cells.index[table.cells[by[0]] == ""][:1]:
+        raise table.source.error(f"'{by[0]}' is empty, so this row is in no group.", row)
+    codes, names = pd.factorize(read_meanings(table, by)[by[0]])
+    order = np.argsort(codes, kind="stable")
+    return dict(zip(names, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=True))

@@ -1,0 +1,139 @@
+"""`gamebias measure`, for Python."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamebias.errors import GamebiasError
+from gamebias.language import Language
+from gamebias.metrics.distances import Distance
+from gamebias.metrics.measures import EXACT_LIMIT, measure_language
+from gamebias.options import check_options
+from gamebias.readers.arrays import attribute_columns, symbol_array
+from gamebias.readers.languages import Corpus, Reading, corpus_of, read_corpus
+from gamebias.readers.table import Source, Table, cell
+
+PERMUTATIONS = 999
+
+
+def measure(
+    meanings: Any = None,
+    messages: Any = None,
+    *,
+    distance: Distance = "edit",
+    normalise: bool = False,
+    permutations: int = PERMUTATIONS,
+    seed: int = 0,
+    exact_limit: int = EXACT_LIMIT,
+    **reading: Any,
+) -> pd.DataFrame:
+    """The measures, in a row for each language. The keywords are the command's flags.
+
+    Give meanings and messages as arrays, lists or tensors; or messages alone; or, as the only
+    argument, a DataFrame, a file's path or a `Language`.
+
+    >>> meanings = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> measure(meanings, ["ax", "ay", "bx", "by"]).topsim.item()
+    1.0
+    """
+    settings = _settings(reading)
+    if messages is None and isinstance(meanings, Language):
+        corpus = Corpus({"": meanings}, settings)
+        if unused := set(reading) - {"numeric", "circular"}:
+            raise GamebiasError(f"{min(unused)}= says how to read a table, but this is a Language.")
+    elif messages is None and isinstance(meanings, str | Path):
+        corpus = read_corpus(Path(meanings), settings, prefix="")
+    else:
+        corpus = corpus_of(_table(meanings, messages), settings)
+    return measure_corpus(
+        corpus,
+        distance=distance,
+        normalise=normalise,
+        permutations=permutations,
+        seed=seed,
+        exact_limit=exact_limit,
+    )
+
+
+def measure_corpus(corpus: Corpus, **options: Any) -> pd.DataFrame:
+    """`options` are those of `measure_language`."""
+    reading, rows = corpus.reading, []
+    for language in corpus.languages.values():
+        found = measure_language(
+            language, numeric=reading.numeric, circular=reading.circular, **options
+        )
+        row: dict[str, Any] = {"items": found.items, **found.values}
+        row["topsim_items"] = found.topsim_items
+        if found.mantel_items:
+            row["mantel_items"] = found.mantel_items
+        reasons: dict[str, list[str]] = {}
+        for name, reason in found.undefined.items():
+            reasons.setdefault(reason, []).append(name)
+        row["undefined"] = "; ".join(f"{', '.join(names)}: {why}" for why, names in reasons.items())
+        rows.append(row)
+    results = pd.DataFrame(rows)
+    if reading.by:
+        name = "group" if reading.by in results else reading.by
+        results.insert(0, name, list(corpus.languages))
+    return results
+
+
+def _settings(given: dict[str, Any]) -> Reading:
+    given = dict(given)
+    for key in {"message", "meaning", "ignore", "numeric"} & set(given):
+        names = [given[key]] if isinstance(given[key], str | int) else given[key]
+        given[key] = [str(name) for name in ([] if names is None else names)]
+    if isinstance(given.get("circular"), Mapping):
+        given["circular"] = {str(name): period for name, period in given["circular"].items()}
+    for key in {"eos", "by"} & set(given):
+        if given[key] is not None and not isinstance(given[key], bool):
+            given[key] = cell(given[key])
+    return Reading(**check_options(Reading, {"circular": {}} | given, ""))
+
+
+def _table(meanings: Any, messages: Any) -> Table:
+    source = Source("The data", prefix="")
+    columns: dict[str, Sequence] = {}
+    rows: Any = None
+    if isinstance(meanings, pd.Series):
+        meanings = meanings.to_frame()
+    if isinstance(meanings, pd.DataFrame):
+        columns = {str(cell(name)): column.tolist() for name, column in meanings.items()}
+        if len(columns) < meanings.shape[1]:
+            raise source.error("two columns have the same name.")
+        rows = meanings.index if meanings.index.is_unique else None
+    elif messages is None:
+        raise source.error("there are no messages. Call measure(meanings, messages).")
+    elif meanings is not None:
+        array = _array(meanings)
+        if array is None:
+            raise source.error("the meanings must all have the same number of attributes.")
+        columns = attribute_columns(source, array, "attribute")
+    if messages is not None:
+        said = _messages(source, messages)
+        if count := next((len(c) for c in columns.values() if len(c) != len(said)), 0):
+            raise source.error(f"there are {count:,} meanings but {len(said):,} messages.")
+        columns["message"] = said
+    count = max(map(len, columns.values()), default=0)
+    return Table.of(source, columns, range(count) if rows is None else rows)
+
+
+def _messages(source: Source, messages: Any) -> list[Any]:
+    array = _array(messages)
+    if array is None or array.dtype.kind not in "biuf":
+        return list(messages) if array is None else array.tolist()
+    return symbol_array(source, array).tolist()
+
+
+def _array(values: Any) -> np.ndarray | None:
+    """None if the rows differ in length, or there is nothing in them."""
+    try:
+        array = np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    except ValueError:
+        return None
+    if not array.ndim:
+        raise GamebiasError(f"Expected a row for each item, not a {type(values).__name__}.")
+    return array if array.size else None
