@@ -28,7 +28,7 @@ def read_rows(source: Source, text: str, separator: str) -> list[Row]:
 
 def separator_around(text: str, name: str) -> str | None:
     """The separator under which the header has a column called `name`."""
-    widths: dict[str, int] = {
+    widths: dict[str, int] = {}
     for separator in (WHOLE_LINE, *SEPARATORS.values()):
         rows = _top(text, separator)
         if (at := named_row(rows, name)) is not None and not (separator == " " and widths):
@@ -38,7 +38,7 @@ def separator_around(text: str, name: str) -> str | None:
 
 def steadiest_separator(text: str, spaces: bool) -> str:
     """The separator that cuts most rows into the same number of cells."""
-    votes: dict[str, int] = {
+    votes: dict[str, int] = {}
     for separator in SEPARATORS.values():
         rows = _top(text, separator)
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
