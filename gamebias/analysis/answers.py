@@ -29,6 +29,7 @@ class Answer:
     a: str
     b: str
     has_reference: bool
+    outcome: str  # of Definition 4.1
     compositionality: Finding
     transfers: list[Finding]
     expressivity: Finding
@@ -52,10 +53,17 @@ def find_answers(study: "Study") -> list[Answer]:
             name = scores[measure.name] or measure.label
             verdict = _transfer(row, measure.target) if measure.target else _compositionality(row)
             findings.append(Finding(verdict, _evidence(row, name, study.choices.level)))
-        topsim, *transfers = findings
-        names = pair.a.name, pair.b.name
-        verdict_41, caveats = _expressivity(order), _caveats(pair)
-        answers.append(Answer(*names, pair.has_reference, topsim, transfers, verdict_41, caveats))
+        answer = Answer(
+            a=pair.a.name,
+            b=pair.b.name,
+            has_reference=pair.has_reference,
+            outcome=str(order.outcome),
+            compositionality=findings[0],
+            transfers=findings[1:],
+            expressivity=_expressivity(order),
+            caveats=_caveats(pair),
+        )
+        answers.append(answer)
     return answers
 
 
@@ -80,7 +88,9 @@ def overview(study: "Study") -> list[str]:
     outcomes = study.expressivity["outcome"][[not pair.has_reference for pair in study.pairs]]
     for what, verdicts in (("compositionality", tests["verdict"]), ("expressivity", outcomes)):
         ahead = ("higher", "lower", "more", "less")
-        tally = Counter("one side is ahead" if v in ahead else f"it is {v}" for v in verdicts)
+        tally = Counter(
+            "one side is ahead" if v in ahead else f"the result is {v}" for v in verdicts
+        )
         if tally:
             counts = listed([f"{words} in {n:,}" for words, n in tally.most_common()])
             sentences.append(f"On {what}, of {count(len(verdicts), 'pair')}, {counts}.")

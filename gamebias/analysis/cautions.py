@@ -120,6 +120,11 @@ def _runs(study: "Study") -> Iterator[str]:
         yield f"With a single seed, no test is possible for {listed(single)}."
     if copies := sum(problem.problem == "duplicate" for problem in study.skipped):
         yield f"{count(copies, 'duplicate run')} counted once."
+    if copies := sum(problem.problem == "conflict" for problem in study.skipped):
+        yield (
+            f"{count(copies, 'run')} came twice with different numbers. Of each, the copy that has "
+            "finished more is used, or else the first."
+        )
     notes = (note for c in study.conditions for r in c.results for note in r.record.notes)
     yield from dict.fromkeys(notes)
 

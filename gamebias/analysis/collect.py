@@ -61,8 +61,8 @@ def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
         if (first := results.get(identity)) is None:
             results[identity] = result
         else:
-            results[identity], detail = _merge(first, result)
-            problems.append(Problem(str(run), "duplicate", detail))
+            results[identity], problem = _merge(first, result)
+            problems.append(problem)
     return list(results.values()), problems
 
 
@@ -114,16 +114,17 @@ def _settings(config: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _merge(first: Result, second: Result) -> tuple[Result, str]:
+def _merge(first: Result, second: Result) -> tuple[Result, Problem]:
     """Keep the copy that has finished more. It takes the other's transfers of the same language."""
     kept, other = (second, first) if len(second.curves) > len(first.curves) else (first, second)
     detail = f"Counted once, from {kept.run.path}."
-    if not other.is_trained:
-        return kept, detail
-    if not kept.curves[None].iloc[-1].equals(other.curves[None].iloc[-1]):
-        return kept, f"{detail} The copy in {other.run.path} ended with other numbers."
+    for key in kept.curves.keys() & other.curves.keys():
+        ours, theirs = (copy.curves[key].iloc[-1] for copy in (kept, other))
+        if not ours.equals(theirs):
+            detail += f" The copy in {other.run.path} ended with other numbers."
+            return kept, Problem(str(kept.run), "conflict", detail)
     for key in other.curves:
         if key is not None and key not in kept.curves:
             kept.record.transfers[key] = other.record.transfers[key]
             kept.curves[key], kept.finals[key] = other.curves[key], other.finals[key]
-    return kept, detail
+    return kept, Problem(str(kept.run), "duplicate", detail)

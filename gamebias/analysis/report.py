@@ -52,7 +52,7 @@ def write_report(study: Study, out: Path) -> Path:
     files |= {name: text.encode() for name, text in texts.items()}
     manifest = json.dumps(record | {"files": sorted(files)}, indent=1, default=str) + "\n"
     for name in _earlier_files(out) - files.keys():
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             (out / name).unlink()
     for name, content in ({"report.json": manifest.encode()} | files).items():
         with atomic(out / name, durable=False) as file:

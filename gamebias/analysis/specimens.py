@@ -32,7 +32,7 @@ def typical(condition: Condition, measure: Measure) -> Result:
 
 
 def information(language: Language) -> pd.DataFrame:
-    """Attributes by positions: the share of an attribute's entropy that the symbol there explains."""
+    """Attributes by positions: the share of an attribute's entropy that a position explains."""
     shares = np.full((language.meanings.shape[1], language.messages.shape[1]), np.nan)
     for i, name in enumerate(language.meanings):
         values = pd.factorize(language.meanings[name])[0]

@@ -18,7 +18,7 @@ from gamebias.analysis.conditions import Condition, find_conditions, varying
 from gamebias.analysis.measures import Measure, find_measures
 from gamebias.analysis.selection import Pair, choose_pairs, select
 from gamebias.analysis.specimens import Specimen, typical
-from gamebias.analysis.wording import listed
+from gamebias.analysis.wording import count, listed
 from gamebias.errors import GamebiasError
 
 if TYPE_CHECKING:
@@ -166,15 +166,15 @@ class Study:
         labels = ["condition", "seed", "run"]
         return pd.concat(curves, names=labels).reset_index(labels).reset_index(drop=True)
 
-    def language(self, condition: str, seed: int) -> pd.DataFrame:
-        """One run's meanings and messages."""
-        runs = self.runs.index[(self.runs["condition"] == condition) & (self.runs["seed"] == seed)]
-        if len(runs) != 1:
+    def language(self, run: str) -> pd.DataFrame:
+        """The meanings and messages of one run, named as in the `run` column of `runs`."""
+        found = [r.run for c in self.conditions for r in c.finished if str(r.run) == run]
+        if len(found) != 1:
             raise GamebiasError(
-                f"{len(runs)} runs of '{condition}' have seed {seed}. Choose one from study.runs, "
-                "or one language with where={'language.label': ...}."
+                f"{count(len(found), 'run')} are called '{run}'. Take a name from study.runs, "
+                "and load merged studies apart if it is there twice."
             )
-        return [r for c in self.conditions for r in c.finished][runs[0]].run.language().to_frame()
+        return found[0].language().to_frame()
 
     @property
     def claims(self) -> pd.DataFrame:

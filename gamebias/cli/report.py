@@ -114,7 +114,8 @@ def _print_study(console: Console, study: Study) -> None:
     else:
         _say(console, "\n" + "\n".join(overview(study)))
     if len(answers) > MAX_LINES:
-        _say(console, f"Here are the first {MAX_LINES} pairs. The report has the others.")
+        answers.sort(key=lambda answer: answer.outcome == "undecided")
+        _say(console, f"Here are {MAX_LINES} pairs, decided ones first. The report has them all.")
     for answer in answers[:MAX_LINES]:
         detail = answer.expressivity.evidence if len(answers) <= MAX_TABLES else ""
         lines = [*answer.caveats, detail, answer.expressivity.verdict]

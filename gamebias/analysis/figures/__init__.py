@@ -12,6 +12,7 @@ from PIL import Image
 
 from gamebias.analysis.figures import curves, grids, order, points
 from gamebias.analysis.figures.style import RC
+from gamebias.analysis.measures import Measure
 from gamebias.analysis.study import Study
 from gamebias.analysis.wording import percent
 
@@ -44,15 +45,20 @@ class Chart:
 
 
 def charts(study: Study) -> Iterator[Chart]:
+    """In the order of the page."""
     level = percent(study.choices.level)
     headline = study.measures[study.headline]
+    bands = f"The mean over seeds with its {level} band, in at most {curves.MAX_POINTS} steps."
+    levels = "Dashed: a listener that ignores the message. Dotted: the final training score"
 
     def chart(name: str, section: str, draw: Callable, caption: str, *arguments: object) -> Chart:
         return Chart(name, section, partial(draw, study, *arguments), caption)
 
-    caption = (
-        f"Every seed (or imported language) as a point, above the mean and its {level} interval."
-    )
+    def learning(name: str, section: str, measure: Measure | None, caption: str) -> Iterator[Chart]:
+        if measure and curves.with_curves(study, measure):
+            yield chart(name, section, curves.learning, caption, measure)
+
+    caption = f"Every seed (or imported language), above the mean and its {level} interval."
     yield chart("seeds", "seeds", points.seeds, caption)
     if points.drawn_pairs(study):
         caption = (
@@ -62,52 +68,36 @@ def charts(study: Study) -> Iterator[Chart]:
         )
         yield chart("differences", "seeds", points.differences, caption)
     for key in points.swept_keys(study):
-        caption = f"Means and {level} intervals against {key}. A line holds other settings fixed."
+        caption = (
+            f"Means and {level} intervals against {key}. Each line holds the other settings fixed, "
+            f"and at most {points.MAX_SERIES} are drawn."
+        )
         yield chart(f"sweep_{key}", "seeds", points.sweep, caption, key)
+    yield from learning("topsim", "compositionality", headline, f"Topsim in training. {bands}")
 
-    bands = f"The mean over seeds with its {level} band, smoothed to {curves.MAX_POINTS} points at most."
-    levels = "Dashed: a listener that ignores the message. Dotted: the final training score"
-    learning = [
-        ("topsim", "compositionality", headline, f"Topsim during training. {bands}"),
-        *(
-            (
-                t.name,
-                "expressivity",
-                t,
-                f"Held-out {t.label}. {bands} {levels} of agents that played this game.",
-            )
-            for t in study.targets
-        ),
-        (
-            "own_game",
-            "training",
-            study.measures["test_score"],
-            f"Each condition's own game. {bands} {levels}.",
-        ),
-    ]
-    if distinct := study.measures.get("distinct_messages"):
-        learning.append((distinct.name, "training", distinct, f"Distinct messages. {bands}"))
-
+    if study.targets and points.drawn_pairs(study):
+        caption = (
+            "The expressivity order. An arrow runs from the more expressive language to the less. "
+            "Languages with no arc between them were not compared."
+        )
+        yield chart("expressivity_order", "expressivity", order.order, caption)
     if study.targets:
-        if points.drawn_pairs(study):
-            caption = (
-                "The expressivity order. An arrow runs from the more expressive language to the "
-                "less. Languages with no arc between them were not compared."
-            )
-            yield chart("expressivity_order", "expressivity", order.order, caption)
         caption = (
             "The mean held-out score of a fresh listener, above the ceiling that the language's "
             "message collisions set. Shades run from no message to the column's highest ceiling."
         )
         yield chart("transfer_matrix", "expressivity", grids.transfer_matrix, caption)
-    for name, section, measure, caption in learning:
-        if curves.with_curves(study, measure):
-            yield chart(name, section, curves.learning, caption, measure)
+    for target in study.targets:
+        caption = f"Held-out {target.label}. {bands} {levels} of agents that played this game."
+        yield from learning(target.name, "expressivity", target, caption)
     if study.targets and any(condition.sample(headline) for condition in study.drawn):
         caption = "Compositionality against transfer, with one point for each language."
-        yield chart(
-            "topsim_against_transfer", "expressivity", points.topsim_against_transfer, caption
-        )
+        yield chart("topsim_against_transfer", "expressivity", points.against_topsim, caption)
+
+    caption = f"Each condition's own game. {bands} {levels}."
+    yield from learning("own_game", "training", study.measures["test_score"], caption)
+    distinct = study.measures.get("distinct_messages")
+    yield from learning("distinct_messages", "training", distinct, f"Distinct messages. {bands}")
 
     if study.specimens:
         caption = (

@@ -118,7 +118,7 @@ def _heat(panel: Axes, shades: np.ndarray, cells: list[list[str]]) -> None:
     y, x = (np.arange(size + 1) - 0.5 for size in shades.shape)
     panel.pcolormesh(x, y, shades, cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=1)
     for (i, j), shade in np.ndenumerate(shades):
-        ink = "white" if shade > 0.62 else INK
+        ink = "white" if shade > 0.58 else INK
         panel.text(j, i, cells[i][j], ha="center", va="center", size=8, color=ink, in_layout=False)
     panel.spines[:].set_visible(False)
     panel.tick_params(length=0)

@@ -9,8 +9,9 @@ from matplotlib.lines import Line2D
 from gamebias.analysis.figures.style import GREY, INK, label, look, name_rows, panels, row_height
 from gamebias.analysis.study import Study
 
+MAX_WITH_REFERENCES = 6
 ARCS: dict[str, dict] = {
-    "more expressive than": {"color": INK, "ls": "-", "lw": 1.3},
+    "more": {"color": INK, "ls": "-", "lw": 1.3},
     "equivalent": {"color": "#BBBBBB", "ls": "-", "lw": 3},
     "incomparable": {"color": INK, "ls": "--", "lw": 1},
     "undecided": {"color": GREY, "ls": ":", "lw": 1},
@@ -18,7 +19,10 @@ ARCS: dict[str, dict] = {
 
 
 def order(study: Study) -> Figure:
-    drawn = {condition.name: condition for condition in study.drawn}
+    # References have an arc to every language, which in a large study would hide all the others.
+    is_small = len(study.drawn) <= MAX_WITH_REFERENCES
+    own = [c for c in study.drawn if c.kind != "reference"]
+    drawn = {c.name: c for c in (study.drawn if is_small else own)}
     arcs = [
         (b, a, "more") if outcome == "less" else (a, b, outcome)
         for a, b, outcome in study.expressivity[["a", "b", "outcome"]].to_numpy()
@@ -37,9 +41,7 @@ def order(study: Study) -> Figure:
     for a, b, outcome in arcs:
         start, end = rows.index(a), rows.index(b)
         x, y = abs(end - start) * np.sin(turn), start + (end - start) * (1 - np.cos(turn)) / 2
-        panel.plot(
-            x, y, zorder=1 + (outcome == "more"), **ARCS.get(outcome, ARCS[next(iter(ARCS))])
-        )
+        panel.plot(x, y, zorder=1 + (outcome == "more"), **ARCS[outcome])
         if outcome == "more":
             arrow = {"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0}
             panel.annotate("", (x[31], y[31]), (x[30], y[30]), arrowprops=arrow, size=14)
@@ -51,5 +53,6 @@ def order(study: Study) -> Figure:
     panel.spines[:].set_visible(False)
     keys = [Line2D([], [], **style) for style in ARCS.values()]
     keys[0].set_marker(">")
-    figure.legend(keys, ARCS, loc="outside right center", handlelength=3)
+    meanings = ["more expressive than", *list(ARCS)[1:]]
+    figure.legend(keys, meanings, loc="outside right center", handlelength=3)
     return figure

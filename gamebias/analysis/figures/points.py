@@ -29,6 +29,7 @@ from gamebias.analysis.wording import percent
 
 MAX_PAIRS = 30
 DASHES = ["-", "--", ":", "-."]
+MAX_SERIES = 2 * len(DASHES)  # in two shades
 
 
 def seeds(study: Study) -> Figure:
@@ -92,7 +93,7 @@ def series(study: Study, key: str) -> list[list[Condition]]:
 
 
 def sweep(study: Study, key: str) -> Figure:
-    lines = series(study, key)[: len(DASHES) * 2]
+    lines = series(study, key)[:MAX_SERIES]
     measures = list(study.main_measures)
     measures += [m for m in study.measures.values() if m.name == "distinct_messages"]
     others = [k for k in study.varying if len({str(s[0].settings.get(k)) for s in lines}) > 1]
@@ -122,7 +123,7 @@ def sweep(study: Study, key: str) -> Figure:
     return figure
 
 
-def topsim_against_transfer(study: Study) -> Figure:
+def against_topsim(study: Study) -> Figure:
     headline = study.measures[study.headline]
     conditions = [c for c in study.drawn if c.sample(headline)]
     names = [label(condition.name, 32) for condition in conditions]

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -24,13 +23,13 @@ REFERENCE_COLOURS = ["#000000", "#666666", "#AAAAAA"]
 MARKERS = "os^Dv<>PXph*d8H"
 
 RC: Any = {
-    **sns.axes_style("ticks"),
     **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 9),
     **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 8),
     "font.family": "DejaVu Sans",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "figure.constrained_layout.wspace": 0.07,
     "legend.frameon": False,
     "lines.markersize": 4.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts

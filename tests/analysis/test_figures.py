@@ -1,0 +1,95 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+from scipy import stats
+
+from gamebias.analysis import load_study
+from gamebias.analysis.figures.curves import band
+from gamebias.analysis.specimens import information
+from gamebias.errors import GamebiasError
+from tests.analysis.simulated import write_condition, write_paper, write_run
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return load_study(write_paper(tmp_path_factory.mktemp("paper")))
+
+
+def test_a_band_is_scipys_interval_over_seeds():
+    curves = pd.DataFrame(np.random.default_rng(0).normal(size=(4, 6)), [10, 20, 30, 40])
+    expected = stats.ttest_1samp(curves, 0, axis=1).confidence_interval(0.9)
+    assert pytest.approx(np.array(expected)) == band(curves, 0.9)[["low", "high"]].to_numpy().T
+
+
+def test_figure_3_has_the_means_the_training_line_and_the_no_message_level(study):
+    (panel,) = study.figure("transfer_reconstruction").axes
+    referential, reconstruction, training, chance = panel.lines
+    means = study.runs.groupby("game")["transfer_reconstruction"].mean()
+    assert referential.get_ydata()[-1] == pytest.approx(means["referential"])
+    assert reconstruction.get_ydata()[-1] == pytest.approx(means["reconstruction"])
+    assert (training.get_linestyle(), training.get_color()) == (":", reconstruction.get_color())
+    assert training.get_ydata()[0] == pytest.approx(0.98)
+    assert chance.get_ydata()[0] == pytest.approx(31 / 36, abs=1e-3)
+
+
+def test_a_condition_keeps_its_colour(study):
+    colours = {
+        tuple(to_hex(line.get_color()) for line in study.figure(name).axes[0].lines[:2])
+        for name in ("topsim", "transfer_referential", "topsim_against_transfer")
+    }
+    assert colours == {("#d55e00", "#0072b2")}
+
+
+def test_the_matrix_shows_scores_ceilings_and_no_message(study):
+    cells = [text.get_text() for text in study.figure("transfer_matrix").axes[0].texts]
+    mean = study.runs.query("game == 'referential'")["transfer_reconstruction"].mean()
+    assert cells[1] == f"{mean:.3f}\n≤ 0.950"
+    assert cells[-2:] == ["0.500", "0.861"]
+
+
+def test_the_order_puts_the_more_expressive_language_on_top(study):
+    (panel,) = study.figure("expressivity_order").axes
+    assert [tick.get_text() for tick in panel.get_yticklabels()] == [
+        "reconstruction",
+        "referential",
+    ]
+    (arrow,) = panel.texts
+    assert arrow.xy[1] > arrow.xyann[1]
+
+
+def test_information_finds_what_each_position_carries(study):
+    expected = [[0, math.log(2) / math.log(6), 0], [0, 0, 0], [1, 0, 0]]
+    assert information(study.specimens[0].language).to_numpy() == pytest.approx(np.array(expected))
+
+
+def test_a_swept_number_is_drawn_in_order(tmp_path):
+    for size in (40, 5, 10):
+        write_run(tmp_path, 0, {"channel.vocab_size": size}, topsim=size / 100)
+    line = load_study(tmp_path).figure("sweep_channel.vocab_size").axes[0].lines[0]
+    assert line.get_xydata().tolist() == [[5, 0.05], [10, 0.1], [40, 0.4]]
+
+
+def test_reconstructions_are_shown_where_a_run_has_them(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 255, (8, 32, 3), dtype=np.uint8)
+    write_run(tmp_path, 0).save_samples(pixels)
+    shown = load_study(tmp_path).figure("reconstructions").axes[0].images[0].get_array()
+    assert (shown == pixels).all()
+
+
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+def test_every_figure_draws_with_one_seed_no_topsim_and_a_missing_transfer(tmp_path):
+    write_condition(tmp_path, {}, [0], topsim=math.nan, distinct_messages=1)
+    write_run(tmp_path, 0, {"game.candidates": 8}, transfers={"referential": None})
+    write_run(tmp_path, 0, {"dataset.values": 9}, data="other")
+    write_condition(tmp_path, {"language": "constant"}, [0], topsim=math.nan)
+    study = load_study(tmp_path)
+    for name in study.figure_names:
+        study.figure(name).draw_without_rendering()
+
+
+def test_an_unknown_figure_lists_the_known_ones(study):
+    with pytest.raises(GamebiasError, match="transfer_matrix"):
+        study.figure("matrix")

@@ -1,0 +1,226 @@
+import json
+import shlex
+import shutil
+
+import numpy as np
+import pytest
+
+from gamebias.analysis import load_study
+from gamebias.analysis.methods import methods
+from gamebias.analysis.reproduce import commands
+from gamebias.errors import GamebiasError
+from gamebias.runs import NewerFormatError, Run
+from tests.analysis.simulated import add_transfer, write_condition, write_paper, write_run
+
+RECONSTRUCTION = {"game": "reconstruction"}
+ANNEALED = RECONSTRUCTION | {"channel.decay": 0.9}
+
+
+def study_of(folder, *conditions, **choices):
+    for settings in conditions:
+        write_run(folder, 0, settings)
+    return load_study(folder, **choices)
+
+
+def names(study):
+    return [condition.name for condition in study.conditions]
+
+
+def pairs(study):
+    return {(pair.a.name, pair.b.name): pair.differs_in for pair in study.pairs}
+
+
+def test_a_run_gives_the_mean_of_its_last_tenth(tmp_path):
+    write_run(
+        tmp_path,
+        0,
+        {"train.epochs": 300},
+        topsim=lambda epoch: epoch / 1000,
+        posdis=lambda epoch: np.where(epoch == 290, np.nan, epoch),
+        topsim_spearman=lambda epoch: np.where(epoch == 300, np.nan, 0.5),
+        transfers={"referential": lambda epoch: np.where(epoch == 20, 0.9, 0.7)},
+    )
+    study = load_study(tmp_path)
+    run = study.runs.iloc[0]
+    assert run["topsim"] == pytest.approx((0.28 + 0.29 + 0.30) / 3)
+    assert run["posdis"] == 290
+    assert np.isnan(run["topsim_spearman"])
+    assert (run["transfer_referential"], run["peak_transfer_referential"]) == (0.7, 0.9)
+    assert list(study.curves("transfer_referential")["epoch"]) == list(range(10, 101, 10))
+    assert study.language(run["run"])["message"][8] == "2 0 6"
+
+
+def test_conditions_are_named_by_what_differs_and_compared_one_setting_apart(tmp_path):
+    grid = [g | {"channel.temperature": t} for g in (RECONSTRUCTION, {}) for t in (10.0, 2.0)]
+    assert pairs(study_of(tmp_path, *grid)) == {
+        ("referential temperature=2", "referential temperature=10"): ("channel.temperature",),
+        ("referential temperature=2", "reconstruction temperature=2"): ("game",),
+        ("referential temperature=10", "reconstruction temperature=10"): ("game",),
+        ("reconstruction temperature=2", "reconstruction temperature=10"): ("channel.temperature",),
+    }
+
+
+def test_runs_of_different_lengths_are_different_conditions(tmp_path):
+    write_run(tmp_path, 0)
+    write_run(tmp_path, 1, {"train.epochs": 200})
+    assert names(load_study(tmp_path)) == ["epochs=100", "epochs=200"]
+
+
+def test_a_data_file_counts_by_content(tmp_path):
+    for seed, path, data in ((0, "a/zoo.csv", "x"), (1, "copy.csv", "x"), (0, "b/zoo.csv", "y")):
+        write_run(tmp_path, seed, {"dataset": "table", "dataset.path": path}, data=data)
+    study = load_study(tmp_path)
+    assert sorted(len(c.results) for c in study.conditions) == [1, 2]
+    assert len(set(names(study))) == 2
+
+
+def test_a_given_name_is_used_and_extended_where_it_is_shared(tmp_path):
+    write_run(tmp_path, 0, {}, condition="plain")
+    for agent in ("lstm", "gru"):
+        write_run(tmp_path, 0, ANNEALED | {"agent": agent}, condition="annealed")
+    assert names(load_study(tmp_path)) == ["plain", "annealed gru", "annealed lstm"]
+
+
+def test_a_confound_is_stated_beside_the_verdict(tmp_path):
+    (answer,) = study_of(tmp_path, {}, ANNEALED).answers
+    assert "differ in game and channel.decay" in answer.caveats[0]
+
+
+def test_an_option_of_one_game_is_a_confound_only_away_from_its_default(tmp_path):
+    assert pairs(study_of(tmp_path, {}, {"game.candidates": 8}, RECONSTRUCTION)) == {
+        ("referential candidates=2", "referential candidates=8"): ("game.candidates",),
+        ("referential candidates=2", "reconstruction"): ("game",),
+        ("referential candidates=8", "reconstruction"): ("game", "game.candidates"),
+    }
+
+
+def test_a_baseline_is_b_in_every_pair(tmp_path):
+    study = study_of(tmp_path, {}, RECONSTRUCTION, ANNEALED, baseline="referential decay=1")
+    assert list(pairs(study)) == [
+        ("reconstruction decay=1", "referential decay=1"),
+        ("reconstruction decay=0.9", "referential decay=1"),
+    ]
+
+
+def test_where_keeps_names_and_references(tmp_path):
+    conditions = {}, RECONSTRUCTION, ANNEALED, {"language": "holistic"}
+    study = study_of(tmp_path, *conditions, where={"channel.decay": "1.00"})
+    assert names(study) == ["referential decay=1", "reconstruction decay=1", "holistic"]
+
+
+def test_merged_studies_count_a_run_once_and_join_its_transfers(tmp_path):
+    mine = write_paper(tmp_path / "mine", range(3))
+    theirs = write_paper(tmp_path / "theirs", range(2, 5))
+    add_transfer(Run(next(mine.glob("referential-*/seed-2"))), "reconstruction", None)
+    copy = Run(next(theirs.glob("referential-*/seed-2")))
+    add_transfer(copy, "referential-8", 0.7)
+    add_transfer(copy, "referential", None)
+    study = load_study(mine, theirs)
+    assert list(study.runs["seed"]) == [0, 1, 2, 3, 4] * 2
+    assert list(study.runs["transfer_referential-8"].dropna()) == [0.7]
+    assert study.runs[["transfer_referential", "transfer_reconstruction"]].notna().all(axis=None)
+    assert "2 duplicate runs counted once." in study.cautions
+
+
+def test_copies_that_disagree_are_reported(tmp_path):
+    for name, topsim in (("mine", 0.4), ("theirs", 0.5)):
+        write_run(tmp_path / name, 0, topsim=topsim)
+    study = load_study(tmp_path / "mine", tmp_path / "theirs")
+    assert list(study.runs["topsim"]) == [0.4]
+    assert list(study.problems["problem"]) == ["conflict"]
+
+
+def test_unfinished_and_damaged_runs_are_listed_and_not_counted(tmp_path):
+    runs = write_condition(tmp_path, {}, range(6))
+    (runs[0].path / "run.json").write_text("{")
+    lines = (runs[1].path / "metrics.csv").read_text().splitlines()
+    (runs[1].path / "metrics.csv").write_text("\n".join(lines[:-2]))
+    record = runs[2].record()
+    record.training.epochs, record.status = 50, "pending"  # since asked to train for longer
+    runs[2].save_record(record)
+    add_transfer(runs[3], "reconstruction", None)
+    write_run(tmp_path, 6, status="failed")
+    write_run(tmp_path, 7, status="running")
+    study = load_study(tmp_path)
+    assert list(study.runs["seed"]) == [3, 4, 5]
+    assert study.runs["transfer_reconstruction"].count() == 2
+    expected = ["pending", "unfinished", "failed", "interrupted", "damaged", "damaged"]
+    assert list(study.problems["problem"]) == expected
+    assert "The loss is NaN" in study.problems["detail"][2]
+    assert "missing from 6 of 8 runs" in study.cautions[0]
+
+
+def test_a_newer_format_stops_the_report(tmp_path):
+    run = write_condition(tmp_path, {}, range(2))[1]
+    (run.path / "run.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(NewerFormatError):
+        load_study(tmp_path)
+
+
+def test_a_study_with_nothing_finished_says_so(tmp_path):
+    write_run(tmp_path, 0, status="pending")
+    with pytest.raises(GamebiasError, match=r"has finished training \(1 pending\)"):
+        load_study(tmp_path)
+
+
+def test_drift_falls_idle_agents_and_mixed_versions_are_flagged(tmp_path):
+    assert load_study(write_paper(tmp_path / "settled")).cautions == []
+    overfit = {"reconstruction": lambda epoch: np.where(epoch < 40, 0.92, 0.9)}
+    for seed in range(3):
+        rising = {"topsim": lambda epoch: epoch / 500, "test_score": lambda epoch: 0.5 + 0 * epoch}
+        run = write_run(tmp_path / "other", seed, transfers=overfit, **rising)
+    record = run.record()
+    record.versions["gamebias"] = "0.2.0"
+    run.save_record(record)
+    idle, drift, fall, versions = load_study(tmp_path / "other").cautions
+    assert "no better than a listener that ignores the message" in idle
+    assert drift == "Still changing at the end: topsim, for referential (+0.020)."
+    assert fall == "Fallen from its peak: transfer to reconstruction, for referential (−0.020)."
+    assert "gamebias version (0.1.0 and 0.2.0)" in versions
+
+
+@pytest.mark.parametrize("baseline", [None, "referential"])
+def test_the_papers_claims_do_not_depend_on_which_side_is_a(tmp_path, baseline):
+    claims = load_study(write_paper(tmp_path), baseline=baseline).claims
+    assert list(claims["result"]) == ["reproduced"] * 3
+    assert list(claims["difference"]) == pytest.approx([0.1, 0, -0.03], abs=0.005)
+    assert (claims["ci_low"] < claims["ci_high"]).all()
+    assert "Trained for 100 epochs, where the paper has 10,000" in claims["note"][0]
+
+
+def test_claims_can_be_contradicted_or_inconclusive_and_need_the_papers_settings(tmp_path):
+    write_condition(tmp_path, {})
+    write_condition(tmp_path, RECONSTRUCTION, means=(0.4, 0.8, 0.9), sd=(0.002, 0.002, 0.1))
+    results = list(load_study(tmp_path).claims["result"])
+    assert results == ["contradicted", "contradicted", "inconclusive"]
+    shutil.rmtree(tmp_path)
+    longer = {"channel.length": 4}
+    assert study_of(tmp_path, longer, RECONSTRUCTION | longer).claims.empty
+
+
+def test_the_answer_names_the_winner_first_with_its_numbers(tmp_path):
+    for seed, gain in enumerate([0.09, 0.10, 0.11]):
+        write_run(tmp_path, seed, topsim=0.3)
+        write_run(tmp_path, seed, RECONSTRUCTION, topsim=0.3 + gain)
+    assert str(load_study(tmp_path).answers[0].compositionality) == (
+        "reconstruction is more compositional than referential. Mean topsim is 0.400 against "
+        "0.300, a difference of +0.100 (95% interval [0.075, 0.125]; 3 paired seeds; "
+        "Holm's p = 0.003)."
+    )
+
+
+def test_methods_and_commands_come_from_the_runs(tmp_path):
+    folder = tmp_path / "my study"
+    for game in ("referential", "reconstruction"):
+        write_condition(folder, {"game": game, "channel.vocab_size": 9}, range(3))
+    study = load_study(folder, margins={"topsim": 0.05}, level=0.99)
+    launch, report = map(shlex.split, commands(study))
+    assert launch == [
+        *("gamebias", "launch", "-m", "game=referential,reconstruction", "dataset=symbolic"),
+        *("split=random", "agent=lstm", "channel=gumbel", "train.epochs=100"),
+        *("channel.vocab_size=9", "transfer.epochs=100"),
+        *("transfer.games=[reconstruction,referential]", "seed=range(3)", "study='my study'"),
+    ]
+    assert report == ["gamebias", "report", str(folder), "--margin=topsim=0.05", "--level=0.99"]
+    for fact in ("3 seeds each", "vocab size 9", "173 items", "99% intervals", "0.05 for topsim"):
+        assert fact in methods(study)

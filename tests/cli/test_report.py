@@ -1,0 +1,130 @@
+import json
+import shlex
+from itertools import islice
+
+import pandas as pd
+import pytest
+
+from gamebias.analysis.figures import charts
+from gamebias.cli import main
+from tests.analysis.simulated import write_condition, write_paper, write_run
+
+
+@pytest.fixture(autouse=True)
+def no_figures(monkeypatch, tmp_path):
+    """Drawing takes most of a report's time, and has tests of its own."""
+    monkeypatch.setattr("gamebias.analysis.report.charts", lambda study: [])
+    monkeypatch.chdir(tmp_path)
+
+
+def test_it_says_where_the_report_is_and_ends_with_the_verdict(tmp_path, capsys):
+    write_paper(tmp_path / "study")
+    assert main(["report", "study"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "Report: study/report/index.html"
+    assert lines[-1] == "reconstruction is more expressive than referential."
+    runs, tests = (pd.read_csv(f"study/report/{name}.csv") for name in ("runs", "comparisons"))
+    assert list(runs)[:5] == ["condition", "game", "seed", "topsim", "topsim_spearman"]
+    assert list(tests)[:11] == [
+        *("measure", "a", "b", "n", "difference", "ci_low", "ci_high", "test", "p", "p_holm"),
+        "verdict",
+    ]
+    means = runs.groupby("condition")["topsim"].mean()
+    difference = means[tests["a"][0]] - means[tests["b"][0]]
+    assert tests["difference"][0] == pytest.approx(difference)
+    assert f"{difference:+.3f}" in [line for line in lines if line.startswith("topsim")][-1]
+
+
+def test_one_seed_gives_numbers_and_says_that_no_test_is_possible(tmp_path, capsys):
+    write_paper(tmp_path / "study", [0], sd=0)
+    assert main(["report", "study"]) == 0
+    output = capsys.readouterr().out
+    assert "+0.100" in output
+    assert "With a single seed, no test is possible" in output
+    assert output.endswith("Expressivity is undecided between referential and reconstruction.\n")
+
+
+def test_one_condition_has_numbers_and_no_verdict(tmp_path, capsys):
+    write_run(tmp_path / "study", 0)
+    assert main(["report", "study"]) == 0
+    assert "Mean topsim is 0.400 for referential (1 seed)." in capsys.readouterr().out
+    assert pd.read_csv("study/report/comparisons.csv").empty
+
+
+def test_many_pairs_are_summed_up(tmp_path, capsys):
+    for length in range(1, 9):
+        write_run(tmp_path / "study", 0, {"channel.length": length}, topsim=length / 10)
+    assert main(["report", "study"]) == 0
+    output = capsys.readouterr().out
+    assert "from 0.100 for length=1 (1 seed) to 0.800 for length=8" in output
+    assert "of 28 pairs" in output
+
+
+def test_names_stay_text_in_the_terminal(tmp_path, capsys):
+    write_condition(tmp_path / "study", {}, range(2), condition="[/b]:cat:\x1b")
+    write_condition(tmp_path / "study", {"agent": "gru"}, range(2), condition="[red]")
+    assert main(["report", "study"]) == 0
+    output = capsys.readouterr().out
+    assert output.count("[/b]:cat:") >= 3
+    assert output.count("[red]") >= 3
+    assert "\x1b" not in output
+
+
+def test_the_recorded_command_gives_the_same_report(tmp_path):
+    write_paper(tmp_path / "mine", range(3))
+    write_paper(tmp_path / "theirs", range(3, 6))
+    flags = "--where seed=0,1,4,5 --baseline referential --margin topsim=0.2 --level 0.9"
+    assert main(["report", "mine", "theirs", "--out", "first", *flags.split()]) == 0
+    topsim = pd.read_csv("first/comparisons.csv").iloc[0]
+    assert list(topsim[["b", "n", "verdict"]]) == ["referential", 4, "equivalent"]
+    command = json.loads((tmp_path / "first/report.json").read_bytes())["commands"][-1]
+    assert main([*shlex.split(command)[1:], "--out", "second"]) == 0
+    for name in ("index.html", "comparisons.csv"):
+        assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
+
+
+def test_only_the_earlier_reports_own_files_are_removed(tmp_path, monkeypatch):
+    write_paper(tmp_path / "study", range(2))
+    with monkeypatch.context() as patch:
+        patch.setattr("gamebias.analysis.report.charts", lambda study: islice(charts(study), 1))
+        assert main(["report", "study", "--out", "out"]) == 0
+    assert (tmp_path / "out/figures/seeds.pdf").exists()
+    for name in ("out/figures/mine.png", "out/notes.txt"):
+        (tmp_path / name).write_text("mine")
+    manifest = json.loads((tmp_path / "out/report.json").read_bytes())
+    manifest["files"] += ["notes.txt", "figures/../figures/mine.png"]
+    (tmp_path / "out/report.json").write_text(json.dumps(manifest))
+    assert main(["report", "study", "--out", "out", "--where", "game=referential"]) == 0
+    assert [path.name for path in (tmp_path / "out/figures").iterdir()] == ["mine.png"]
+    assert (tmp_path / "out/notes.txt").exists()
+    assert not (tmp_path / "out/tables/claims.tex").exists()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # as Python does outside of pytest
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("missing", "missing is not a folder"),
+        (".", "Give one of its studies: study"),
+        ("study --where game", "write KEY=VALUE"),
+        ("study --where gme=referential", "no run has that setting"),
+        ("study --where seed=0,7", "seed=7 matches no run"),
+        ("study --where game=reconstruction --where game.candidates=2", "every --where at once"),
+        ("study --baseline lstm", "'referential' and 'reconstruction'"),
+        ("study --margin 0.05", "write MEASURE=X"),
+        ("study --margin topsim=wide", "write MEASURE=X"),
+        ("study --margin topsim=-1", "positive"),
+        ("study --margin topsim=nan", "positive"),
+        ("study --margin accuracy=0.1", "transfer_referential"),
+        ("study --level 0.05", "that is 0.99"),
+        ("study --level 95", "below 1"),
+        ("study --out file", "Could not write"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(tmp_path, capsys, arguments, cause):
+    write_paper(tmp_path / "study", [0])
+    (tmp_path / "file").touch()
+    assert main(["report", *arguments.split()]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not list(tmp_path.rglob("report*"))
