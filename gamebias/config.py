@@ -37,19 +37,28 @@ class Part:
     """
 
     def __init__(self, target: Callable | str, group: str = "", /, **options: Any) -> None:
-        try:
-            self.factory = pkgutil.resolve_name(target) if isinstance(target, str) else target
-        except (ImportError, AttributeError, ValueError) as error:
-            raise GamebiasError(f"Cannot import {group}._target_={target}: {error}.") from error
+        self.factory = self.locate(target, group) if isinstance(target, str) else target
         self.target = f"{self.factory.__module__}.{self.factory.__qualname__}"
         self.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.factory.__name__).lower()
         prefix = f"{group or self.name}."
+        owner = f" for {group}={self.name}" if group else ""
+        check_keys(options, options_of(self.factory), prefix, owner)
         self.options = check_options(self.factory, options, prefix)
         self.paths = {k: v.expanduser() for k, v in self.options.items() if isinstance(v, Path)}
         self.options.update(self.paths)
         for key, path in self.paths.items():
             if not path.is_file():
                 raise GamebiasError(f"{prefix}{key}={path}: there is no such file.")
+
+    @staticmethod
+    def locate(target: str, key: str) -> Callable:
+        try:
+            factory = pkgutil.resolve_name(target)
+        except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+            raise GamebiasError(f"Cannot import {key}._target_={target}: {error}.") from error
+        if not callable(factory):
+            raise GamebiasError(f"{key}._target_={target} is neither a class nor a function.")
+        return factory
 
     @classmethod
     def from_dict(cls, data: Any, group: str) -> "Part":
@@ -128,8 +137,8 @@ class Checkpoint(_Settings):
     keep: bool = True
 
 
-def _part(target: str) -> Any:
-    return field(default_factory=lambda: Part(f"gamebias.{target}"))
+def _part(target: str) -> Callable[[], Part]:
+    return lambda: Part(f"gamebias.{target}")
 
 
 def _paper_targets() -> dict[str, Part]:
@@ -154,11 +163,11 @@ _SCALARS: dict[str, TypeAdapter] = {
 class RunConfig:
     """One condition and one seed. The defaults are the paper's settings."""
 
-    game: Part = _part("games.referential.Referential")
-    dataset: Part = _part("datasets.symbolic.symbolic")
-    split: Part = _part("datasets.splits.random")
-    agent: Part = _part("agents.recurrent.LSTM")
-    channel: Part = _part("channels.gumbel.Gumbel")
+    game: Part = field(default_factory=_part("games.referential.Referential"))
+    dataset: Part = field(default_factory=_part("datasets.symbolic.symbolic"))
+    split: Part = field(default_factory=_part("datasets.splits.random"))
+    agent: Part = field(default_factory=_part("agents.recurrent.LSTM"))
+    channel: Part = field(default_factory=_part("channels.gumbel.Gumbel"))
     language: Part | None = None  # a given language, in place of game, agent, channel and train
     train: Train = field(default_factory=Train)
     transfer: Transfer = field(default_factory=Transfer)

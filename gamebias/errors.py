@@ -7,3 +7,9 @@ class GamebiasError(Exception):
 
 class GamebiasWarning(UserWarning):
     """The input is usable, but probably not what was meant."""
+
+
+def describe(error: BaseException) -> str:
+    """The cause of a failure, in one line."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, GamebiasError) else f"{type(error).__name__}: {text}"

@@ -55,7 +55,7 @@ def check_options(target: Callable, given: Mapping[str, Any], prefix: str) -> di
     checked = {}
     for name, option in known.items():
         value = given.get(name, option.default)
-        if value is REQUIRED:
+        if value is REQUIRED or (isinstance(value, str) and value == "???"):
             raise GamebiasError(f"{prefix}{name} is required. Add {prefix}{name}=...")
         checked[name] = check_value(option.type, value, prefix + name)
     return checked
@@ -69,10 +69,11 @@ def check_value(kind: TypeAdapter, value: Any, key: str) -> Any:
         raise GamebiasError(f"{key}={value}: {reason}.") from None
 
 
-def check_keys(given: Iterable[str], known: Iterable[str], prefix: str) -> None:
+def check_keys(given: Iterable[str], known: Iterable[str], prefix: str, owner: str = "") -> None:
     for key in given:
         if key not in known:
-            raise GamebiasError(f"Unknown key {prefix}{key}. {suggest(str(key), known, prefix)}")
+            hint = suggest(str(key), known, prefix)
+            raise GamebiasError(f"Unknown key {prefix}{key}{owner}. {hint}")
 
 
 def suggest(word: str, known: Iterable[str], prefix: str = "") -> str:

@@ -120,7 +120,8 @@ class RecurrentListener(Listener):
         """Walk the messages' prefix tree, so that each distinct prefix is computed once."""
         table, states = self.core.table(), self.core.at_rest()
         nodes = np.zeros(len(tokens), dtype=np.int64)  # each message's row in `states`
-        ends, kept = np.empty_like(nodes), []
+        ends = np.empty_like(nodes)  # each message's row in `kept`, laid end to end
+        kept: list[Tensor] = []
         for step in range(last.max() + 1):
             edges, nodes = np.unique(nodes * self.vocab_size + tokens[:, step], return_inverse=True)
             parents, symbols = (on_device(a, device) for a in np.divmod(edges, self.vocab_size))

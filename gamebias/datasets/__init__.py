@@ -22,6 +22,6 @@ def load_dataset(config: RunConfig) -> Dataset:
     return dataset
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _build(part: Part, stamps: tuple[int, ...]) -> Dataset:
     return part.build()

@@ -1,6 +1,7 @@
 """Refuse a run that cannot work before anything is written, by building its parts."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import torch
@@ -57,7 +58,7 @@ def _check_game(part: Part, dataset: Dataset, data: Hashable, size: int, batch: 
         _passed.add(key)
 
 
-def _built(part: Part, kind: type, *arguments: object):
+def _built(part: Part, kind: type, *arguments: object) -> Any:
     built = part.build(*arguments)
     if not isinstance(built, kind):
         raise GamebiasError(f"{part.target} must derive from gamebias's {kind.__name__} class.")

@@ -1,5 +1,7 @@
 """Which code made a run."""
 
+import hashlib
+import inspect
 import json
 import platform
 import subprocess
@@ -8,11 +10,28 @@ from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
 
+from gamebias.config import RunConfig
+
 PACKAGES = ("gamebias", "torch", "numpy", "scipy", "pandas", "rapidfuzz", "hydra-core")
 
 
+def versions(config: RunConfig) -> dict[str, str]:
+    return _packages() | outside_code(config)
+
+
+def outside_code(config: RunConfig) -> dict[str, str]:
+    """A hash of the file behind each part that is not gamebias's own, by module name."""
+    hashes = {}
+    for part in (*config.parts.values(), *config.targets.values()):
+        if not part.is_builtin:
+            with suppress(OSError, TypeError):  # a class defined in a notebook has no file
+                source = Path(inspect.getfile(part.factory)).read_bytes()
+                hashes[part.factory.__module__] = hashlib.sha256(source).hexdigest()[:8]
+    return hashes
+
+
 @cache
-def versions() -> dict[str, str]:
+def _packages() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
 
 

@@ -13,7 +13,7 @@ import torch
 from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.datasets import load_dataset
-from gamebias.errors import GamebiasError
+from gamebias.errors import GamebiasError, describe
 from gamebias.language import Language
 from gamebias.metrics import measure_language
 from gamebias.runs import Record, Run, Score, Training, now
@@ -30,14 +30,19 @@ SAMPLES = 12
 
 
 def train(
-    config: RunConfig, *, wait: bool = True, should_stop: Callable[[], bool] = lambda: False
+    config: RunConfig,
+    *,
+    wait: bool = True,
+    should_stop: Callable[[], bool] = lambda: False,
+    slot: int = 0,
 ) -> Run:
     """Train and transfer one run, continuing from whatever its folder already holds.
 
     If another process has the run, wait for it, or without `wait` raise `filelock.Timeout`.
     Once `should_stop()` is true, save a checkpoint and raise KeyboardInterrupt.
+    Processes that train side by side take the GPUs in turn by their `slot`.
     """
-    dataset, device = load_dataset(config), resolve_device(config.device)
+    dataset, device = load_dataset(config), resolve_device(config.device, slot)
     run = Run.of(config, dataset)
     with tuned(config.threads):
         check(config, dataset)
@@ -66,26 +71,23 @@ class _Job:
                 elif self.config.language is None:
                     self._learn()
                 else:
-                    self._adopt(self.config.language.build(self.dataset, self._language_stream()))
+                    rng = stream(self.config.seed, "language")
+                    self._adopt(self.config.language.build(self.dataset, rng))
             self.record.status, self.record.finished = "done", now()
             self.run.save_record(self.record)
             self.run.log("done")
         except Exception as error:
-            known = isinstance(error, GamebiasError)
-            cause = str(error) if known else f"{type(error).__name__}: {error}"
+            details = "" if isinstance(error, GamebiasError) else traceback.format_exc()
             with suppress(GamebiasError):  # on a full disk the caller still hears the cause
-                self.run.fail(cause, "" if known else traceback.format_exc())
+                self.run.fail(describe(error), details)
             raise
         finally:
             self.run.drop_progress()
 
-    def _language_stream(self) -> np.random.Generator:
-        return stream(self.config.seed, "language")
-
     def _start(self) -> None:
         record = self.record
         current = {
-            "versions": provenance.versions(),
+            "versions": provenance.versions(self.config),
             "commit": provenance.commit(),
             "device": self.device.type,
             "threads": self.config.threads,

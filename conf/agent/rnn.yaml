@@ -1,0 +1,5 @@
+_target_: gamebias.agents.recurrent.RNN
+hidden_size: 256
+embedding_size: null
+layers: 1
+encoder_layers: 3

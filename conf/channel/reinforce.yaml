@@ -1,0 +1,7 @@
+_target_: gamebias.channels.reinforce.Reinforce
+entropy_bonus: 0.3
+length: 3
+vocab_size: 7
+eos: false
+length_cost: 0.0
+noise: 0.0

@@ -1,0 +1,10 @@
+_target_: gamebias.channels.straight_through.StraightThrough
+temperature: 1.0
+decay: 1.0
+anneal_epochs: 0
+min_temperature: 0.1
+length: 3
+vocab_size: 7
+eos: false
+length_cost: 0.0
+noise: 0.0

@@ -1,0 +1,3 @@
+_target_: gamebias.datasets.symbolic.symbolic
+attributes: 3
+values: 6

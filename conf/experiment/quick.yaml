@@ -1,0 +1,14 @@
+# @package _global_
+# The whole pipeline in a minute or two. Too short to settle anything.
+study: quick
+conditions:
+  referential: [game=referential]
+  reconstruction: [game=reconstruction]
+train:
+  epochs: 150
+transfer:
+  epochs: 100
+hydra:
+  sweeper:
+    params:
+      seed: range(4)

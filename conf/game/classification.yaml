@@ -1,0 +1,3 @@
+_target_: gamebias.games.classification.Classification
+attributes: null
+layers: 3

@@ -1,0 +1,4 @@
+_target_: gamebias.games.contrastive.Contrastive
+candidates: null
+score_candidates: null
+layers: 3

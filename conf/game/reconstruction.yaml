@@ -1,0 +1,2 @@
+_target_: gamebias.games.reconstruction.Reconstruction
+layers: 3

@@ -1,0 +1,6 @@
+_target_: gamebias.games.referential.Referential
+candidates: 2
+score_candidates: null
+distractors: random
+redraw: true
+layers: 3

@@ -1,0 +1,5 @@
+defaults:
+  - joblib
+
+n_jobs: -1 # every core
+batch_size: 1

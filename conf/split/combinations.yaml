@@ -1,0 +1,2 @@
+_target_: gamebias.datasets.splits.combinations
+test_fraction: 0.2

@@ -1,0 +1,2 @@
+_target_: gamebias.datasets.splits.random
+test_fraction: 0.2

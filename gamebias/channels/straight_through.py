@@ -1,0 +1,12 @@
+"""Hard symbols forward, and the soft Gumbel-softmax sample's gradient back (Jang et al. 2017)."""
+
+from torch import Tensor
+
+from gamebias.channels.base import one_hot
+from gamebias.channels.gumbel import Gumbel
+
+
+class StraightThrough(Gumbel):
+    def sample(self, logits: Tensor) -> Tensor:
+        soft = super().sample(logits)
+        return one_hot(soft.argmax(1), soft) + (soft - soft.detach())

@@ -1,0 +1,57 @@
+"""The course that `launch` and `transfer` share: plan, execute, report."""
+
+import sys
+from collections.abc import Callable, Sequence
+
+from gamebias.config import RunConfig
+from gamebias.errors import GamebiasError
+from gamebias.sweep.compose import Composer
+
+FAILURES_SHOWN = 10
+CONTINUE = "Finished work is kept. Repeat the same command to continue."
+
+
+def complete_study(
+    configs: Sequence[RunConfig],
+    composer: Composer,
+    *,
+    dry_run: bool,
+    finalise: Callable[[], Sequence[RunConfig]] | None = None,
+) -> int:
+    """`finalise` is called once the checks have passed, for the configs to run in their place."""
+    # These import torch, which --help and a mistyped key should not wait for.
+    from gamebias.sweep.execute import Outcome, execute, is_local
+    from gamebias.sweep.plan import Job, plan, register
+
+    hydra, study = composer.hydra_config(), configs[0].study_dir
+    jobs = plan(configs, local=is_local(hydra))
+    if finalise and not dry_run:
+        jobs = [Job(config, job.run) for config, job in zip(finalise(), jobs, strict=True)]
+    todo = [job for job in jobs if job.missing()]
+    runs = f"{len(jobs):,} run{'s' * (len(jobs) != 1)}"
+    print(f"{study}: {runs}, {len(jobs) - len(todo):,} already done.", flush=True)
+    if dry_run:
+        return 0
+    register(jobs)
+    noted = {job: len(job.run.record().notes) for job in todo if job.run.exists}
+    outcome = execute(todo, composer, hydra) if todo else Outcome()
+    if outcome.stopped_by:
+        print(f"Stopped. {CONTINUE}", file=sys.stderr)
+        return 128 + outcome.stopped_by
+    for job, known in noted.items():
+        for note in job.run.record().notes[known:]:
+            print(f"warning: {job.run}: {note}", file=sys.stderr)
+
+    from gamebias.cli import report
+
+    try:
+        status = report.main([str(study)])
+    except GamebiasError as error:
+        print(f"error: No report: {error}", file=sys.stderr)
+        status = 1
+    if not outcome.failures:
+        return status
+    for job, cause in list(outcome.failures.items())[:FAILURES_SHOWN]:
+        print(f"error: {job.run}: {cause}", file=sys.stderr)
+    print(f"{len(outcome.failures)} of {runs} failed: see run.log. {CONTINUE}", file=sys.stderr)
+    return 1

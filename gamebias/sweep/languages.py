@@ -1,0 +1,127 @@
+"""Turn languages from elsewhere into runs that skip training and go straight to transfer."""
+
+import hashlib
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gamebias.config import Part, RunConfig
+from gamebias.datasets import imported
+from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.files import csv_text, write_text
+from gamebias.language import Language
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    condition: str
+    language: Language
+
+
+def align(entries: Sequence[Entry]) -> list[Entry]:
+    """Put every language in one order of rows and columns. Refuses differing meanings."""
+    first = entries[0]
+    names = {str(name).casefold(): str(name) for name in first.language.meanings}
+    aligned: list[Entry] = []
+    for entry in entries:
+        meanings = entry.language.meanings.rename(columns=lambda name: str(name).casefold())
+        if meanings.columns.empty:
+            raise GamebiasError(f"{entry.label} has no meanings, so there is no game to play.")
+        if set(meanings) != set(names):
+            raise GamebiasError(
+                f"{entry.label} has the attributes {_listed(entry.language.meanings)}, but "
+                f"{first.label} has {_listed(names.values())}. Choose the same ones with --meaning."
+            )
+        meanings = meanings[list(names)].rename(columns=names).astype(str)
+        language = _sorted(replace(entry.language, meanings=meanings))
+        aligned.append(replace(entry, language=language))
+        _check_meanings(aligned[-1], aligned[0])
+        _check_split(aligned[-1])
+    return aligned
+
+
+def configs_for(
+    entries: Sequence[Entry], templates: Sequence[RunConfig], folder: Path
+) -> list[RunConfig]:
+    """Write the languages into `folder`, and give a run for each language and template.
+
+    A language keeps its own split. If all those splits agree, the other languages take it too.
+    """
+    meanings = _store(folder, "meanings", entries[0].language.meanings)
+    dataset = Part(imported.meanings, path=meanings)
+    splits = [_split(entry.language, folder) for entry in entries]
+    given = {split for split in splits if split}
+    shared = given.pop() if len(given) == 1 else None
+    languages = [
+        Part(
+            imported.imported, path=_store(folder, "language", e.language.to_frame()), label=e.label
+        )
+        for e in entries
+    ]
+    configs = []
+    for template in templates:
+        base = replace(template, dataset=dataset, split=shared or template.split)
+        if template.language:  # a reference language
+            configs.append(base)
+            continue
+        for entry, language, split in zip(entries, languages, splits, strict=True):
+            own = replace(base, language=language, condition=entry.condition)
+            configs.append(replace(own, split=split) if split else own)
+    return configs
+
+
+def _sorted(language: Language) -> Language:
+    """Rows with the same meaning are put in order by split and message."""
+    table = language.to_frame()
+    order = table.sort_values(list(table)).index.to_numpy()
+    return Language.from_frame(table.iloc[order])
+
+
+def _check_meanings(entry: Entry, first: Entry) -> None:
+    ours, theirs = (Counter(e.language.meanings.itertuples(False, None)) for e in (entry, first))
+    for meaning in (ours - theirs) + (theirs - ours):
+        raise GamebiasError(
+            f"The languages must cover the same meanings, but ({_listed(meaning)}) is in "
+            f"{ours[meaning]} of {entry.label}'s rows and in {theirs[meaning]} of {first.label}'s."
+        )
+
+
+def _check_split(entry: Entry) -> None:
+    language = entry.language
+    if language.held_out is None:
+        return
+    if language.held_out.all() or not language.held_out.any():
+        raise GamebiasError(f"The split of {entry.label} needs both train and test rows.")
+    sides = language.meanings.assign(split=language.held_out).drop_duplicates()
+    if both := int(sides.duplicated(list(language.meanings)).sum()):
+        warnings.warn(
+            f"The split of {entry.label} has {both} meanings on both sides, which flatters its "
+            "held-out scores.",
+            GamebiasWarning,
+            stacklevel=2,
+        )
+
+
+def _split(language: Language, folder: Path) -> Part | None:
+    if language.held_out is None:
+        return None
+    table = pd.DataFrame({"split": np.where(language.held_out, "test", "train")})
+    return Part(imported.given, path=_store(folder, "split", table))
+
+
+def _store(folder: Path, kind: str, table: pd.DataFrame) -> Path:
+    text = csv_text(table)
+    path = folder / f"{kind}-{hashlib.sha256(text.encode()).hexdigest()[:12]}.csv"
+    if not path.exists():
+        write_text(path, text)
+    return path
+
+
+def _listed(names: Iterable[object]) -> str:
+    return ", ".join(map(str, names))

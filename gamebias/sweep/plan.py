@@ -1,0 +1,97 @@
+"""Check every run of a sweep, and find what each still needs, before anything is written."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from filelock import Timeout
+
+from gamebias.config import RunConfig
+from gamebias.datasets import load_dataset
+from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.runs import Run
+from gamebias.training.checks import check
+from gamebias.training.machine import resolve_device
+from gamebias.training.provenance import outside_code
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    config: RunConfig
+    run: Run
+
+    def missing(self) -> list[str | None]:
+        return self.run.missing(self.config)
+
+
+def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
+    """`local` is false where the runs will use another machine's devices."""
+    if len({config.study_dir for config in configs}) > 1:
+        raise GamebiasError("study and output_dir take one value: a launch fills one study.")
+    if local:
+        for device in {config.device for config in configs}:
+            resolve_device(device)
+    jobs: dict[int, Job] = {}
+    sharing: dict[Run, list[RunConfig]] = {}
+    for index in _by_dataset(configs):
+        config = configs[index]
+        dataset = load_dataset(config)
+        check(config, dataset)
+        jobs[index] = job = Job(config, Run.of(config, dataset))
+        for other in sharing.setdefault(job.run, []):
+            _check_distinct(config, other)
+        sharing[job.run].append(config)
+        job.missing()
+    _warn_of_edits(list(jobs.values()))
+    return [jobs[index] for index in range(len(configs))]
+
+
+def register(jobs: Sequence[Job]) -> None:
+    """Give every run its folder, so that `status` and `report` know what is still to come."""
+    for index in _by_dataset([job.config for job in jobs]):
+        job = jobs[index]
+        with suppress(Timeout), job.run.lock(wait=False):
+            job.run.request(job.config, load_dataset(job.config))
+
+
+def _by_dataset(configs: Sequence[RunConfig]) -> list[int]:
+    """An order in which each dataset is loaded once."""
+    return sorted(range(len(configs)), key=lambda index: repr(configs[index].dataset))
+
+
+def _check_distinct(config: RunConfig, other: RunConfig) -> None:
+    """Two jobs may share a run only to give its language different transfers."""
+    a, b = _flat(config.to_dict()), _flat(other.to_dict())
+    differing = [key for key in a if a[key] != b.get(key)]
+    if blamed := [key for key in differing if not key.startswith("transfer.")]:
+        raise GamebiasError(
+            f"Two jobs differ only in {', '.join(blamed)}, so they would be the same run. "
+            "Keep one, or launch each with its own study=NAME."
+        )
+    if config.transfer_keys() == other.transfer_keys():
+        name = (config.language or config.game).name
+        raise GamebiasError(f"The same run is asked for twice: {name}, seed={config.seed}.")
+
+
+def _flat(data: dict[str, Any]) -> dict[str, Any]:
+    sections = {key: value for key, value in data.items() if isinstance(value, dict)}
+    scalars = {key: value for key, value in data.items() if key not in sections}
+    return scalars | {f"{s}.{k}": v for s, values in sections.items() for k, v in values.items()}
+
+
+def _warn_of_edits(jobs: Sequence[Job]) -> None:
+    edited = {
+        module
+        for job in jobs
+        for module, digest in outside_code(job.config).items()
+        if job.run.exists and job.run.record().versions.get(module, digest) != digest
+    }
+    for module in sorted(edited):
+        warnings.warn(
+            f"The code of {module} has changed since runs of this study used it, and their results "
+            "are kept. If it now behaves differently, add study=NAME to start a new study.",
+            GamebiasWarning,
+            stacklevel=2,
+        )

@@ -1,0 +1,85 @@
+"""One progress display for all workers, from the files that they write."""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from gamebias.errors import GamebiasError
+from gamebias.sweep.plan import Job
+
+TRANSFER_COST = 0.35  # of a transfer epoch, in training epochs
+RATE_SECONDS = 300.0  # the time left follows the pace of this last stretch
+LINE_SECONDS = 30.0  # between plain lines, when the output is not a terminal
+
+
+class Tracker:
+    """How much of one job is left. It reads run.json again only when that has changed."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.stamp, self.failed = job, 0, False
+        self.missing = job.missing()
+
+    def left(self) -> float:
+        if not self.missing:
+            return 0.0
+        with suppress(OSError, GamebiasError):
+            if (stamp := (self.job.run.path / "run.json").stat().st_mtime_ns) != self.stamp:
+                self.stamp, self.missing = stamp, self.job.missing()
+                self.failed = self.job.run.record().status == "failed"
+        config, progress = self.job.config, self.job.run.progress()
+        epochs = {k: config.epochs if k is None else config.transfer.epochs for k in self.missing}
+        if progress and progress["key"] in epochs:
+            epochs[progress["key"]] -= min(progress["epoch"], epochs[progress["key"]])
+        cost = sum(count * (1 if key is None else TRANSFER_COST) for key, count in epochs.items())
+        return 0.0 if self.failed else cost
+
+
+class Display:
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.trackers = [Tracker(job) for job in jobs]
+        self.total = sum(tracker.left() for tracker in self.trackers)
+        self.history: deque[tuple[float, float]] = deque()  # (when, work left)
+        self.console = Console(stderr=True)
+        columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
+        shown = self.console.is_terminal
+        self.bar = Progress(*columns, console=self.console, auto_refresh=False, disable=not shown)
+        self.task = self.bar.add_task("", total=1)
+        self.printed = (time.monotonic(), 0)  # when the last plain line came, and the runs ended
+
+    def __enter__(self) -> "Display":
+        if self.console.is_terminal:
+            self.bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.console.is_terminal:
+            self.bar.stop()
+
+    def update(self) -> None:
+        left, now = sum(tracker.left() for tracker in self.trackers), time.monotonic()
+        done = sum(not tracker.missing for tracker in self.trackers)
+        failed = sum(tracker.failed for tracker in self.trackers)
+        text = f"{done}/{len(self.trackers)} runs done" + (f", {failed} failed" if failed else "")
+        if left and (seconds := self._seconds_left(left, now)) is not None:
+            text += f", about {timedelta(seconds=round(seconds))} left"
+        share = max(1 - left / self.total, 0) if self.total else 1
+        self.bar.update(self.task, completed=share, description=text, refresh=True)
+        due = now - self.printed[0] > LINE_SECONDS or done + failed != self.printed[1]
+        if due and not self.console.is_terminal:
+            self.printed = (now, done + failed)
+            self.console.out(f"{share:4.0%} {text}", highlight=False)
+
+    def _seconds_left(self, left: float, now: float) -> float | None:
+        if left < self.total:
+            self.history.append((now, left))
+        while self.history and now - self.history[0][0] > RATE_SECONDS:
+            self.history.popleft()
+        if not self.history or self.history[0][1] <= left:
+            return None
+        then, before = self.history[0]
+        return left * (now - then) / (before - left)
