@@ -113,10 +113,10 @@ def _compositionality(row: Any) -> str:
 def _transfer(row: Any, target: str) -> str:
     a, b = _sides(row)
     if row.verdict == "inconclusive":
-        return f"Transfer to {target} is inconclusive between {a} and {b}."
+        return f"Transfer to the {target} game is inconclusive between {a} and {b}."
     if row.verdict == "equivalent":
-        return f"{a} and {b} transfer equally well to {target}, to within {row.margin:g}."
-    return f"{a} transfers better to {target} than {b} does."
+        return f"{a} and {b} transfer equally well to the {target} game, to within {row.margin:g}."
+    return f"{a} transfers better to the {target} game than {b} does."
 
 
 def _evidence(row: Any, name: str, level: float) -> str:
@@ -136,8 +136,11 @@ def _evidence(row: Any, name: str, level: float) -> str:
     units = f"{row.n} paired {row.unit}s"
     if row.test == "welch":
         units = f"{sizes[0]} against {sizes[1]} {row.unit}s, Welch's test"
-    p = p_value(row.p_holm).replace("<", "< ") if row.p_holm < 0.001 else f"= {p_value(row.p_holm)}"
-    text += f" ({percent(level)} interval {interval(low, high)}; {units}; Holm's p {p}).{note}"
+    test, p = "Holm's", row.p_holm
+    if row.verdict == "equivalent":
+        test, p = "equivalence", row.p_equivalent
+    test += " p < 0.001" if p < 0.001 else f" p = {p_value(p)}"
+    text += f" ({percent(level)} interval {interval(low, high)}; {units}; {test}).{note}"
     if not pd.isna(row.seeds_needed):
         text += (
             f" A fresh study needs about {count(row.seeds_needed, row.unit)} a condition to detect "

@@ -69,6 +69,8 @@ def _departures(pair: Pair, listener: dict) -> str:
     if epochs != [Train.epochs]:
         trained = listed([f"{n:,}" for n in epochs])
         notes.append(f"Trained for {trained} epochs, where the paper has {Train.epochs:,}.")
+    if epochs[0] < Train.epochs:
+        notes.append("Languages keep changing, so a shorter run does not settle these claims.")
     if scheduled := [c.name for c in (pair.a, pair.b) if c.changed & SCHEDULE]:
         notes.append(f"The temperature follows a schedule in {listed(scheduled)}.")
     for key, paper in vars(Transfer()).items():

@@ -103,7 +103,7 @@ def _read(run: Run) -> Result:
 
 
 def _settings(config: dict[str, Any]) -> dict[str, Any]:
-    settings = {}
+    settings: dict[str, Any] = {}
     for group in ("language", "dataset", "split") if "language" in config else GROUPS:
         options = {k: v for k, v in config[group].items() if k not in ("name", "_target_")}
         settings[group] = str(config[group]["name"])

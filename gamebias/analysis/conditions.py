@@ -121,6 +121,8 @@ def differences(a: Condition, b: Condition) -> list[str]:
             continue
         if group == "dataset" and a.data == b.data and (is_given or option == "path"):
             continue
+        if key == "split.path" and a.settings["split"] != b.settings["split"]:
+            continue
         same_part = a.settings.get(group) == b.settings.get(group)
         in_both = key in a.settings and key in b.settings
         if not option or (same_part and in_both) or key in a.changed | b.changed:

@@ -64,4 +64,7 @@ def _reason(rows: dict[str, Any], alpha: float) -> str:
         else:
             found[row.verdict].append(target)
     phrases = sorted(found, key=lambda phrase: not phrase.endswith(" is higher"))
-    return "; ".join(f"{phrase} on {listed(found[phrase])}" for phrase in phrases)
+    return "; ".join(
+        f"{phrase} on the {listed(found[phrase])} game{'s' * (len(found[phrase]) > 1)}"
+        for phrase in phrases
+    )

@@ -30,7 +30,8 @@ _OURS = re.compile(r"(figures|tables)/[^/\\:]+\.(png|pdf|csv|tex)")
 def write_report(study: Study, out: Path) -> Path:
     """Everything is made before anything is written, so a fault cannot leave two reports mixed."""
     texts = {"runs.csv": csv_text(study.runs), "comparisons.csv": csv_text(study.comparisons)}
-    files, figures = {}, []
+    files: dict[str, bytes] = {}
+    figures = []
     for chart in charts(study):
         png, pdf = chart.render()
         path = "figures/" + re.sub(r"[^\w.+=,-]", "_", chart.name)

@@ -14,10 +14,16 @@ Overrides = dict[str, str]
 
 def commands(study: Study) -> list[str]:
     name = _literal(str(study.conditions[0].results[0].config.get("study", "default")))
+    references: dict[str, set[str]] = defaultdict(set)  # by data
+    for condition in study.requested:
+        if condition.kind == "reference":
+            references[condition.data].add(condition.settings["language"])
     seeds = defaultdict(list)
     for condition in study.requested:
-        for result in condition.results if condition.kind != "imported" else ():
+        for result in condition.results if condition.kind == "trained" else ():
             for overrides in _overrides(result):
+                if names := references.get(condition.data):
+                    overrides["references"] = _literal(sorted(names))
                 seeds[tuple(overrides.items())].append(result.record.seed)
     launches = [dict(words) | {"seed": _seeds(s), "study": name} for words, s in seeds.items()]
     lines = [
@@ -34,8 +40,7 @@ def commands(study: Study) -> list[str]:
         lines.insert(0, "# Some parts come from outside gamebias: add their --config-dir.")
     imported = [r for c in study.requested if c.kind == "imported" for r in c.results]
     if labels := dict.fromkeys(str(r.settings.get("language.label")) for r in imported):
-        lines.append("# Put each imported language's file in place of its label, and add the flags")
-        lines.append("# that grouped and read them.")
+        lines.append("# Put each language's file in place of its label, and add your other flags.")
         lines.append(shlex.join(["gamebias", "transfer", *labels]))
     return [*lines, report_command(study.choices)]
 
@@ -97,7 +102,7 @@ def _seeds(seeds: Sequence[int]) -> str:
 def _merged(launches: list[Overrides]) -> list[Overrides]:
     """Launches that differ in one value become one sweep over it."""
     for key in dict.fromkeys(key for launch in launches for key in launch):
-        if key == "seed" or key.startswith("transfer."):
+        if key in ("seed", "references") or key.startswith("transfer."):
             continue
         merged: dict[tuple, Overrides] = {}
         for launch in launches:

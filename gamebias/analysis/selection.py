@@ -24,6 +24,8 @@ class Pair:
     @property
     def distance(self) -> int:
         """The differences, without the options that only one side's part has."""
+        if "imported" in (self.a.kind, self.b.kind) and self.a.data == self.b.data:
+            return 1
         a, b = self.a.settings, self.b.settings
         return max(1, sum("." not in key or (key in a and key in b) for key in self.differs_in))
 

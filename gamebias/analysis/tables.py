@@ -1,7 +1,9 @@
 """The report's tables: numbers for a CSV, and the same as text for the page and LaTeX."""
 
 import math
+import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -17,10 +19,10 @@ class Table:
     data: pd.DataFrame
     text: pd.DataFrame
 
-    @property
+    @cached_property
     def numeric(self) -> list[bool]:
-        number_like = rf"[\d\s.,+−±<\[\]]*|{MISSING}"
-        return [bool(self.text[c].astype(str).str.fullmatch(number_like).all()) for c in self.text]
+        number_like = re.compile(rf"[\d\s.,+−±<\[\]]*|{MISSING}")
+        return [all(map(number_like.fullmatch, map(str, self.text[c]))) for c in self.text]
 
 
 def tables(study: Study) -> dict[str, Table]:

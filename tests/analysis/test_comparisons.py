@@ -160,7 +160,7 @@ def test_a_transfer_that_is_still_to_come_leaves_the_order_undecided(tmp_path):
             add_transfer(result.run, "referential-8", None)
     study = load_study(tmp_path)
     assert list(study.expressivity["outcome"]) == ["undecided"]
-    assert "no test is possible on referential-8" in study.expressivity["reason"][0]
+    assert "no test is possible on the referential-8 game" in study.expressivity["reason"][0]
 
 
 def test_references_give_the_scale_and_change_no_other_verdict(tmp_path):

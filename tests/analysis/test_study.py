@@ -213,13 +213,15 @@ def test_methods_and_commands_come_from_the_runs(tmp_path):
     folder = tmp_path / "my study"
     for game in ("referential", "reconstruction"):
         write_condition(folder, {"game": game, "channel.vocab_size": 9}, range(3))
+    write_condition(folder, {"language": "holistic"}, range(3))
     study = load_study(folder, margins={"topsim": 0.05}, level=0.99)
     launch, report = map(shlex.split, commands(study))
     assert launch == [
         *("gamebias", "launch", "-m", "game=referential,reconstruction", "dataset=symbolic"),
         *("split=random", "agent=lstm", "channel=gumbel", "train.epochs=100"),
         *("channel.vocab_size=9", "transfer.epochs=100"),
-        *("transfer.games=[reconstruction,referential]", "seed=range(3)", "study='my study'"),
+        *("transfer.games=[reconstruction,referential]", "references=[holistic]"),
+        *("seed=range(3)", "study='my study'"),
     ]
     assert report == ["gamebias", "report", str(folder), "--margin=topsim=0.05", "--level=0.99"]
     for fact in ("3 seeds each", "vocab size 9", "173 items", "99% intervals", "0.05 for topsim"):

@@ -108,8 +108,8 @@ def sweep(study: Study, key: str) -> Figure:
             rest = [k for k in others if k != key and k in line[0].settings]
             name = ", ".join(f"{k}={shown(k, line[0].settings[k])}" for k in rest)
             keys[label(name, 90)] = panel.plot(x, y, color=shade, ls=dash, lw=0.9)[0]
-            ends = np.array([e.interval(study.choices.level) for e in estimates]).T
-            panel.vlines(x, *ends, colors=[colour(study, c) for c in line], lw=1.2)
+            low, high = np.array([e.interval(study.choices.level) for e in estimates]).T
+            panel.vlines(x, low, high, colors=[colour(study, c) for c in line], lw=1.2)
             for condition, *point in zip(line, x, y, strict=True):
                 panel.plot(*point, **look(study, condition))
         if ticks[0] > 0 and ticks[-1] / ticks[0] >= 8:
