@@ -68,7 +68,7 @@ class Core(nn.Module):
         A soft symbol's weights sum to one, so `symbol @ table` is its share, biases included.
         """
         rows = self.embedding.weight.t() + self.embedding.bias
-        return self.stack[0].project(torch.cat([rows, *extra]))
+        return self.stack[0].project(torch.cat([rows, *extra]) if extra else rows.contiguous())
 
     def forward(
         self, projected: Tensor, states: Sequence[State], parents: Tensor | None = None
@@ -97,7 +97,7 @@ class RecurrentSender(nn.Module):
         symbols: list[Tensor] = []
         logits = []
         for _ in range(channel.length):
-            projected = symbols[-1] @ table if symbols else start.expand(len(inputs), -1)
+            projected = symbols[-1].mm(table) if symbols else start.expand(len(inputs), -1)
             states = self.core(projected, states)
             logits.append(self.output(states[-1][0]))
             symbols.append(channel.draw(logits[-1]))
@@ -112,7 +112,7 @@ class RecurrentListener(Listener):
     def forward(self, symbols: Sequence[Tensor]) -> list[Tensor]:
         table, states, heard = self.core.table(), self.core.at_rest(), []
         for symbol in symbols:
-            states = self.core(symbol @ table, states)
+            states = self.core(symbol.mm(table), states)
             heard.append(states[-1][0])
         return heard
 
@@ -129,4 +129,6 @@ class RecurrentListener(Listener):
             if (ending := last == step).any():
                 ends[ending] = nodes[ending] + sum(map(len, kept))
                 kept.append(states[-1][0])
-        return torch.cat(kept).index_select(0, on_device(ends, device))
+        return (torch.cat(kept) if len(kept) > 1 else kept[0]).index_select(
+            0, on_device(ends, device)
+        )

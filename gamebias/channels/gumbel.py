@@ -44,7 +44,8 @@ class Gumbel(Channel):
         return {"temperature": self.temperature}
 
     def sample(self, logits: Tensor) -> Tensor:
-        return torch.softmax((logits + gumbel_noise(logits)) / self.temperature, dim=1)
+        noisy = logits + gumbel_noise(logits)
+        return (noisy if self.temperature == 1 else noisy / self.temperature).softmax(1)
 
     def objective(
         self, message: Message, heard: Sequence[Tensor], loss_of: Callable[[Tensor], Tensor]

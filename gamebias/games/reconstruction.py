@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
@@ -25,7 +26,7 @@ class Reconstruction(Game):
         self.decoder = decoder_for(dataset, hidden_size, layers)
 
     def loss(self, heard: Tensor, batch: Batch) -> Tensor:
-        return _squared_error(self.decoder(heard), batch.inputs)
+        return mse_loss(self.decoder(heard), batch.inputs, reduction="none").flatten(1).mean(1)
 
     def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
         return 1 - self.loss(heard, split)

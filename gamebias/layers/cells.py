@@ -79,6 +79,11 @@ def _rows(x: Tensor, rows: Tensor | None) -> Tensor:
     return x if rows is None else x.index_select(0, rows)
 
 
+def _quarters(gates: Tensor, size: int) -> tuple[Tensor, ...]:
+    """`chunk`, without the bookkeeping that autograd would need to follow these views."""
+    return gates.unsafe_chunk(gates.shape[1] // size, 1)
+
+
 _MINUS_ONE = torch.tensor(-1.0)
 
 
@@ -94,11 +99,12 @@ class _LSTMStep(torch.autograd.Function):
     ) -> tuple[Tensor, Tensor]:
         size = weight.shape[1]
         skip = size if memory is None else 0
+        used, projected = (weight[skip:], projected[:, skip:]) if skip else (weight, projected)
         if hidden is None:
-            gates = projected[:, skip:].clone()
+            gates = projected.clone()
         else:
-            gates = _rows(hidden @ weight[skip:].t(), parents).add_(projected[:, skip:])
-        *forget, admit, output, candidate = gates.view(len(gates), -1, size).unbind(1)
+            gates = _rows(nn.functional.linear(hidden, used), parents).add_(projected)
+        *forget, admit, output, candidate = ctx.parts = _quarters(gates, size)
         # tanh(x) = 2σ(2x) − 1, so one sigmoid serves all four gates.
         candidate.add_(candidate)
         gates.sigmoid_()
@@ -109,20 +115,21 @@ class _LSTMStep(torch.autograd.Function):
         squashed = (new_memory + new_memory).sigmoid_()
         torch.add(_MINUS_ONE, squashed, alpha=2, out=squashed)
         ctx.set_materialize_grads(False)
-        ctx.save_for_backward(gates, squashed, hidden, memory, parents)
-        ctx.weight = weight
+        ctx.save_for_backward(hidden, memory, parents)
+        ctx.own = gates, squashed, weight, used
         return output * squashed, new_memory
 
     @staticmethod
     def backward(ctx: Any, d_new: Any, d_later: Any) -> tuple[Tensor | None, ...]:
-        gates, squashed, hidden, memory, parents = ctx.saved_tensors
+        hidden, memory, parents = ctx.saved_tensors
+        gates, squashed, weight, used = ctx.own
         rows, size = squashed.shape
         skip = size if memory is None else 0
         if d_new is None:
             d_new = torch.zeros_like(squashed)
-        *forget, admit, output, candidate = gates.view(rows, -1, size).unbind(1)
+        *forget, admit, output, candidate = ctx.parts
         d_projected = gates.new_empty(rows, 4 * size)
-        d_forget, d_admit, d_output, d_candidate = d_projected.view(rows, 4, size).unbind(1)
+        d_forget, d_admit, d_output, d_candidate = _quarters(d_projected, size)
 
         d_memory = d_new * output
         _through_tanh(d_memory, squashed, grad_input=d_memory)
@@ -130,7 +137,8 @@ class _LSTMStep(torch.autograd.Function):
             d_memory.add_(d_later)
         torch.mul(d_new, squashed, out=d_output)
         torch.mul(d_memory, candidate, out=d_admit)
-        _through_tanh(d_memory * admit, candidate, grad_input=d_candidate)
+        torch.mul(d_memory, admit, out=d_candidate)
+        _through_tanh(d_candidate, candidate, grad_input=d_candidate)
         if memory is None:
             d_forget.zero_()
         else:
@@ -141,10 +149,10 @@ class _LSTMStep(torch.autograd.Function):
 
         d_hidden = None
         if hidden is not None:
-            d = d_projected[:, skip:]
+            d = d_projected[:, skip:] if skip else d_projected
             if parents is not None:
                 d = d.new_zeros(len(hidden), d.shape[1]).index_add_(0, parents, d)
-            if ctx.weight.requires_grad:
-                gradient_of(ctx.weight)[skip:].addmm_(d.t(), hidden)
-            d_hidden = d @ ctx.weight[skip:]
+            if weight.requires_grad:
+                gradient_of(weight)[skip:].addmm_(d.t(), hidden)
+            d_hidden = d.mm(used)
         return d_projected, d_hidden, None if memory is None else d_memory, None, None

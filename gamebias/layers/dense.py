@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+_through_relu = torch.ops.aten.threshold_backward.grad_input
+
 
 def gradient_of(parameter: Tensor) -> Tensor:
     if parameter.grad is None:
@@ -39,9 +41,9 @@ class _Dense(torch.autograd.Function):
                 gradient_of(weight).addmm_(d.t(), x)
             if bias is not None and bias.requires_grad:
                 gradient_of(bias).add_(d.sum(0))
-            d = d @ weight if i or ctx.needs_input_grad[0] else None
+            d = d.mm(weight) if i or ctx.needs_input_grad[0] else None
             if i:
-                d = torch.ops.aten.threshold_backward.default(d, x, 0)
+                d = _through_relu(d, x, 0, grad_input=d)
         return d, *[None] * (2 * len(ctx.layers))
 
 
@@ -63,6 +65,7 @@ class MLP(nn.Module):
             nn.init.kaiming_normal_(linear.weight)
             nn.init.zeros_(linear.bias)
         self.layers = nn.ModuleList(linears)
+        self.chain = [p for linear in linears for p in (linear.weight, linear.bias)]
 
     def forward(self, x: Tensor) -> Tensor:
-        return _Dense.apply(x, *(p for layer in self.layers for p in (layer.weight, layer.bias)))
+        return _Dense.apply(x, *self.chain)
