@@ -1,11 +1,15 @@
 """The paper's model in stock torch modules: the formula that the fast modules must equal."""
 
+import random
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.distributions import RelaxedOneHotCategorical
+
+from gamebias.dataset import Dataset
 
 CELLS = {"lstm": nn.LSTMCell, "gru": nn.GRUCell, "rnn": nn.RNNCell}
 
@@ -93,3 +97,34 @@ class Referential(nn.Module):
 
 
 HEADS: dict[str, Any] = {"referential": Referential, "reconstruction": Reconstruction}
+
+
+class Rounds(torch.utils.data.Dataset):
+    """(input, label, candidates) for each training item, with a new distractor each time."""
+
+    def __init__(self, dataset: Dataset, game: str) -> None:
+        self.inputs, self.game = torch.from_numpy(dataset.inputs[dataset.train]), game
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def __getitem__(self, item: int) -> tuple[Tensor, int, Tensor]:
+        if self.game == "reconstruction":
+            return self.inputs[item], 0, self.inputs[item]
+        distractor = (item + random.randrange(1, len(self))) % len(self)
+        return self.inputs[item], 0, self.inputs[[item, distractor]]
+
+
+def training(game: str, dataset: Dataset) -> Callable[[], object]:
+    """One epoch, with a DataLoader and torch's default Adam."""
+    sender, listener, head = Sender(), Listener(), HEADS[game]()
+    optimiser = torch.optim.Adam(nn.ModuleList([sender, listener, head]).parameters(), lr=1e-3)
+    loader = torch.utils.data.DataLoader(Rounds(dataset, game), batch_size=64, shuffle=True)
+
+    def epoch() -> None:
+        for inputs, labels, candidates in loader:
+            optimiser.zero_grad()
+            head.loss(head(listener(sender(inputs)), candidates), inputs, labels).mean().backward()
+            optimiser.step()
+
+    return epoch

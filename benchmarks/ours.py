@@ -1,0 +1,82 @@
+"""Our epochs, and the floor under them: the same matrix products and Adam, and nothing else."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from gamebias.config import RunConfig
+from gamebias.datasets import load_dataset
+from gamebias.sweep.compose import composer
+from gamebias.training.assemble import training_for, transfer_for
+from gamebias.training.loop import Trainer
+from gamebias.training.speakers import Learner
+
+CPU = torch.device("cpu")
+NEVER = "eval_every=1000000"
+
+
+def config_for(*overrides: str) -> RunConfig:
+    with composer(overrides) as composed:
+        return composed.configs(multirun=False)[0]
+
+
+def epoch_of(trainer: Trainer) -> Callable[[], None]:
+    steps = trainer.steps()
+
+    def epoch() -> None:
+        while not next(steps):
+            pass
+
+    return epoch
+
+
+def trainer_for(*overrides: str) -> Trainer:
+    config = config_for(*overrides)
+    return training_for(config, load_dataset(config), CPU)
+
+
+def training(*overrides: str) -> Callable[[], None]:
+    return epoch_of(trainer_for(f"train.{NEVER}", *overrides))
+
+
+def training_with_measures(game: str) -> Callable[[], None]:
+    return epoch_of(trainer_for(f"game={game}", "train.eval_every=1"))
+
+
+def transfer(game: str) -> Callable[[], None]:
+    """On the language of 200 epochs of the same game: the prefix tree's gain depends on it."""
+    source = trainer_for(f"game={game}", "train.epochs=200", f"train.{NEVER}")
+    for _ in source.steps():
+        pass
+    assert isinstance(source.speaker, Learner)
+    language = source.speaker.language(source.speech())
+    config = config_for(f"transfer.{NEVER}")
+    return epoch_of(transfer_for(config, game, language, source.dataset, CPU))
+
+
+class _Recorder(TorchDispatchMode):
+    KEPT = ("mm", "addmm", "addmm_", "_fused_adam_")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.calls: list[tuple[Callable, tuple, dict]] = []
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func.overloadpacket.__name__ in self.KEPT:
+            self.calls.append((func, args, kwargs or {}))
+        return func(*args, **(kwargs or {}))
+
+
+def floor(epoch: Callable[[], None]) -> Callable[[], None]:
+    """Replay only the matrix products and the Adam kernels of one real epoch."""
+    with _Recorder() as recorder:
+        epoch()
+
+    @torch.no_grad()
+    def replay() -> None:
+        for function, args, kwargs in recorder.calls:
+            function(*args, **kwargs)
+
+    return replay

@@ -1,0 +1,132 @@
+"""Time and peak memory of the big jobs, each in a process of its own.
+
+    python -m benchmarks.scale [topsim] [plan] [report] [memory]
+
+`memory` trains a default run for 10,000 epochs, so it takes as long as that does.
+"""
+
+import argparse
+import importlib.util
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+from subprocess import DEVNULL
+
+import numpy as np
+import pandas as pd
+
+import gamebias
+from gamebias.runs import Run, find_runs
+
+GAMEBIAS = [sys.executable, "-m", "gamebias"]
+THOUSAND = ["-m", "game=referential,reconstruction", "channel.temperature=0.5,1,1.5,2,3"]
+THOUSAND += ["seed=range(100)"]
+
+
+def megabytes(usage: resource.struct_rusage | None = None) -> float:
+    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
+    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+
+
+def timed(*command: str) -> str:
+    process = subprocess.Popen([*GAMEBIAS, *command], stdout=DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"gamebias {command[0]} failed.")
+    return f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, {megabytes(usage):.0f} MB"
+
+
+def topsim(folder: Path) -> None:
+    """The follow-up paper's meanings, with random messages, nearly all distinct: the worst case."""
+    from gamebias.metrics import measure_language
+
+    meanings = pd.DataFrame(np.indices((10,) * 4).reshape(4, -1).T)
+    messages = np.random.default_rng(0).integers(10, size=(10_000, 6), dtype=np.int32)
+
+    def seconds(items: int) -> float:
+        start = time.process_time()
+        measure_language(gamebias.Language(meanings[:items], messages[:items], tuple("0123456789")))
+        return time.process_time() - start
+
+    print(f"all measures of 10,000 meanings: {seconds(10_000):.2f} s, {megabytes():.0f} MB")
+    if importlib.util.find_spec("egg"):
+        import torch
+
+        from benchmarks import stock_egg
+
+        ours, start = seconds(1000), time.process_time()
+        stock_egg.topsim(torch.tensor(meanings[:1000].to_numpy()), torch.tensor(messages[:1000]))
+        theirs = time.process_time() - start
+        print(
+            f"of 1,000: ours {ours:.3f} s, EGG's topsim {theirs:.2f} s ({theirs / ours:.0f}× ours)"
+        )
+
+
+def plan(folder: Path) -> None:
+    command = ["launch", *THOUSAND, f"output_dir={folder}"]
+    print(f"checking 1,000 jobs, imports included: {timed(*command, '--dry-run')}")
+    start = time.monotonic()
+    with subprocess.Popen([*GAMEBIAS, *command], stdout=DEVNULL, stderr=DEVNULL) as launch:
+        while launch.poll() is None and not any(folder.glob("*/*/seed-0/.progress")):
+            time.sleep(0.1)
+        print(f"from the command to the first training step: {time.monotonic() - start:.1f} s")
+        launch.terminate()
+
+
+def report(folder: Path) -> None:
+    """Ten tiny real runs, copied to 100 seeds each, with curves of the default length."""
+    tiny = ["train.epochs=2", "transfer.epochs=2", "checkpoint.keep=false", "seed=0"]
+    timed("launch", *THOUSAND[:-1], *tiny, f"output_dir={folder}")
+    rng = np.random.default_rng(0)
+    for run in find_runs(folder / "default"):
+        record, language = run.record(), (run.path / "language.csv").read_bytes()
+        config = (run.path / "config.yaml").read_text().replace("epochs: 2\n", "epochs: 10000\n", 1)
+        assert record.training
+        record.training.epochs = 10_000
+        for transfer in record.transfers.values():
+            transfer.settings["epochs"] = 5000
+        lasts = {key: run.curve(key).iloc[-1] for key in (None, *record.transfers)}
+        for seed in range(100):
+            copy = Run(folder / "big" / run.path.parent.name / f"seed-{seed}")
+            copy.save_record(replace(record, seed=seed))
+            (copy.path / "config.yaml").write_text(config.replace("seed: 0", f"seed: {seed}"))
+            (copy.path / "language.csv").write_bytes(language)
+            for key, last in lasts.items():
+                epochs = np.arange(10, 5001 if key else 10_001, 10)
+                noise = rng.normal(1, 0.01, (len(epochs), len(last)))
+                rows = pd.DataFrame(last.to_numpy() * noise, columns=last.index).assign(
+                    epoch=epochs
+                )
+                copy.save_curve(rows.to_dict("records"), key)
+    print(f"report over 1,000 runs: {timed('report', str(folder / 'big'))}")
+
+
+def memory(folder: Path) -> None:
+    for epochs in (100, 10_000):
+        train, transfer = gamebias.Train(epochs=epochs), gamebias.Transfer(epochs=100)
+        gamebias.train(gamebias.RunConfig(train=train, transfer=transfer, output_dir=folder))
+        print(f"peak of a default run after {epochs:,} epochs: {megabytes():.0f} MB", flush=True)
+
+
+def main() -> None:
+    sections = {job.__name__: job for job in (topsim, plan, report, memory)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", default=sections, help=", ".join(sections))
+    os.environ |= {"WANDB_MODE": "disabled", "OMP_NUM_THREADS": "1"}
+    for name in parser.parse_args().sections:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            ProcessPoolExecutor(1, get_context("spawn")) as pool,
+        ):
+            pool.submit(sections[name], Path(folder)).result()
+
+
+if __name__ == "__main__":
+    main()
