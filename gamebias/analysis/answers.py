@@ -88,12 +88,10 @@ def overview(study: "Study") -> list[str]:
     outcomes = study.expressivity["outcome"][[not pair.has_reference for pair in study.pairs]]
     for what, verdicts in (("compositionality", tests["verdict"]), ("expressivity", outcomes)):
         ahead = ("higher", "lower", "more", "less")
-        tally = Counter(
-            "one side is ahead" if v in ahead else f"the result is {v}" for v in verdicts
-        )
+        tally = Counter("greater on one side" if v in ahead else v for v in verdicts)
         if tally:
             counts = listed([f"{words} in {n:,}" for words, n in tally.most_common()])
-            sentences.append(f"On {what}, of {count(len(verdicts), 'pair')}, {counts}.")
+            sentences.append(f"Of {count(len(verdicts), 'pair')}, {what} is {counts}.")
     return sentences
 
 

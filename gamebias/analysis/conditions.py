@@ -32,7 +32,13 @@ class Condition:
     @cached_property
     def settings(self) -> dict[str, Any]:
         own = ("language.path", "language.label")
-        return {k: v for k, v in self.results[0].settings.items() if k not in own}
+        settings = {k: v for k, v in self.results[0].settings.items() if k not in own}
+        if "language" in settings:  # each may bring its own split, in a file named by its content
+            for key in [key for key in settings if key.startswith("split")]:
+                values = {shown(key, result.settings.get(key)) for result in self.results}
+                if len(values) > 1 or key == "split.path":
+                    settings[key] = values.pop() if len(values) == 1 else "differing by language"
+        return settings
 
     @cached_property
     def changed(self) -> set[str]:
@@ -130,7 +136,7 @@ def differences(a: Condition, b: Condition) -> list[str]:
     if a.data != b.data and not any(key.startswith("dataset") for key in keys):
         keys.append("dataset")
     if a.kind == b.kind == "imported" and a is not b:
-        keys.append("language")
+        keys.insert(0, "language")
     return keys
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from gamebias.analysis.collect import Result
 from gamebias.analysis.study import Choices, Study
@@ -13,36 +13,19 @@ Overrides = dict[str, str]
 
 
 def commands(study: Study) -> list[str]:
-    name = _literal(str(study.conditions[0].results[0].config.get("study", "default")))
-    references: dict[str, set[str]] = defaultdict(set)  # by data
-    for condition in study.requested:
-        if condition.kind == "reference":
-            references[condition.data].add(condition.settings["language"])
-    seeds = defaultdict(list)
-    for condition in study.requested:
-        for result in condition.results if condition.kind == "trained" else ():
-            for overrides in _overrides(result):
-                if names := references.get(condition.data):
-                    overrides["references"] = _literal(sorted(names))
-                seeds[tuple(overrides.items())].append(result.record.seed)
-    launches = [dict(words) | {"seed": _seeds(s), "study": name} for words, s in seeds.items()]
-    lines = [
-        shlex.join(["gamebias", "launch", "-m", *(f"{k}={v}" for k, v in overrides.items())])
-        for overrides in _merged(launches)
-    ]
-    targets = [
-        str(part.get("_target_", "gamebias."))
-        for condition in study.requested
-        for part in condition.results[0].config.values()
-        if isinstance(part, dict)
-    ]
-    if not all(target.startswith("gamebias.") for target in targets):
-        lines.insert(0, "# Some parts come from outside gamebias: add their --config-dir.")
-    imported = [r for c in study.requested if c.kind == "imported" for r in c.results]
-    if labels := dict.fromkeys(str(r.settings.get("language.label")) for r in imported):
-        lines.append("# Put each language's file in place of its label, and add your other flags.")
-        lines.append(shlex.join(["gamebias", "transfer", *labels]))
-    return [*lines, report_command(study.choices)]
+    notes, lines = [], []
+    for overrides in _merged(_launches(study, "trained")):
+        lines.append(shlex.join(["gamebias", "launch", "-m", *_words(overrides)]))
+    for overrides in _launches(study, "imported"):
+        lines.append(shlex.join(["gamebias", "transfer", *_words(overrides), *_labels(study)]))
+    parts = [p for c in study.requested for p in c.results[0].config.values() if type(p) is dict]
+    if not all(str(p["_target_"]).startswith("gamebias.") for p in parts if "_target_" in p):
+        notes.append("# Some parts come from outside gamebias: add their --config-dir.")
+    if _labels(study):
+        notes.append(
+            "# Put each language's file in place of its label, with the flags that read it."
+        )
+    return [*notes, *lines, report_command(study.choices)]
 
 
 def report_command(choices: Choices) -> str:
@@ -63,6 +46,46 @@ def versions(study: Study) -> dict[str, list[str]]:
                 if value is not None:
                     found[key].add(str(value))
     return {key: sorted(values) for key, values in found.items()}
+
+
+def _launches(study: Study, kind: str) -> list[Overrides]:
+    references, seeds = defaultdict(set), defaultdict(set)
+    for condition in study.requested:
+        if condition.kind == "reference":
+            references[condition.data].add(condition.settings["language"])
+    for condition in study.requested:
+        for result in condition.results if condition.kind == kind else ():
+            for overrides in _overrides(result):
+                if kind == "imported":
+                    overrides = _without_files(overrides)
+                if names := references.get(condition.data):
+                    overrides["references"] = _literal(sorted(names))
+                seeds[tuple(overrides.items())].add(result.record.seed)
+    name = _literal(str(study.conditions[0].results[0].config.get("study", "default")))
+    return [dict(words) | {"seed": _seeds(s), "study": name} for words, s in seeds.items()]
+
+
+def _without_files(overrides: Overrides) -> Overrides:
+    """The files bring their language, their meanings and perhaps their split."""
+    brought = {"language", "dataset", "condition"}
+    if "split.path" in overrides:
+        brought.add("split")
+    return {key: value for key, value in overrides.items() if key.split(".")[0] not in brought}
+
+
+def _labels(study: Study) -> list[str]:
+    alone, grouped = [], []
+    for condition in (c for c in study.requested if c.kind == "imported"):
+        labels = sorted({str(r.settings.get("language.label")) for r in condition.results})
+        if labels == [condition.name]:
+            alone += labels
+        else:
+            grouped += ["--group", condition.name, *labels]
+    return alone + grouped
+
+
+def _words(overrides: Overrides) -> list[str]:
+    return [f"{key}={value}" for key, value in overrides.items()]
 
 
 def _overrides(result: Result) -> Iterator[Overrides]:
@@ -93,7 +116,7 @@ def _game(transfer: TransferRecord) -> str:
     return _literal({"game": game["name"], **options})
 
 
-def _seeds(seeds: Sequence[int]) -> str:
+def _seeds(seeds: set[int]) -> str:
     if len(seeds) > 2 and sorted(seeds) == list(range(len(seeds))):
         return f"range({len(seeds)})"
     return ",".join(map(str, sorted(seeds)))

@@ -155,7 +155,8 @@ def _claims(study: Study) -> Table:
         for row in data.to_dict("records")
     ]
     notes = [s.rstrip(".") + "." for note in data["note"] if note for s in note.split(". ")]
-    caption = " ".join(["The claims of Guo et al. (2020).", *dict.fromkeys(notes)])
+    lead = "The claims of Guo et al. (2020). Results have Holm's correction, and intervals do not."
+    caption = " ".join([lead, *dict.fromkeys(notes)])
     return Table(caption, data, pd.DataFrame(rows))
 
 

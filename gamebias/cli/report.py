@@ -10,11 +10,12 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from gamebias.analysis import Study, load_study, tables
-from gamebias.analysis.answers import overview
+from gamebias.analysis.answers import Answer, overview
 from gamebias.errors import GamebiasError
 
-MAX_TABLES = 6  # with more pairs than this, only the means and the verdicts are printed
+MAX_TABLES = 3  # with more pairs than this, only the means and the verdicts are printed
 MAX_LINES = 20
+MAX_MEASURES = 3  # side by side, in 80 columns
 
 
 def main(argv: Sequence[str]) -> int:
@@ -97,29 +98,34 @@ def _print_study(console: Console, study: Study) -> None:
         _say(console, f"{problem}: {run}: {detail}")
     for caution in study.cautions:
         _say(console, f"note: {caution}")
-    means = tables.summary(study, study.main_measures)
-    _print_table(console, means, list(means.text))
+    for start in range(0, len(study.main_measures), MAX_MEASURES):
+        means = tables.summary(study, study.main_measures[start : start + MAX_MEASURES])
+        _print_table(console, means, list(means.text))
     answers = [a for a in study.answers if not a.has_reference] or study.answers
     if 0 < len(answers) <= MAX_TABLES:
-        tests = study.comparisons[study.comparisons["family"] != "exploratory"]
         for answer in answers:
-            rows = tests[(tests["a"] == answer.a) & (tests["b"] == answer.b)]
-            _say(console, f"\na = {answer.a}, b = {answer.b}")
-            table = tables.comparisons(study, rows)
-            _print_table(
-                console, table, [c for c in table.text if c not in ("a", "b", "d", "margin")]
-            )
-            for measure, note in rows.loc[rows["note"] != "", ["measure", "note"]].values:
-                _say(console, f"{study.measures[measure].label}: {note}.")
-    else:
-        _say(console, "\n" + "\n".join(overview(study)))
+            _print_pair(console, study, answer)
+        return
+    _say(console, "\n" + "\n".join(overview(study)))
     if len(answers) > MAX_LINES:
-        answers.sort(key=lambda answer: answer.outcome == "undecided")
+        answers = sorted(answers, key=lambda answer: answer.outcome == "undecided")[:MAX_LINES]
         _say(console, f"Here are {MAX_LINES} pairs, decided ones first. The report has them all.")
-    for answer in answers[:MAX_LINES]:
-        detail = answer.expressivity.evidence if len(answers) <= MAX_TABLES else ""
-        lines = [*answer.caveats, detail, answer.expressivity.verdict]
-        _say(console, "\n" * bool(detail or answer.caveats) + "\n".join(filter(None, lines)))
+    if answers:
+        _say(console, "\nDefinition 4.1:")
+    for answer in answers:
+        _say(console, " ".join([answer.expressivity.verdict, *answer.caveats]))
+
+
+def _print_pair(console: Console, study: Study, answer: Answer) -> None:
+    tests = study.comparisons[study.comparisons["family"] != "exploratory"]
+    rows = tests[(tests["a"] == answer.a) & (tests["b"] == answer.b)]
+    _say(console, f"\na = {answer.a}, b = {answer.b}")
+    table = tables.comparisons(study, rows)
+    _print_table(console, table, [c for c in table.text if c not in ("a", "b", "d", "margin")])
+    for measure, note in rows.loc[rows["note"] != "", ["measure", "note"]].values:
+        _say(console, f"{study.measures[measure].label}: {note}.")
+    verdict = answer.expressivity
+    _say(console, "\n".join(["", *answer.caveats, verdict.evidence, verdict.verdict]))
 
 
 def _print_table(console: Console, table: tables.Table, columns: list[str]) -> None:

@@ -9,6 +9,7 @@ from statsmodels.stats.power import TTestPower
 from gamebias.analysis import load_study
 from gamebias.analysis.comparisons import compare
 from gamebias.analysis.expressivity import outcome
+from gamebias.analysis.reproduce import commands
 from tests.analysis.simulated import add_transfer, write_condition, write_paper, write_run
 
 RECONSTRUCTION = {"game": "reconstruction"}
@@ -198,6 +199,8 @@ def test_in_a_group_of_imported_languages_the_unit_is_the_language(tmp_path):
         assert (found.a, found.b, found.unit) == ("people", "robots", "language")
         assert (found.n_a, found.n_b) == (3, 2)
         assert found.p == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
+    groups = "--group people people0 people1 people2 --group robots robots0 robots1"
+    assert commands(study)[1].endswith(groups)
 
 
 def test_with_one_language_a_side_only_transfer_is_tested(tmp_path):
@@ -208,6 +211,16 @@ def test_with_one_language_a_side_only_transfer_is_tested(tmp_path):
     assert row(study).difference == pytest.approx(0.2)
     assert row(study, "transfer_referential").verdict == "higher"
     assert "seeds vary only the listener and the split" in study.answers[0].caveats[0]
+
+
+def test_a_split_confounds_imported_groups_only_if_each_group_keeps_to_its_own(tmp_path):
+    for folder, splits in (("apart", "aabb"), ("mixed", "abcd"), ("shared", "aaaa")):
+        for i, split in enumerate(splits):
+            settings = {"language": "imported", "language.label": str(i), "split": "given"}
+            settings["split.path"] = f"{i}/{split}.csv"
+            write_run(tmp_path / folder, 0, settings, condition="xy"[i // 2], split=split)
+    found = [load_study(tmp_path / f).pairs[0].differs_in for f in ("apart", "mixed", "shared")]
+    assert found == [("language", "split.path"), ("language",), ("language",)]
 
 
 def test_the_headline_and_margins_decide_the_verdict(tmp_path):

@@ -57,7 +57,7 @@ def test_many_pairs_are_summed_up(tmp_path, capsys):
     assert main(["report", "study"]) == 0
     output = capsys.readouterr().out
     assert "from 0.100 for length=1 (1 seed) to 0.800 for length=8" in output
-    assert "of 28 pairs" in output
+    assert "Of 28 pairs, compositionality is inconclusive in 28." in output
 
 
 def test_names_stay_text_in_the_terminal(tmp_path, capsys):

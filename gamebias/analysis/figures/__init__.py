@@ -78,7 +78,7 @@ def charts(study: Study) -> Iterator[Chart]:
     if study.targets and points.drawn_pairs(study):
         caption = (
             "The expressivity order. An arrow runs from the more expressive language to the less. "
-            "Languages with no arc between them were not compared."
+            "Only the arcs rank them: languages with no arc between them were not compared."
         )
         yield chart("expressivity_order", "expressivity", order.order, caption)
     if study.targets:

@@ -37,13 +37,16 @@ def with_curves(study: Study, measure: Measure) -> list[Condition]:
 
 
 def learning(study: Study, measure: Measure) -> Figure:
-    """Panels hold a few conditions each, and only scores of one kind."""
+    """A panel holds a few conditions with scores of one kind, and the references."""
     kinds: dict[str, list[Condition]] = {}
-    for condition in with_curves(study, measure):
+    conditions = with_curves(study, measure)
+    own = [c for c in conditions if c.kind != "reference"] or conditions
+    references = [c for c in conditions if c not in own]
+    for condition in own:
         scores = condition.scores(measure.key) if measure.column == "test_score" else []
         kinds.setdefault(scores[0].name if scores else "", []).append(condition)
     groups = [
-        (name, same[start : start + size])
+        (name, same[start : start + size] + references)
         for name, same in kinds.items()
         for size in [math.ceil(len(same) / math.ceil(len(same) / MAX_LINES))]
         for start in range(0, len(same), size)
@@ -64,6 +67,7 @@ def learning(study: Study, measure: Measure) -> Figure:
         panel.set_ylabel(label(f"held-out {name}") if is_own else measure_label(study, measure))
     axes[-1].set_xlabel("epoch of the fresh listener" if measure.key else "epoch")
     axes[-1].set_xlim(left=0)
+    axes[-1].locator_params(axis="x", integer=True, nbins=6)
     return figure
 
 
