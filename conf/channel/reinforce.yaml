@@ -1,5 +1,5 @@
 _target_: gamebias.channels.reinforce.Reinforce
-entropy_bonus: 0.3
+entropy_bonus: 0.2
 length: 3
 vocab_size: 7
 eos: false

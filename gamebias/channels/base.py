@@ -13,6 +13,8 @@ from gamebias.options import NonNegative, Probability
 
 END = 0  # with `eos`, the symbol that ends a message
 
+LossOf = Callable[[Tensor], Tensor]  # from the listener's state to the game's loss
+
 
 class Message(NamedTuple):
     """A batch of messages, step by step."""
@@ -46,12 +48,16 @@ class Channel(nn.Module, ABC):
 
     @abstractmethod
     def objective(
-        self, message: Message, heard: Sequence[Tensor], loss_of: Callable[[Tensor], Tensor]
+        self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
     ) -> tuple[Tensor, Tensor]:
         """What to differentiate, and the game's loss, each (batch,).
 
-        `heard` is the listener's state after each delivered symbol.
+        `heard` is the listener's state after each delivered symbol, and `items` are the examples'
+        rows in the dataset.
         """
+
+    def prepare(self, items: int) -> None:
+        """Called once, before training, with the size of the dataset."""
 
     def start_epoch(self, epoch: int) -> dict[str, float]:
         """Follow a schedule, from epoch 1. What it returns is recorded in metrics.csv."""

@@ -1,13 +1,13 @@
 """Soft symbols from the Gumbel-softmax distribution (Jang et al. 2017, Maddison et al. 2017)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import torch
 from pydantic import Field
 from torch import Tensor
 
-from gamebias.channels.base import Channel, Message, gumbel_noise
+from gamebias.channels.base import Channel, LossOf, Message, gumbel_noise
 from gamebias.errors import GamebiasError
 from gamebias.options import Natural, Positive
 
@@ -48,7 +48,7 @@ class Gumbel(Channel):
         return (noisy if self.temperature == 1 else noisy / self.temperature).softmax(1)
 
     def objective(
-        self, message: Message, heard: Sequence[Tensor], loss_of: Callable[[Tensor], Tensor]
+        self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
     ) -> tuple[Tensor, Tensor]:
         if not self.eos:
             loss = loss_of(heard[-1])

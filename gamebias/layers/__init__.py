@@ -8,15 +8,15 @@ from gamebias.layers.dense import MLP
 
 
 def encoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:
-    """From inputs to (batch, hidden_size). `layers` counts dense layers."""
+    """From inputs to (batch, hidden_size)."""
     if dataset.is_images:
-        return ImageEncoder(dataset.inputs.shape[1:], hidden_size, layers)
+        return ImageEncoder(dataset, hidden_size, layers)
     return MLP(dataset.inputs.shape[1], hidden_size, hidden_size, layers)
 
 
 def decoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:
     """From (batch, hidden_size) to the shape of the inputs, with values between 0 and 1."""
     if dataset.is_images:
-        return nn.Sequential(ImageDecoder(dataset.inputs, hidden_size, layers), nn.Sigmoid())
+        return nn.Sequential(ImageDecoder(dataset, hidden_size, layers), nn.Sigmoid())
     mlp = MLP(hidden_size, hidden_size, dataset.inputs.shape[1], layers)
     return nn.Sequential(mlp, nn.Sigmoid())

@@ -35,12 +35,17 @@ class Batch:
         return len(self.items)
 
     @cached_property
+    def rows(self) -> Tensor:
+        """`items`, on the device."""
+        return on_device(self.items, self.device)
+
+    @cached_property
     def inputs(self) -> Tensor:
         """(batch, features), or images (batch, channels, side, side) scaled to 0..1."""
-        inputs = self._all_inputs.index_select(0, on_device(self.items, self.device))
+        inputs = self._all_inputs.index_select(0, self.rows)
         return inputs / 255 if inputs.dtype == torch.uint8 else inputs
 
     @cached_property
     def meanings(self) -> Tensor:
         """(batch, attributes), each attribute's values numbered from 0."""
-        return self._all_meanings.index_select(0, on_device(self.items, self.device))
+        return self._all_meanings.index_select(0, self.rows)

@@ -65,7 +65,6 @@ class MLP(nn.Module):
             nn.init.kaiming_normal_(linear.weight)
             nn.init.zeros_(linear.bias)
         self.layers = nn.ModuleList(linears)
-        self.chain = [p for linear in linears for p in (linear.weight, linear.bias)]
 
     def forward(self, x: Tensor) -> Tensor:
-        return _Dense.apply(x, *self.chain)
+        return _Dense.apply(x, *(p for layer in self.layers for p in (layer.weight, layer.bias)))

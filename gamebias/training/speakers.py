@@ -1,6 +1,5 @@
 """The two things that can stand in the sender's place: a learning sender, or a frozen language."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from torch import Tensor, nn
 
 from gamebias.agents import Listener
 from gamebias.channels import Channel
-from gamebias.channels.base import END
+from gamebias.channels.base import END, LossOf
 from gamebias.dataset import Dataset
 from gamebias.games import Batch
 from gamebias.language import PAD, Language
@@ -31,19 +30,18 @@ class Speech(NamedTuple):
 class Learner(nn.Module):
     def __init__(self, sender: nn.Module, channel: Channel, dataset: Dataset) -> None:
         super().__init__()
+        channel.prepare(len(dataset))
         self.sender, self.channel, self.dataset = sender, channel, dataset
         self.vocab_size, self.steps = channel.vocab_size, channel.length + channel.eos
 
     def start_epoch(self, epoch: int) -> dict[str, float]:
         return self.channel.start_epoch(epoch)
 
-    def play(
-        self, batch: Batch, listener: Listener, loss_of: Callable[[Tensor], Tensor]
-    ) -> tuple[Tensor, Tensor]:
+    def play(self, batch: Batch, listener: Listener, loss_of: LossOf) -> tuple[Tensor, Tensor]:
         """What to differentiate, and the game's loss, each (batch,)."""
         message = self.sender(batch.inputs, self.channel)
         heard = listener(self.channel.deliver(message.symbols))
-        return self.channel.objective(message, heard, loss_of)
+        return self.channel.objective(message, heard, loss_of, batch.rows)
 
     def speak(self, everything: Batch) -> Speech:
         """The argmax messages. Call it in evaluation mode."""
@@ -84,9 +82,7 @@ class Frozen(nn.Module):
     def start_epoch(self, epoch: int) -> dict[str, float]:
         return {}
 
-    def play(
-        self, batch: Batch, listener: Listener, loss_of: Callable[[Tensor], Tensor]
-    ) -> tuple[Tensor, Tensor]:
+    def play(self, batch: Batch, listener: Listener, loss_of: LossOf) -> tuple[Tensor, Tensor]:
         loss = loss_of(self.speech.heard_by(listener, batch))
         return loss, loss
 
