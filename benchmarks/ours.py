@@ -14,6 +14,7 @@ from gamebias.training.loop import Trainer
 from gamebias.training.speakers import Learner
 
 CPU = torch.device("cpu")
+FLOOR = ("mm", "addmm", "addmm_", "_fused_adam_")
 NEVER = "eval_every=1000000"
 
 
@@ -57,26 +58,26 @@ def transfer(game: str) -> Callable[[], None]:
 
 
 class _Recorder(TorchDispatchMode):
-    KEPT = ("mm", "addmm", "addmm_", "_fused_adam_")
-
     def __init__(self) -> None:
         super().__init__()
         self.calls: list[tuple[Callable, tuple, dict]] = []
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func.overloadpacket.__name__ in self.KEPT:
+        if not func.is_view:
             self.calls.append((func, args, kwargs or {}))
         return func(*args, **(kwargs or {}))
 
 
-def floor(epoch: Callable[[], None]) -> Callable[[], None]:
-    """Replay only the matrix products and the Adam kernels of one real epoch."""
+def replay_of(epoch: Callable[[], None], *, floor: bool) -> Callable[[], None]:
+    """One real epoch's kernels, with no modules and no autograd. The floor has only the matrix
+    products and Adam."""
     with _Recorder() as recorder:
         epoch()
+    calls = [call for call in recorder.calls if not floor or str(call[0]).split(".")[1] in FLOOR]
 
     @torch.no_grad()
     def replay() -> None:
-        for function, args, kwargs in recorder.calls:
+        for function, args, kwargs in calls:
             function(*args, **kwargs)
 
     return replay

@@ -25,11 +25,12 @@ from gamebias.datasets import load_dataset
 from gamebias.training.machine import tuned
 
 GAMES = ("referential", "reconstruction")
+OURS = ("ours", "kernels", "floor")
 EPOCHS_A_TURN = 3
 
 
 class Contender(NamedTuple):
-    who: str  # ours, floor, plain or EGG
+    who: str  # one of OURS, plain or EGG
     task: str
     game: str
     cell: str = "lstm"
@@ -38,13 +39,13 @@ class Contender(NamedTuple):
 
 def build(contender: Contender) -> Callable[[], object]:
     who, task, game, cell, channel = contender
-    if who in ("ours", "floor"):
+    if who in OURS:
         if task == "topsim":
             return ours.training_with_measures(game)
         words = [f"game={game}", f"agent={cell}", f"channel={channel}"]
         words += {"items": ["dataset.values=13"], "eos": ["channel.eos=true"]}.get(task, [])
         epoch = ours.transfer(game) if task == "transfer" else ours.training(*words)
-        return ours.floor(epoch) if who == "floor" else epoch
+        return epoch if who == "ours" else ours.replay_of(epoch, floor=who == "floor")
     dataset = load_dataset(ours.config_for())
     if who == "plain":
         return plain.training(game, dataset)
@@ -61,7 +62,7 @@ _built: dict[Contender, Callable[[], object]] = {}
 def turn(contender: Contender) -> float:
     """Milliseconds an epoch."""
     torch.set_num_threads(1)
-    with tuned(1) if contender.who in ("ours", "floor") else nullcontext():
+    with tuned(1) if contender.who in OURS else nullcontext():
         if contender not in _built:
             _built[contender] = build(contender)
         epoch = _built[contender]
@@ -74,7 +75,7 @@ def turn(contender: Contender) -> float:
 
 def races(section: str) -> Iterator[tuple[str, list[Contender]]]:
     """Each race has ours first."""
-    rivals = {"training": ("floor", "plain", "EGG"), "transfer": ("floor", "EGG")}
+    rivals = {"training": (*OURS[1:], "plain", "EGG"), "transfer": (*OURS[1:], "EGG")}
     if section == "items":
         yield (
             "216 items, then 2,197",
@@ -106,7 +107,7 @@ def main() -> None:
         print("EGG is not installed, so it is left out.")
     spawn = get_context("spawn")
     with ProcessPoolExecutor(1, spawn) as tuned_pool, ProcessPoolExecutor(1, spawn) as stock_pool:
-        pools = {"ours": tuned_pool, "floor": tuned_pool, "plain": stock_pool, "EGG": stock_pool}
+        pools = dict.fromkeys(OURS, tuned_pool) | {"plain": stock_pool, "EGG": stock_pool}
         for title, field in (race for section in args.sections for race in races(section)):
             field = [c for c in field if has_egg or c.who != "EGG"]
             turns = [

@@ -270,7 +270,7 @@ class RunConfig:
         words = []
         for group, part in self.parts.items():
             words.append(f"{group}={part.name}")
-            words += [f"{group}.{k}={_literal(v)}" for k, v in part.changed().items()]
+            words += [f"{group}.{k}={literal(v)}" for k, v in part.changed().items()]
         if self.language is None:
             words += [f"train.{key}={value}" for key, value in _changed(self.train).items()]
         return words
@@ -285,12 +285,12 @@ def _hash(identity: Any) -> str:
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
     """A value in the grammar of command-line overrides."""
     if isinstance(value, dict):
-        return "{" + ",".join(f"{k}:{_literal(v)}" for k, v in value.items()) + "}"
+        return "{" + ",".join(f"{k}:{literal(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(map(_literal, value)) + "]"
+        return "[" + ",".join(map(literal, value)) + "]"
     if not isinstance(value, str):
         return json.dumps(value)
     if re.fullmatch(r"(?!(?i:true|false|null|inf|nan)$)[A-Za-z_/][\w./-]*", value, re.ASCII):

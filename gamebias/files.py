@@ -1,9 +1,11 @@
 """Writing files so that they are whole or absent, and so that text in a CSV stays text."""
 
+import csv
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,15 +23,15 @@ def atomic(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
 
     `durable` also waits for the disk, so that the file survives a power cut.
     """
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
+        with draft.open("wb") as file:
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        draft.replace(path)
     except OSError as error:
         raise GamebiasError(
             f"Could not write {path}: {error.strerror or error}. "
@@ -37,7 +39,7 @@ def atomic(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
         ) from error
     finally:
         with suppress(OSError):
-            partial.unlink()
+            draft.unlink()
 
 
 def write_text(path: Path, text: str, *, durable: bool = True) -> None:
@@ -50,7 +52,9 @@ def csv_text(table: pd.DataFrame, float_format: str | None = None) -> str:
     safe = table.rename(columns=_quote)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(_quote)
-    return safe.to_csv(index=False, lineterminator="\n", float_format=float_format)
+    write = partial(safe.to_csv, index=False, lineterminator="\n", float_format=float_format)
+    # Minimal quoting leaves a carriage return bare, where it would start a new row.
+    return write(quoting=csv.QUOTE_ALL) if "\r" in (text := write()) else text
 
 
 def write_csv(path: Path, table: pd.DataFrame, float_format: str | None = None) -> None:
@@ -60,12 +64,12 @@ def write_csv(path: Path, table: pd.DataFrame, float_format: str | None = None) 
 def read_text_csv(path: Path) -> pd.DataFrame:
     """Undo `write_csv`, with every cell as text."""
     table = pd.read_csv(path, dtype=str, keep_default_na=False, skip_blank_lines=False)
-    return table.rename(columns=_unquote).map(_unquote)
+    return table.rename(columns=unquote).map(unquote)
 
 
 def _quote(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _unquote(cell: str) -> str:
+def unquote(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -179,7 +179,7 @@ class Run:
     def curve(self, key: str | None = None) -> pd.DataFrame:
         """metrics.csv, or a transfer's CSV: one row per evaluation."""
         with self._reading(_curve_name(key)) as path:
-            curve = pd.read_csv(path, dtype=float, float_precision="round_trip")
+            curve = pd.read_csv(path, dtype=float)
             return curve.astype({"epoch": int})
 
     def language(self, symbols: Sequence[str] | None = None) -> Language:

@@ -58,7 +58,7 @@ class Condition:
 
     @cached_property
     def unit(self) -> Literal["seed", "language"]:
-        return "language" if len({r.record.id for r in self.finished}) > 1 else "seed"
+        return "language" if len(set(map(_language_of, self.finished))) > 1 else "seed"
 
     @cached_property
     def transfer_keys(self) -> set[str]:
@@ -66,7 +66,9 @@ class Condition:
 
     def unit_of(self, result: Result) -> tuple[Any, ...]:
         record = result.record
-        return (record.seed, self.data, record.data.split) if self.unit == "seed" else (record.id,)
+        if self.unit == "language":
+            return (_language_of(result),)
+        return record.seed, self.data, record.data.split
 
     def sample(self, measure: Measure) -> Sample:
         """One number for each unit in which the measure is defined."""
@@ -154,6 +156,11 @@ def shown(key: str, value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return PurePath(value).name if key.endswith(".path") else str(value)
+
+
+def _language_of(result: Result) -> str:
+    """An imported language's file is named by its content, so it counts once under any label."""
+    return PurePath(result.settings.get("language.path") or result.record.id).name
 
 
 def _identity(result: Result) -> tuple[Any, ...]:

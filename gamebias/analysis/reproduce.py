@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gamebias.analysis.collect import Result
 from gamebias.analysis.study import Choices, Study
-from gamebias.config import Transfer, _literal
+from gamebias.config import Transfer, literal
 from gamebias.runs import TransferRecord
 
 Overrides = dict[str, str]
@@ -59,9 +59,9 @@ def _launches(study: Study, kind: str) -> list[Overrides]:
                 if kind == "imported":
                     overrides = _without_files(overrides)
                 if names := references.get(condition.data):
-                    overrides["references"] = _literal(sorted(names))
+                    overrides["references"] = literal(sorted(names))
                 seeds[tuple(overrides.items())].add(result.record.seed)
-    name = _literal(str(study.conditions[0].results[0].config.get("study", "default")))
+    name = literal(str(study.conditions[0].results[0].config.get("study", "default")))
     return [dict(words) | {"seed": _seeds(s), "study": name} for words, s in seeds.items()]
 
 
@@ -93,11 +93,11 @@ def _overrides(result: Result) -> Iterator[Overrides]:
     own = {key: value for key, _, value in (w.partition("=") for w in result.record.overrides)}
     for key, default in (("condition", None), ("headline", "topsim"), ("threads", 1)):
         if result.config.get(key, default) != default:
-            own[key] = _literal(result.config[key])
+            own[key] = literal(result.config[key])
     games = defaultdict(list)
     for transfer in sorted(result.record.transfers.values(), key=lambda t: t.requested):
         listener = tuple(
-            (f"transfer.{key}", _literal(transfer.settings[key]))
+            (f"transfer.{key}", literal(transfer.settings[key]))
             for key, default in vars(Transfer()).items()
             if transfer.settings.get(key, default) != default
         )
@@ -111,9 +111,9 @@ def _overrides(result: Result) -> Iterator[Overrides]:
 def _game(transfer: TransferRecord) -> str:
     game = transfer.settings["game"]
     if transfer.target in (game["name"], f"{game['name']}-{game.get('candidates')}"):
-        return _literal(transfer.target)
+        return literal(transfer.target)
     options = {key: value for key, value in game.items() if key not in ("name", "_target_")}
-    return _literal({"game": game["name"], **options})
+    return literal({"game": game["name"], **options})
 
 
 def _seeds(seeds: set[int]) -> str:

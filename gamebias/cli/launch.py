@@ -2,11 +2,10 @@
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 
 import yaml
 
-from gamebias.cli.study import complete_study
+from gamebias.cli.study import add_study_flags, complete_study
 from gamebias.config import GROUPS
 from gamebias.sweep.compose import CONF, composer
 
@@ -32,9 +31,8 @@ def main(argv: Sequence[str]) -> int:
     add = parser.add_argument
     add("overrides", nargs="*", metavar="KEY=VALUE", help="choose a group's option, or set a key")
     add("-m", "--multirun", action="store_true", help="sweep: every listed value, and ten seeds")
-    add("-cd", "--config-dir", type=Path, metavar="DIR", help="your own YAML and Python files")
     add("-c", "--cfg", nargs="?", const="job", choices=["job"], help="print the first run's keys")
-    add("--dry-run", action="store_true", help="check every run and print the plan, then stop")
+    add_study_flags(parser)
     args = parser.parse_intermixed_args(argv)
     with composer(args.overrides, args.config_dir) as composed:
         configs = composed.configs(args.multirun)
@@ -43,4 +41,4 @@ def main(argv: Sequence[str]) -> int:
             return 0
         if configs[0].condition and len(configs) == 1 and not args.multirun:
             print(f"Running only {configs[0].condition}. Add -m for the whole experiment.")
-        return complete_study(configs, composed, dry_run=args.dry_run)
+        return complete_study(configs, composed, args)

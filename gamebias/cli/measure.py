@@ -113,4 +113,4 @@ def _notes(corpus: Corpus, results: pd.DataFrame) -> Iterator[str]:
 
 def _write(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.rstrip().encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.write(f"{text.rstrip()}\n".encode(encoding, "backslashreplace").decode(encoding))

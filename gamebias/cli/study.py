@@ -1,7 +1,10 @@
 """The course that `launch` and `transfer` share: plan, execute, report."""
 
+import argparse
 import sys
 from collections.abc import Callable, Sequence
+
+from pathlib import Path
 
 from gamebias.config import RunConfig
 from gamebias.errors import GamebiasError
@@ -11,26 +14,33 @@ FAILURES_SHOWN = 10
 CONTINUE = "Finished work is kept. Repeat the same command to continue."
 
 
+def add_study_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-cd", "--config-dir", type=Path, metavar="DIR", help="your own YAML and Python files")
+    add("--dry-run", action="store_true", help="check every run and print the plan, then stop")
+    add("--no-report", action="store_true", help="leave the report for `gamebias report`")
+
+
 def complete_study(
     configs: Sequence[RunConfig],
     composer: Composer,
-    *,
-    dry_run: bool,
+    args: argparse.Namespace,
     finalise: Callable[[], Sequence[RunConfig]] | None = None,
 ) -> int:
     """`finalise` is called once the checks have passed, for the configs to run in their place."""
     # These import torch, which --help and a mistyped key should not wait for.
-    from gamebias.sweep.execute import Outcome, execute, is_local
+    from gamebias.sweep.execute import Outcome, check_launcher, execute, is_local
     from gamebias.sweep.plan import Job, plan, register
 
     hydra, study = composer.hydra_config(), configs[0].study_dir
+    check_launcher(hydra)
     jobs = plan(configs, local=is_local(hydra))
-    if finalise and not dry_run:
+    if finalise and not args.dry_run:
         jobs = [Job(config, job.run) for config, job in zip(finalise(), jobs, strict=True)]
     todo = [job for job in jobs if job.missing()]
     runs = f"{len(jobs):,} run{'s' * (len(jobs) != 1)}"
     print(f"{study}: {runs}, {len(jobs) - len(todo):,} already done.", flush=True)
-    if dry_run:
+    if args.dry_run:
         return 0
     register(jobs)
     noted = {job: len(job.run.record().notes) for job in todo if job.run.exists}
@@ -41,17 +51,20 @@ def complete_study(
     for job, known in noted.items():
         for note in job.run.record().notes[known:]:
             print(f"warning: {job.run}: {note}", file=sys.stderr)
-
-    from gamebias.cli import report
-
-    try:
-        status = report.main([str(study)])
-    except GamebiasError as error:
-        print(f"error: No report: {error}", file=sys.stderr)
-        status = 1
+    status = 0 if args.no_report else _report(study)
     if not outcome.failures:
         return status
     for job, cause in list(outcome.failures.items())[:FAILURES_SHOWN]:
         print(f"error: {job.run}: {cause}", file=sys.stderr)
     print(f"{len(outcome.failures)} of {runs} failed: see run.log. {CONTINUE}", file=sys.stderr)
     return 1
+
+
+def _report(study: Path) -> int:
+    from gamebias.cli import report
+
+    try:
+        return report.main([str(study)])
+    except GamebiasError as error:
+        print(f"error: No report: {error}", file=sys.stderr)
+        return 1

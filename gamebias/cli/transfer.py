@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gamebias.cli.reading import add_reading_flags, read_languages
-from gamebias.cli.study import complete_study
+from gamebias.cli.study import add_study_flags, complete_study
 from gamebias.config import TRAINING_ONLY, RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.sweep.compose import composer
@@ -41,8 +41,7 @@ def main(argv: Sequence[str]) -> int:
         metavar=("NAME", "FILE"),
         help="one condition made of several languages, which are then the unit of the test",
     )
-    add("-cd", "--config-dir", type=Path, metavar="DIR", help="your own YAML and Python files")
-    add("--dry-run", action="store_true", help="check every run and print the plan, then stop")
+    add_study_flags(parser)
     add_reading_flags(parser)
     args = parser.parse_intermixed_args(argv)
 
@@ -70,7 +69,7 @@ def main(argv: Sequence[str]) -> int:
             def stored() -> list[RunConfig]:
                 return configs_for(entries, templates, templates[0].study_dir / "languages")
 
-            return complete_study(drafts, composed, dry_run=args.dry_run, finalise=stored)
+            return complete_study(drafts, composed, args, finalise=stored)
 
 
 def _is_override(word: str) -> bool:

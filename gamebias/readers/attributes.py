@@ -49,22 +49,29 @@ def _lists(column: pd.Series) -> list[tuple[str, ...]] | None:
     return None
 
 
-def read_meanings(table: Table, names: Sequence[str], graded: Collection[str] = ()) -> pd.DataFrame:
-    """These columns as text, with a warning for whatever is unlikely to be meant."""
+def read_meanings(
+    table: Table, names: Sequence[str], graded: Collection[str] | None = None
+) -> pd.DataFrame:
+    """These columns as text, with a warning for whatever is unlikely to be meant.
+
+    `graded` columns must hold numbers. It is None where the user cannot ask for any.
+    """
     source, columns = table.source, {}
     for name in names:
         column = table.cells[name].map(str)
         column = column.map({value: plain(value) for value in column.unique()})
         firsts = column.drop_duplicates()
-        if name in graded:
+        if graded and name in graded:
             _check_numbers(source, name, firsts)
         else:
             _check_categories(source, name, firsts)
             if len(names) > 1 and len(column) >= 8 and len(firsts) > 0.9 * len(column):
+                advice = f"Leave it out with {source.setting('ignore', name)}"
+                if graded is not None and all(map(NUMBER.fullmatch, firsts)):
+                    advice += f", or add {source.setting('numeric', name)} if it is a quantity"
                 source.warn(
                     f"'{name}' has {len(firsts):,} values in {len(column):,} rows, so as a "
-                    "category it only names them. Leave it out with "
-                    f"{source.setting('ignore', name)}."
+                    f"category it only names them. {advice}."
                 )
         columns[name] = column
     meanings = pd.DataFrame(columns, table.cells.index)

@@ -31,13 +31,18 @@ def table_from_rows(
         top = _first_full(rows)
         if header is None:
             header = _is_header(source, rows[top:])
+        elif header and top and all(_recurs(rows[top:]) or [False]):
+            raise source.error("no row above this item names every column.", rows[top].number)
     if header is False:
+        if top and sum(map(bool, rows[0].cells)) == 1 and len(rows[top].cells) > 2:
+            raise source.error("this is a title, not an item. Delete it.", rows[0].number)
         width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
         names, body = [f"column_{i + 1}" for i in range(width)], rows
     else:
         names, body = rows[top].cells, rows[top + 1 :]
-        _check_body(source, rows[top], body)
+        _check_header_once(source, rows[top], body)
     _check_widths(source, names, body)
+    _check_ends(source, body)
     columns: dict[str, list[str]] = {}
     for i, name in enumerate(names):
         values = [row.cells[i] if i < len(row.cells) else "" for row in body]
@@ -84,18 +89,10 @@ def _is_header(source: Source, rows: list[Row]) -> bool:
     )
 
 
-def _check_body(source: Source, header: Row, body: list[Row]) -> None:
-    if len(header.cells) == 1:
-        return
+def _check_header_once(source: Source, header: Row, body: list[Row]) -> None:
     for row in body:
-        if row.cells == header.cells:
+        if row.cells == header.cells and len(row.cells) > 1:
             raise source.error("the header occurs again. Delete this row.", row.number)
-    if len(body) >= 8 and len(recurs := _recurs(body)) > 1 and not any(recurs):
-        source.warn(
-            "this is read as an item, but shares no value with the others. "
-            "If it holds names or units, delete it.",
-            body[0].number,
-        )
 
 
 def _check_widths(source: Source, names: list[str], body: list[Row]) -> None:
@@ -104,13 +101,24 @@ def _check_widths(source: Source, names: list[str], body: list[Row]) -> None:
         if len(cells) < width or any(cells[len(names) :]):
             advice = "Quote any value that holds the separator."
             raise source.error(
-                f"it has {len(cells)} cells where the table has {width}. "
-                + (advice if len(cells) > width else "Complete this row, or delete it."),
+                f"the table has {width} columns, but this row has {len(cells)}. "
+                + (advice if len(cells) > width else "Complete it, or delete it."),
                 number,
             )
-    if width > 1 and len(body) > 1:
-        *others, last = body
-        i = next(i for i, cell in enumerate(last.cells) if cell)
-        is_total = fold(last.cells[i]).rstrip(":") in {"total", "totals", "grand total"}
-        if is_total and all(row.cells[i : i + 1] != [last.cells[i]] for row in others):
-            raise source.error("this is a row of totals, not an item. Delete it.", last.number)
+
+
+def _check_ends(source: Source, body: list[Row]) -> None:
+    """People put units above their items and totals below them."""
+    if len(body) < 2 or len(body[0].cells) == 1:
+        return
+    if len(body) >= 8 and len(recurs := _recurs(body)) > 1 and not any(recurs):
+        source.warn(
+            "this is read as an item, but shares no value with the others. "
+            "If it holds names or units, delete it.",
+            body[0].number,
+        )
+    *others, last = body
+    i = next(i for i, cell in enumerate(last.cells) if cell)
+    is_total = fold(last.cells[i]).rstrip(":") in {"total", "totals", "grand total"}
+    if is_total and all(row.cells[i : i + 1] != [last.cells[i]] for row in others):
+        raise source.error("this is a row of totals, not an item. Delete it.", last.number)

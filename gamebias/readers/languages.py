@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gamebias.files import _unquote
+from gamebias.files import unquote
 from gamebias.language import Language
 from gamebias.readers.attributes import read_meanings, spread
 from gamebias.readers.formats import read_table
@@ -62,8 +62,8 @@ def read_corpus(path: Path, reading: Reading, prefix: str = "--") -> Corpus:
         sheet=reading.sheet,
     )
     if _from_run(table):
-        cells = table.cells.map(lambda value: _unquote(value) if isinstance(value, str) else value)
-        table = table.with_cells(cells.rename(columns=_unquote))
+        cells = table.cells.map(lambda value: unquote(value) if isinstance(value, str) else value)
+        table = table.with_cells(cells.rename(columns=unquote))
         if path.name == "language.csv" and path.with_name("run.json").exists():
             reading = replace(reading, symbols=reading.symbols or "words")
     return corpus_of(table, reading)

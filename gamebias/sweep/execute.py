@@ -38,6 +38,14 @@ class Outcome:
     stopped_by: int | None = None  # a signal
 
 
+def check_launcher(hydra: DictConfig) -> None:
+    launcher = hydra.hydra.launcher
+    if launcher.get("n_jobs") == 0:
+        raise GamebiasError("hydra.launcher.n_jobs=0 would run nothing. Use -1 for every core.")
+    if "Slurm" in launcher._target_ and not shutil.which("sbatch"):
+        raise GamebiasError("hydra/launcher=slurm needs sbatch. Launch from a login node.")
+
+
 def is_local(hydra: DictConfig) -> bool:
     return "submitit" not in hydra.hydra.launcher._target_
 
@@ -66,8 +74,6 @@ class _Launch:
         path = [str(Path(entry).resolve()) for entry in sys.path]
         self.supervisor = Supervisor(scratch, path, Path.cwd(), os.getpid() if self.local else None)
         hydra.hydra.sweep.dir = str(scratch)
-        if self.slurm and not shutil.which("sbatch"):
-            raise GamebiasError("hydra/launcher=slurm needs sbatch. Launch from a login node.")
 
     def complete(self, jobs: Sequence[Job]) -> None:
         failures, trouble = self.outcome.failures, "It was interrupted."

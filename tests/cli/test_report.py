@@ -100,7 +100,6 @@ def test_only_the_earlier_reports_own_files_are_removed(tmp_path, monkeypatch):
     assert not (tmp_path / "out/tables/claims.tex").exists()
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # as Python does outside of pytest
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
