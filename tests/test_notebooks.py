@@ -18,7 +18,7 @@ def test_notebook_runs_on_the_study_in_its_first_cell(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     first = notebook.cells[0]
     if path.stem in ANSWERS:
-        assert first.source == 'STUDY = "../outputs/published/paper"'
+        assert first.source == 'STUDY = "../outputs/published/candidates"'
     if first.source.startswith("STUDY = "):
         first.source = f"STUDY = {str(write_paper(tmp_path))!r}"
     NotebookClient(notebook, resources={"metadata": {"path": FOLDER}}).execute()
@@ -26,3 +26,5 @@ def test_notebook_runs_on_the_study_in_its_first_cell(path, tmp_path):
     if path.stem in ANSWERS:
         assert ANSWERS[path.stem] in "".join(output.get("text", "") for output in outputs)
         assert sum("image/png" in output.get("data", {}) for output in outputs) >= 3
+    else:
+        assert "mantel_p" in str(outputs) and "image/png" in outputs[-1]["data"]

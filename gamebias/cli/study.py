@@ -2,8 +2,8 @@
 
 import argparse
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-
 from pathlib import Path
 
 from gamebias.config import RunConfig
@@ -48,9 +48,13 @@ def complete_study(
     if outcome.stopped_by:
         print(f"Stopped. {CONTINUE}", file=sys.stderr)
         return 128 + outcome.stopped_by
+    notes = defaultdict(list)
     for job, known in noted.items():
         for note in job.run.record().notes[known:]:
-            print(f"warning: {job.run}: {note}", file=sys.stderr)
+            notes[note].append(job.run)
+    for note, (first, *others) in notes.items():
+        more = f" and {len(others)} more" if others else ""
+        print(f"note: {first}{more}: {note}", file=sys.stderr)
     status = 0 if args.no_report else _report(study)
     if not outcome.failures:
         return status

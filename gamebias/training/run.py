@@ -14,6 +14,7 @@ from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.datasets import load_dataset
 from gamebias.errors import GamebiasError, describe
+from gamebias.games.base import scored_items
 from gamebias.language import Language
 from gamebias.metrics import measure_language
 from gamebias.runs import Record, Run, Score, Training, now
@@ -121,12 +122,23 @@ class _Job:
         self.run.drop_transfers()
 
         measures = measure_language(language)
+        self._note_samples(measures.topsim_items)
         self.run.save_curve(trainer.rows if trainer else [{"epoch": 0, **measures.values}])
         self.run.save_language(language)
         score = self._conclude(trainer, None) if trainer else None
         symbols = list(language.vocabulary)
         record.training = Training(self.config.epochs, seconds, symbols, score, measures.undefined)
         self.run.save_record(record)
+
+    def _note_samples(self, topsim_items: int) -> None:
+        dataset = self.dataset
+        sizes = {"Topsim": (topsim_items, len(dataset))}
+        for name, items in (("train", dataset.train), ("test", dataset.test)):
+            sizes[f"The {name} score"] = (len(scored_items(dataset, items)), len(items))
+        for measure, (used, items) in sizes.items():
+            note = f"{measure} is that of a fixed sample: {used:,} of {items:,} items."
+            if 0 < used < items and note not in self.record.notes:
+                self.record.notes.append(note)
 
     def _transfer(self, key: str) -> None:
         assert self.record.training is not None

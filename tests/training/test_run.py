@@ -188,6 +188,14 @@ def test_a_language_with_one_message_has_no_topsim_and_says_why(tmp_path):
     assert run.curve(key)["test_score"].tolist() == pytest.approx([0.5] * 3)
 
 
+def test_a_very_large_dataset_says_which_numbers_come_from_samples(tmp_path):
+    words = ["dataset.values=24", "train.epochs=1", "train.batch_size=4096", "transfer.epochs=0"]
+    assert run_in(tmp_path, *words, "game=reconstruction").record().notes == [
+        "Topsim is that of a fixed sample: 10,000 of 13,824 items.",
+        "The train score is that of a fixed sample: 10,000 of 11,059 items.",
+    ]
+
+
 def test_image_runs_store_inputs_above_their_reconstructions(tmp_path):
     words = ["dataset=sprites", "dataset.size=16", "game=reconstruction", "transfer.epochs=0"]
     run = run_in(tmp_path, *words, "train.epochs=1")
