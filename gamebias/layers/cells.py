@@ -84,9 +84,6 @@ def _quarters(gates: Tensor, size: int) -> tuple[Tensor, ...]:
     return gates.unsafe_chunk(gates.shape[1] // size, 1)
 
 
-_MINUS_ONE = torch.tensor(-1.0)
-
-
 class _LSTMStep(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -106,14 +103,15 @@ class _LSTMStep(torch.autograd.Function):
             gates = _rows(nn.functional.linear(hidden, used), parents).add_(projected)
         *forget, admit, output, candidate = ctx.parts = _quarters(gates, size)
         # tanh(x) = 2σ(2x) − 1, so one sigmoid serves all four gates.
+        minus_one = gates.new_full((), -1)
         candidate.add_(candidate)
         gates.sigmoid_()
-        torch.add(_MINUS_ONE, candidate, alpha=2, out=candidate)
+        torch.add(minus_one, candidate, alpha=2, out=candidate)
         new_memory = admit * candidate
         if memory is not None:
             new_memory.addcmul_(forget[0], memory)
         squashed = (new_memory + new_memory).sigmoid_()
-        torch.add(_MINUS_ONE, squashed, alpha=2, out=squashed)
+        torch.add(minus_one, squashed, alpha=2, out=squashed)
         ctx.set_materialize_grads(False)
         ctx.save_for_backward(hidden, memory, parents)
         ctx.own = gates, squashed, weight, used

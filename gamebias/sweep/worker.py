@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 from gamebias.config import RunConfig
 from gamebias.errors import GamebiasWarning, describe
 
-GRACE_SECONDS = 3.0  # to finish the epoch and save a checkpoint
+GRACE_SECONDS = 3.0  # to finish the batch and save a checkpoint
 
 
 def main(scratch: Path) -> None:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,13 +18,20 @@ from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
 from gamebias.games.base import scored_items
 from gamebias.seeds import derive, stream
-from gamebias.training.machine import seed_torch
+from gamebias.training.machine import restore_torch, seed_torch, torch_state
 from gamebias.training.optimiser import FlatAdam
 from gamebias.training.speakers import Frozen, Learner, Speech
 
 
+@dataclass
+class Midway:
+    items: int
+    loss: Tensor  # summed over those items
+    dealing: np.random.Generator
+
+
 class Trainer:
-    """Each epoch's random streams follow from `seed` and its number, so none is checkpointed."""
+    """Each epoch's random streams follow from `seed` and its number, whatever came before."""
 
     def __init__(
         self,
@@ -45,35 +53,35 @@ class Trainer:
             "train": self.everything.of(scored_items(dataset, dataset.train)),
             "test": self.everything.of(scored_items(dataset, dataset.test)),
         }
-        self.epoch = 0
+        self.epoch = 0  # the last that is complete
+        self.midway: Midway | None = None  # how far the next has come
         self.rows: list[dict[str, float]] = []
 
     def steps(self) -> Iterator[bool]:
-        """Train to the last epoch. Yields after each batch: whether a checkpoint can be taken."""
+        """Train to the last epoch. Yields False after each batch and True after each epoch."""
         settings = self.settings
         while self.epoch < settings.epochs:
             epoch = self.epoch + 1
             schedule = self.speaker.start_epoch(epoch)
             order = stream(self.seed, "order", epoch).permutation(self.dataset.train)
-            dealing = stream(self.seed, "deal", epoch)
-            seed_torch(derive(self.seed, "channel", epoch), self.everything.device)
+            so_far = self.midway = self.midway or self._begin(epoch)
 
-            total = torch.zeros((), device=self.everything.device)
-            for start in range(0, len(order), settings.batch_size):
-                batch = self.everything.of(order[start : start + settings.batch_size])
-                loss_of = partial(self._loss, self.game.deal(batch, dealing))
+            while so_far.items < len(order):
+                batch = self.everything.of(order[so_far.items :][: settings.batch_size])
+                loss_of = partial(self._loss, self.game.deal(batch, so_far.dealing))
                 objective, loss = self.speaker.play(batch, self.listener, loss_of)
                 objective.mean().backward()
                 self.optimiser.step()
-                total += loss.detach().sum()
+                so_far.items += len(batch)
+                so_far.loss += loss.detach().sum()
                 yield False
 
-            train_loss = _finite(float(total) / len(order), "loss", epoch)
+            train_loss = _finite(float(so_far.loss) / len(order), "loss", epoch)
             if epoch % settings.eval_every == 0 or epoch == settings.epochs:
                 _finite(float(self.optimiser.weights.sum()), "sum of the weights", epoch)
                 row = {"epoch": epoch, "train_loss": train_loss}
                 self.rows.append(row | self.evaluate() | schedule)
-            self.epoch = epoch
+            self.epoch, self.midway = epoch, None
             yield True
 
     @torch.no_grad()
@@ -98,13 +106,18 @@ class Trainer:
 
     def state(self) -> dict[str, Any]:
         arrays = {name: tensor.cpu().numpy() for name, tensor in self._tensors().items()}
-        return arrays | {"epoch": self.epoch, "rows": json.dumps(self.rows).encode()}
+        state = arrays | {"epoch": self.epoch, "rows": json.dumps(self.rows).encode()}
+        if so_far := self.midway:
+            place = [so_far.items, float(so_far.loss), so_far.dealing.bit_generator.state]
+            state["midway"] = json.dumps(place).encode()
+            state["noise"] = torch_state(self.everything.device).numpy()
+        return state
 
     def can_continue(self, state: Mapping[str, np.ndarray]) -> bool:
         """Not from past the last epoch, nor from the last epoch unless that was evaluated."""
         evaluated = [row["epoch"] for row in json.loads(state["rows"].item())]
         epoch, last = int(state["epoch"]), self.settings.epochs
-        return epoch < last or (epoch == last and last in evaluated)
+        return epoch < last or (epoch == last and last in evaluated and "midway" not in state)
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         """Raises ValueError, and changes nothing, if the state is not of this model."""
@@ -120,6 +133,18 @@ class Trainer:
         self.rows = [
             r for r in rows if not r["epoch"] % every or r["epoch"] == self.settings.epochs
         ]
+        if "midway" in state:
+            so_far = self.midway = self._begin(self.epoch + 1)
+            so_far.items, loss, so_far.dealing.bit_generator.state = json.loads(
+                state["midway"].item()
+            )
+            so_far.loss += loss
+            restore_torch(torch.from_numpy(state["noise"]), self.everything.device)
+
+    def _begin(self, epoch: int) -> Midway:
+        device = self.everything.device
+        seed_torch(derive(self.seed, "channel", epoch), device)
+        return Midway(0, torch.zeros((), device=device), stream(self.seed, "deal", epoch))
 
     def _loss(self, dealt: Any, heard: Tensor) -> Tensor:
         return self.game.loss(heard, dealt)

@@ -158,14 +158,13 @@ class _Job:
         self.run.log(f"{stage} from epoch {trainer.epoch} to {trainer.settings.epochs}")
         began = saved = time.monotonic()
         shown = -np.inf
-        for between_epochs in trainer.steps():
+        for _ in trainer.steps():
             clock = time.monotonic()
             if clock - shown > PROGRESS_SECONDS:
                 shown = clock
                 where = {"stage": stage, "key": key, "pid": os.getpid()}
                 self.run.save_progress(**where, epoch=trainer.epoch, epochs=trainer.settings.epochs)
-            due = clock - saved >= self.config.checkpoint.seconds
-            if between_epochs and ((stop := self.should_stop()) or due):
+            if (stop := self.should_stop()) or clock - saved >= self.config.checkpoint.seconds:
                 saved = clock
                 self.run.save_checkpoint(
                     trainer.state() | {"seconds": earlier + clock - began}, key

@@ -1,4 +1,4 @@
-"""Parity with EGG. `python -m tests.agents.test_egg` records its numbers again, where it imports."""
+"""Parity with EGG. `python -m tests.agents.test_egg` records its numbers again."""
 
 import json
 import sys

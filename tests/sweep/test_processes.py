@@ -143,7 +143,7 @@ def test_a_signal_stops_everything_at_a_checkpoint(tmp_path, launch, capsys, sen
     code, output = running.end()
     assert code == 128 + number and "Repeat the same command" in output
     assert run.status() == "interrupted"
-    assert run.checkpoint()["epoch"] >= 1
+    assert run.checkpoint()["adam.steps"] >= 1
 
 
 def test_two_launches_share_the_work(tmp_path, launch, undisturbed):
@@ -163,7 +163,7 @@ def test_an_exception_and_a_nan_fail_only_their_runs(tmp_path, launch):
     assert sum("Traceback" in log.read_text() for log in tmp_path.rglob("run.log")) == 2
 
 
-def test_submitit_runs_the_same_and_requeues_into_the_resume(tmp_path, launch, undisturbed):
+def test_submitit_gives_the_same_bytes_through_a_warning_signal(tmp_path, launch, undisturbed):
     pytest.importorskip("submitit")
     running = launch(tmp_path, ["game=referential", *SWEEP[1:-1], "hydra/launcher=submitit_local"])
     run, pid = running.training()

@@ -20,7 +20,8 @@ STORED = Path(__file__).parents[1] / "stored"
 def run_in(folder, *words, stop_after=None):
     if stop_after is None:
         return train(tiny_config(folder, *words))
-    epochs = count(1)
+    # It asks after each of an epoch's three batches, and again at its end.
+    epochs = count(0.25, 0.25)
     with pytest.raises(KeyboardInterrupt):
         train(tiny_config(folder, *words), should_stop=lambda: next(epochs) == stop_after)
     return find_runs(folder / "default")[0]
@@ -65,7 +66,7 @@ def test_measuring_a_runs_language_gives_its_last_row(tmp_path, words):
     "words",
     [["channel.decay=0.9", "game.redraw=false"], ["channel=reinforce", "agent=transformer"]],
 )
-@pytest.mark.parametrize("stop_after", [3, 12, 14, 26])
+@pytest.mark.parametrize("stop_after", [0.25, 4.75, 12, 14.5, 26])
 def test_an_interrupted_run_goes_on_to_the_same_bytes(tmp_path, epochs_run, words, stop_after):
     assert run_in(tmp_path / "a", *words, stop_after=stop_after).status() == "interrupted"
     run_in(tmp_path / "a", *words)
