@@ -243,16 +243,16 @@ class RunConfig:
     def study_dir(self) -> Path:
         return self.output_dir.expanduser() / self.study
 
-    def condition_id(self, fingerprint: str) -> str:
-        """A hash of what decides the course of training, given the dataset's fingerprint.
+    def condition_id(self, content: str) -> str:
+        """A hash of what decides the course of training, given the dataset's `content`.
 
         Only what differs from the defaults is hashed, so a new option leaves old ids as they are.
         The number of epochs only says where that course stops.
         """
         identity = {g: part.identity() for g, part in self.parts.items() if g != "dataset"}
-        identity["dataset"] = self.dataset.identity(fingerprint)
+        identity["dataset"] = self.dataset.identity(content)
         if not self.dataset.is_builtin:
-            identity["data"] = [fingerprint]
+            identity["data"] = [content]
         if self.language is None:
             identity["train"] = [_changed(self.train, ignore=("epochs", "eval_every"))]
         return _hash(identity)

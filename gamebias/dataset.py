@@ -1,6 +1,7 @@
 """A dataset: meanings, the inputs that agents see for them, and a split."""
 
 import hashlib
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -32,6 +33,7 @@ class Dataset:
     inputs: np.ndarray  # (items, features) float32, or (items, channels, height, width) uint8
     held_out: np.ndarray  # (items,) bool
     fingerprint: str  # of the codes and inputs, so the same however a file was saved
+    content: str  # a hash of those, and of the names of the attributes and their values
 
     @classmethod
     def from_meanings(cls, meanings: pd.DataFrame, inputs: np.ndarray | None = None) -> "Dataset":
@@ -42,8 +44,8 @@ class Dataset:
                 f"An attribute cannot be called '{min(taken)}', which is a column of "
                 "language.csv. Rename that column, or leave it out."
             )
-        columns = [pd.factorize(meanings[c], sort=True, use_na_sentinel=False)[0] for c in meanings]
-        codes = np.stack(columns, axis=1).astype(np.int64)
+        columns = {c: pd.factorize(meanings[c], sort=True, use_na_sentinel=False) for c in meanings}
+        codes = np.stack([codes for codes, _ in columns.values()], axis=1).astype(np.int64)
         if inputs is None:
             sizes = codes.max(axis=0) + 1
             check_size(len(codes), 4 * int(sizes.sum()), "The one-hot encoding")
@@ -62,9 +64,19 @@ class Dataset:
         digest = hashlib.sha256(str((codes.shape, inputs.shape)).encode())
         digest.update(np.ascontiguousarray(codes).data)
         digest.update(inputs.data)
-        return cls(meanings, codes, inputs, np.zeros(len(codes), bool), digest.hexdigest()[:16])
+        fingerprint = digest.hexdigest()[:16]
+        names = [[str(name), *map(str, values)] for name, (_, values) in columns.items()]
+        digest.update(json.dumps(names).encode())
+        nothing = np.zeros(len(codes), bool)
+        return cls(meanings, codes, inputs, nothing, fingerprint, digest.hexdigest()[:16])
 
     def split(self, held_out: np.ndarray) -> "Dataset":
+        held_out = np.asarray(held_out)
+        if held_out.dtype != bool or held_out.shape != (len(self),):
+            raise GamebiasError(
+                f"A split must give one bool for each of the {len(self)} items, true where it is "
+                f"held out, not {held_out.dtype} of shape {held_out.shape}."
+            )
         return replace(self, held_out=held_out)
 
     def __len__(self) -> int:

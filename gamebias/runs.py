@@ -134,7 +134,7 @@ class Run:
                 f"{study} is reserved for published results. Choose another study or output_dir."
             )
         name = (config.language or config.game).name
-        return cls(study / f"{name}-{config.condition_id(dataset.fingerprint)}/seed-{config.seed}")
+        return cls(study / f"{name}-{config.condition_id(dataset.content)}/seed-{config.seed}")
 
     def __str__(self) -> str:
         return f"{self.path.parent.name}/{self.path.name}"
@@ -347,7 +347,7 @@ def _new_record(config: RunConfig, dataset: Dataset) -> Record:
     data = Data(
         dataset.fingerprint, split, len(dataset.train), len(dataset.test), dataset.is_images
     )
-    condition = config.condition_id(dataset.fingerprint)
+    condition = config.condition_id(dataset.content)
     return Record(FORMAT_VERSION, "pending", condition, config.seed, [], data)
 
 

@@ -15,7 +15,7 @@ GROUP_FILES = [path for group in GROUPS for path in sorted((CONF / group).glob("
 
 def id_of(*words):
     config = configs_of(*words)[0]
-    return config.condition_id(load_dataset(config).fingerprint)
+    return config.condition_id(load_dataset(config).content)
 
 
 def test_ids_never_change():
@@ -41,6 +41,15 @@ def test_a_data_file_counts_by_its_content(tmp_path):
         (tmp_path / name).write_text("\n".join(["one,two", *content]))
     a, moved, edited = (id_of("dataset=table", f"dataset.path={tmp_path / name}") for name in files)
     assert a == moved != edited
+
+
+def test_the_names_in_a_data_file_are_part_of_its_content(tmp_path):
+    ids = set()
+    for header, values in (("one,two", "abcd"), ("two,one", "abcd"), ("one,two", "efgh")):
+        path = tmp_path / f"{len(ids)}.csv"
+        path.write_text("\n".join([header, *(f"{a},{b}" for a in values for b in "wxyz")]))
+        ids.add(id_of("dataset=table", f"dataset.path={path}"))
+    assert len(ids) == 3
 
 
 def test_the_yaml_defaults_are_the_python_defaults():

@@ -1,5 +1,8 @@
 # @package _global_
 # The whole pipeline in a minute or two. Too short to settle anything.
+defaults:
+  - override /seeds: four
+
 study: quick
 conditions:
   referential: [game=referential]
@@ -8,7 +11,3 @@ train:
   epochs: 150
 transfer:
   epochs: 100
-hydra:
-  sweeper:
-    params:
-      seed: range(4)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from gamebias.analysis.collect import Problem, Result, last_tenth
+from gamebias.analysis.collect import MACHINERY, Problem, Result, last_tenth
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.statistics import mean, one_sample
 from gamebias.analysis.wording import count, listed, number
@@ -87,6 +87,8 @@ def _if_clear(changes: pd.Series, least: float, least_alone: float) -> float | N
 def _missing(result: Result) -> str:
     if not result.is_trained:
         return "It has not finished training, and is left out."
+    if result.longer:
+        return f"It is reported at {result.epochs:,} epochs, of the {result.longer:,} now asked."
     targets = [t.target for key, t in result.record.transfers.items() if key not in result.curves]
     return f"It lacks the transfer to {listed(targets)}." if targets else ""
 
@@ -145,18 +147,13 @@ def _curves(study: "Study") -> Iterator[str]:
 
 
 def _pooling(study: "Study") -> Iterator[str]:
-    results = [result for condition in study.conditions for result in condition.finished]
-    stages = [stage for r in results for stage in (vars(r.record), *r.record.earlier)]
-    found = {
-        "commit": {str(s["commit"]) for s in stages if s.get("commit")},
-        "device": {str(s["device"]) for s in stages if s.get("device")},
-    }
-    for package in ("gamebias", "torch"):
-        versions = (s.get("versions", {}).get(package) for s in stages)
-        found[f"{package} version"] = set(filter(None, versions))
-    for what, values in found.items():
-        if len(values) > 1:
-            yield f"These runs differ in {what} ({listed(sorted(values))}), yet are used together."
+    mixed = [
+        f"{key}{'' if key in MACHINERY else ' version'} ({listed(values)})"
+        for key, values in study.versions.items()
+        if len(values) > 1
+    ]
+    if mixed:
+        yield f"These runs differ in {listed(mixed, len(mixed))}, yet are used together."
     own = [r for c in study.conditions if c.kind != "reference" for r in c.results]
     if len({result.config.get("headline") for result in own}) > 1:
         yield "These runs ask for different headlines. The verdicts use topsim (Pearson)."

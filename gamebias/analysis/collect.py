@@ -13,6 +13,8 @@ from gamebias.config import GROUPS
 from gamebias.errors import GamebiasError
 from gamebias.runs import NewerFormatError, Record, Run, Score, find_runs
 
+MACHINERY = ("commit", "device", "threads")  # what a record says of its making, beside its versions
+
 
 class Problem(NamedTuple):
     run: str
@@ -31,6 +33,7 @@ class Result:
     settings: dict[str, Any]  # what made its language, by dotted key
     curves: dict[str | None, pd.DataFrame] = field(default_factory=dict)  # finished stages only
     finals: dict[str | None, dict[str, float]] = field(default_factory=dict)
+    longer: int | None = None  # the epochs that it has been asked for since it finished
 
     @property
     def epochs(self) -> int:
@@ -86,8 +89,12 @@ def _read(run: Run) -> Result:
         result = Result(run, record, config, run.status(record), _settings(config))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise GamebiasError(f"The settings of {run.path} are damaged ({error!r}).") from error
-    if record.training is None or record.training.epochs != result.epochs:
+    if record.training is None:
         return result
+    if record.training.epochs != result.epochs:  # its results stand until the longer training ends
+        result.longer, result.settings["train.epochs"] = result.epochs, record.training.epochs
+        others = [word for word in record.overrides if not word.startswith("train.epochs=")]
+        record.overrides = [*others, f"train.epochs={result.epochs}"]
     stages: dict[str | None, Any] = {None: result.epochs}
     stages |= {key: t.settings.get("epochs") for key, t in record.transfers.items() if t.score}
     for key, epochs in stages.items():

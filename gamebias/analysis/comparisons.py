@@ -63,7 +63,7 @@ def obstacle(pair: Pair, measure: Measure) -> str | None:
     groups = {key.partition(".")[0] for key in pair.differs_in}
     if pair.a.data != pair.b.data:
         return "they were scored on different data"
-    if "split" in groups and pair.a.kind == pair.b.kind == "trained":
+    if pair.differs_in_split:
         return "they were scored on different kinds of split"
     a, b = ({(s.name, s.candidates) for s in c.scores(measure.key)} for c in (pair.a, pair.b))
     if a and b and a != b:

@@ -165,7 +165,12 @@ def _language_of(result: Result) -> str:
 
 def _identity(result: Result) -> tuple[Any, ...]:
     if result.settings.get("language") == "imported" and result.config.get("condition"):
-        return str(result.config["condition"]), result.record.data.fingerprint
+        # A language's own split stands in for the default one, so a group may mix the two.
+        split = [
+            w for w in result.record.overrides if w.startswith("split") and w != "split=random"
+        ]
+        chosen = () if result.settings["split"] == "given" else split
+        return str(result.config["condition"]), result.record.data.fingerprint, *chosen
     return result.record.id, result.epochs
 
 
@@ -180,7 +185,8 @@ def _given_name(condition: Condition) -> str:
 def _tell_apart(conditions: Sequence[Condition]) -> None:
     """Add to each shared name the settings in which its holders differ."""
     for same in _grouped(conditions, lambda c: c.name):
-        keys = varying(same)
+        kinds = {condition.kind for condition in same}
+        keys = [key for key in varying(same) if key != "language" or kinds != {"imported"}]
         options = [key.partition(".")[2] for key in keys]
         for condition in same:
             words = [condition.name]

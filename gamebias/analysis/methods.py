@@ -7,6 +7,13 @@ from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.study import Study
 from gamebias.analysis.wording import count, listed, percent
 
+IN_WORDS = {
+    "meanings": "the meanings of the imported languages",
+    "given": "given with the languages",
+}
+SCHEDULES = {"channel.decay": 1, "channel.anneal_epochs": 0}
+OFF = SCHEDULES | {"channel.eos": False, "channel.length_cost": 0, "channel.noise": 0}
+
 
 def methods(study: Study) -> str:
     return " ".join([*_design(study), *_transfer(study), *_statistics(study)])
@@ -52,8 +59,8 @@ def _transfer(study: Study) -> Iterable[str]:
     )
     listener = _options([t.settings for t in targets], "", skip=("game", "eval_every"))
     yield (
-        f"To measure expressivity, each language was frozen and a fresh listener{listener} was "
-        f"trained on each target game, then scored on the held-out items: {games}."
+        f"To measure expressivity, each language was frozen and a fresh LSTM listener{listener} "
+        f"was trained on each target game, then scored on the held-out items: {games}."
     )
 
 
@@ -91,7 +98,9 @@ def _statistics(study: Study) -> Iterable[str]:
 
 def _parts(conditions: Sequence[Condition], group: str) -> str:
     return " or ".join(
-        name + _options([c.settings for c in conditions if c.settings[group] == name], f"{group}.")
+        IN_WORDS.get(name)
+        or name
+        + _options([c.settings for c in conditions if c.settings[group] == name], f"{group}.")
         for name in dict.fromkeys(c.settings[group] for c in conditions)
     )
 
@@ -100,8 +109,8 @@ def _options(settings: Sequence[dict[str, Any]], prefix: str, skip: tuple[str, .
     keys = dict.fromkeys(
         key
         for each in settings
-        for key, value in each.items()
-        if key.startswith(prefix) and not key.startswith(skip) and value is not None
+        for key in each
+        if key.startswith(prefix) and not key.startswith(skip) and _has_effect(key, each)
     )
     options = [
         key.removeprefix(prefix).replace("_", " ")
@@ -109,6 +118,14 @@ def _options(settings: Sequence[dict[str, Any]], prefix: str, skip: tuple[str, .
         for key in keys
     ]
     return f" ({'; '.join(options)})" if options else ""
+
+
+def _has_effect(key: str, settings: dict[str, Any]) -> bool:
+    if key in OFF:
+        return bool(settings[key] != OFF[key])
+    if key == "channel.min_temperature":
+        return any(settings.get(k, OFF[k]) != OFF[k] for k in SCHEDULES)
+    return settings[key] not in (None, [], {})
 
 
 def _either(values: Iterable[str]) -> str:

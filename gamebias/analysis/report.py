@@ -45,7 +45,7 @@ def write_report(study: Study, out: Path) -> Path:
         "gamebias": version("gamebias"),
         "choices": asdict(study.choices),
         "commands": reproduce.commands(study),
-        "versions": reproduce.versions(study),
+        "versions": study.versions,
     }
     paragraph = methods(study)
     texts["methods.tex"] = latex.escape(paragraph) + "\n"

@@ -18,8 +18,10 @@ def commands(study: Study) -> list[str]:
         lines.append(shlex.join(["gamebias", "launch", "-m", *_words(overrides)]))
     for overrides in _launches(study, "imported"):
         lines.append(shlex.join(["gamebias", "transfer", *_words(overrides), *_labels(study)]))
-    parts = [p for c in study.requested for p in c.results[0].config.values() if type(p) is dict]
-    if not all(str(p["_target_"]).startswith("gamebias.") for p in parts if "_target_" in p):
+    results = [result for condition in study.requested for result in condition.results]
+    parts = [part for result in results for part in result.config.values()]
+    parts += [t.settings["game"] for result in results for t in result.record.transfers.values()]
+    if any(map(_is_outside, parts)):
         notes.append("# Some parts come from outside gamebias: add their --config-dir.")
     if _labels(study):
         notes.append(
@@ -35,17 +37,6 @@ def report_command(choices: Choices) -> str:
     words += [f"--margin={name}={margin}" for name, margin in choices.margins.items()]
     words += [f"--level={choices.level}"] if choices.level != 0.95 else []
     return shlex.join(words)
-
-
-def versions(study: Study) -> dict[str, list[str]]:
-    found = defaultdict(set)
-    for record in (r.record for condition in study.conditions for r in condition.finished):
-        for stage in (vars(record), *record.earlier):
-            others = {key: stage.get(key) for key in ("commit", "device", "threads")}
-            for key, value in (stage.get("versions", {}) | others).items():
-                if value is not None:
-                    found[key].add(str(value))
-    return {key: sorted(values) for key, values in found.items()}
 
 
 def _launches(study: Study, kind: str) -> list[Overrides]:
@@ -91,9 +82,13 @@ def _words(overrides: Overrides) -> list[str]:
 def _overrides(result: Result) -> Iterator[Overrides]:
     """One launch for each set of transfer settings, in the order in which they were asked for."""
     own = {key: value for key, _, value in (w.partition("=") for w in result.record.overrides)}
+    for key, value in result.settings.items():
+        if "." in key and _is_outside(result.config[key.partition(".")[0]]):
+            own[key] = literal(value)  # its YAML file may not hold the class's defaults
+    used = result.config | {"threads": result.record.threads or result.config.get("threads", 1)}
     for key, default in (("condition", None), ("headline", "topsim"), ("threads", 1)):
-        if result.config.get(key, default) != default:
-            own[key] = literal(result.config[key])
+        if used.get(key, default) != default:
+            own[key] = literal(used[key])
     games = defaultdict(list)
     for transfer in sorted(result.record.transfers.values(), key=lambda t: t.requested):
         listener = tuple(
@@ -106,6 +101,10 @@ def _overrides(result: Result) -> Iterator[Overrides]:
         yield own | dict(listener) | {"transfer.games": f"[{','.join(sorted(entries))}]"}
     if not games:
         yield own | {"transfer.epochs": "0"}
+
+
+def _is_outside(part: object) -> bool:
+    return type(part) is dict and not str(part.get("_target_", "gamebias.")).startswith("gamebias.")
 
 
 def _game(transfer: TransferRecord) -> str:

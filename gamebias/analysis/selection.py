@@ -22,10 +22,16 @@ class Pair:
         return "reference" in (self.a.kind, self.b.kind)
 
     @property
+    def differs_in_split(self) -> bool:
+        """In its kind or its options. A split that came with a language has neither."""
+        is_given = any(r.settings["split"] == "given" for r in (*self.a.results, *self.b.results))
+        return not is_given and any(key.startswith("split") for key in self.differs_in)
+
+    @property
     def distance(self) -> int:
         """The differences, without the options that only one side's part has."""
         if "imported" in (self.a.kind, self.b.kind) and self.a.data == self.b.data:
-            return 1
+            return 1 + self.differs_in_split
         a, b = self.a.settings, self.b.settings
         return max(1, sum("." not in key or (key in a and key in b) for key in self.differs_in))
 
@@ -68,7 +74,9 @@ def choose_pairs(conditions: Sequence[Condition], baseline: str | None) -> list[
         for first, second in combinations(conditions, 2)
         for a, b in [(second, first) if first.name == baseline else (first, second)]
     ]
-    scale = [pair for pair in pairs if pair.has_reference and pair.a.data == pair.b.data]
+    scale = [
+        p for p in pairs if p.has_reference and p.a.data == p.b.data and not p.differs_in_split
+    ]
     others = [pair for pair in pairs if not pair.has_reference]
     if baseline is None:
         return _nearest(others) + scale

@@ -1,7 +1,7 @@
 """A study in memory: its conditions, tidy tables, comparisons and figures."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,7 @@ import pandas as pd
 from gamebias.analysis import cautions, comparisons, expressivity, statistics
 from gamebias.analysis.answers import Answer, find_answers
 from gamebias.analysis.claims import check_claims
-from gamebias.analysis.collect import Problem, collect
+from gamebias.analysis.collect import MACHINERY, Problem, collect
 from gamebias.analysis.conditions import Condition, find_conditions, varying
 from gamebias.analysis.measures import Measure, find_measures
 from gamebias.analysis.selection import Pair, choose_pairs, select
@@ -68,6 +68,18 @@ class Study:
     @cached_property
     def varying(self) -> list[str]:
         return varying(self.conditions)
+
+    @cached_property
+    def versions(self) -> dict[str, list[str]]:
+        """Every version of a package or of outside code that made a run, and the machinery."""
+        found = defaultdict(set)
+        for record in (r.record for condition in self.conditions for r in condition.finished):
+            for stage in (vars(record), *record.earlier):
+                others = {key: stage.get(key) for key in MACHINERY}
+                for key, value in (stage.get("versions", {}) | others).items():
+                    if value is not None:
+                        found[key].add(str(value))
+        return {key: sorted(values) for key, values in found.items()}
 
     @property
     def main_measures(self) -> list[Measure]:

@@ -40,6 +40,9 @@ def complete_study(
     todo = [job for job in jobs if job.missing()]
     runs = f"{len(jobs):,} run{'s' * (len(jobs) != 1)}"
     print(f"{study}: {runs}, {len(jobs) - len(todo):,} already done.", flush=True)
+    trained = [(job, job.run.record().training) for job in todo if job.run.exists]
+    if longer := [job for job, done in trained if done and done.epochs < job.config.epochs]:
+        print(f"{len(longer):,} of them will train for longer, and then replace their transfers.")
     if args.dry_run:
         return 0
     register(jobs)

@@ -11,7 +11,7 @@ from gamebias.cli.study import add_study_flags, complete_study
 from gamebias.config import TRAINING_ONLY, RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.sweep.compose import composer
-from gamebias.sweep.languages import Entry, align, configs_for
+from gamebias.sweep.languages import Entry, align, check_groups, configs_for
 
 # These describe how a language is made, or data that the files already hold.
 NOT_FOR_FILES = (*TRAINING_ONLY, "dataset", "experiment", "condition")
@@ -65,6 +65,7 @@ def main(argv: Sequence[str]) -> int:
         entries, templates = align(_read(files, args)), composed.configs(multirun=True)
         with tempfile.TemporaryDirectory() as draft:  # nothing goes into the study unchecked
             drafts = configs_for(entries, templates, Path(draft))
+            check_groups(drafts)
 
             def stored() -> list[RunConfig]:
                 return configs_for(entries, templates, templates[0].study_dir / "languages")
@@ -82,7 +83,7 @@ def _read(files: Sequence[tuple[str, Path]], args: argparse.Namespace) -> list[E
     for (group, path), stem in zip(files, labels, strict=True):
         for part, language in read_languages(path, args).items():
             label = f"{stem} {part}" if part and len(files) > 1 else part or stem
-            entries.append(Entry(label, group or label, language))
+            entries.append(Entry(label, group or None, language))
     return entries
 
 

@@ -17,6 +17,7 @@ from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -30,7 +31,6 @@ from gamebias.sweep.overrides import MAX_RUNS, Overrides, assign
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf/config.yaml").exists() else _PACKAGE.parent / "conf"
-CHOICES = (*GROUPS, "seeds", "experiment")
 REFERENCES = ("compositional", "holistic", "constant")
 
 
@@ -39,6 +39,9 @@ def composer(words: Sequence[str], config_dir: Path | None = None) -> Iterator["
     """`config_dir` holds more YAML files, in the layout of conf/, and their Python files."""
     if config_dir and not config_dir.is_dir():
         raise GamebiasError(f"--config-dir {config_dir} is not a folder.")
+    for path in config_dir.glob("*/*.yaml") if config_dir else ():
+        if (ours := CONF / path.parent.name / path.name).exists() and not ours.samefile(path):
+            raise GamebiasError(f"{path} has the name of a built-in option. Rename it.")
     for folder in (config_dir, Path.cwd()):
         if folder and str(folder.resolve()) not in sys.path:
             sys.path.append(str(folder.resolve()))
@@ -56,16 +59,17 @@ class Composer:
     def __init__(self, words: Sequence[str], config_dir: Path | None) -> None:
         self.loader = GlobalHydra.instance().config_loader()
         if config_dir:
-            self.loader.get_search_path().append("user", f"file://{config_dir.resolve()}")
-            self.loader = type(self.loader)(self.loader.get_search_path())  # type: ignore[call-arg]
+            search = self.loader.get_search_path()  # whose last entry must stay Hydra's schemas
+            search.append("user", f"file://{config_dir.resolve()}", SearchPathQuery("main"))
+            self.loader = type(self.loader)(search)  # type: ignore[call-arg]
             GlobalHydra.instance().hydra.config_loader = self.loader  # type: ignore[union-attr]
         self.given = Overrides(words, self.loader)
         self._composed: dict[tuple[str, ...], dict[str, Any]] = {}
         self._games: dict[str, dict[str, Any]] = {}
 
-    def hydra_config(self, *extra: str) -> DictConfig:
+    def hydra_config(self) -> DictConfig:
         """The launcher's settings."""
-        words = [*self.given.for_hydra, *extra, *self.frame()]
+        words = [*self.given.for_hydra, *self.frame()]
         return compose("config", words, return_hydra_config=True)
 
     def frame(self) -> list[str]:
@@ -92,12 +96,14 @@ class Composer:
         if (count := len(seeds) * len(conditions) * math.prod(map(len, axes.values()))) > MAX_RUNS:
             raise GamebiasError(f"That is {count:,} runs or more. The limit is {MAX_RUNS:,}.")
 
+        named = {group for condition in conditions for group in condition if group in GROUPS}
+        defaults = {group: base.hydra.runtime.choices[group] for group in named}
         grid = []
         for values in product(*axes.values()):
             asked = dict(zip(axes, values, strict=True))
-            # A group on the command line picks among the conditions; any other key overrides them.
-            groups = {key: value for key, value in asked.items() if key in GROUPS}
-            fitting = [c | asked for c in conditions if groups | c | groups == groups | c]
+            # A group that the conditions name picks among them; any other key overrides them.
+            groups = {key: value for key, value in asked.items() if key in named}
+            fitting = [c | asked for c in conditions if groups.items() <= (defaults | c).items()]
             if not fitting:
                 chosen = " ".join(f"{key}={value}" for key, value in groups.items())
                 raise GamebiasError(f"No condition of this experiment has {chosen}.")

@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,12 +15,13 @@ from gamebias.datasets import imported
 from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.files import csv_text, write_text
 from gamebias.language import Language
+from gamebias.runs import Run
 
 
 @dataclass(frozen=True)
 class Entry:
     label: str
-    condition: str
+    group: str | None
     language: Language
 
 
@@ -71,9 +72,25 @@ def configs_for(
             configs.append(base)
             continue
         for entry, language, split in zip(entries, languages, splits, strict=True):
-            own = replace(base, language=language, condition=entry.condition)
+            own = replace(base, language=language, condition=entry.group)
             configs.append(replace(own, split=split) if split else own)
     return configs
+
+
+def check_groups(configs: Sequence[RunConfig]) -> None:
+    """A report pools a group's runs, so an edited or dropped file would stay in it unseen."""
+    files = defaultdict(set)
+    for config in configs:
+        if config.language and config.condition:
+            files[config.condition].add(config.language.paths["path"].name)
+    for path in configs[0].study_dir.glob("imported-*/seed-*/config.yaml") if files else ():
+        stored = Run(path.parent).config()
+        group, language = stored["condition"], stored["language"]
+        if group in files and Path(language["path"]).name not in files[group]:
+            raise GamebiasError(
+                f"In {configs[0].study_dir}, the group {group} has {language['label']}, whose file "
+                "has changed or is left out. Give it as it was, or add study=NAME for a new study."
+            )
 
 
 def _sorted(language: Language) -> Language:

@@ -34,6 +34,8 @@ class Overrides(dict[str, list[Any]]):
                     f"quotes, '{key}=range(10)'."
                 )
             seen.add(key)
+            if key in ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir"):
+                raise GamebiasError(f"{key} has no effect. Runs go to <output_dir>/<study>/.")
             if key.startswith(("hydra.", "hydra/")):
                 self.for_hydra.append(word)
             else:

@@ -1,6 +1,5 @@
 """Check every run of a sweep, and find what each still needs, before anything is written."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,11 +9,11 @@ from filelock import Timeout
 
 from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
-from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.errors import GamebiasError
 from gamebias.runs import Run
 from gamebias.training.checks import check
 from gamebias.training.machine import resolve_device
-from gamebias.training.provenance import outside_code
+from gamebias.training.provenance import warn_of_edits
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
             _check_distinct(config, other)
         sharing[job.run].append(config)
         job.missing()
-    _warn_of_edits(list(jobs.values()))
+    warn_of_edits((job.config, job.run) for job in jobs.values())
     return [jobs[index] for index in range(len(configs))]
 
 
@@ -79,19 +78,3 @@ def _flat(data: dict[str, Any]) -> dict[str, Any]:
     sections = {key: value for key, value in data.items() if isinstance(value, dict)}
     scalars = {key: value for key, value in data.items() if key not in sections}
     return scalars | {f"{s}.{k}": v for s, values in sections.items() for k, v in values.items()}
-
-
-def _warn_of_edits(jobs: Sequence[Job]) -> None:
-    edited = {
-        module
-        for job in jobs
-        for module, digest in outside_code(job.config).items()
-        if job.run.exists and job.run.record().versions.get(module, digest) != digest
-    }
-    for module in sorted(edited):
-        warnings.warn(
-            f"The code of {module} has changed since runs of this study used it, and their results "
-            "are kept. If it now behaves differently, add study=NAME to start a new study.",
-            GamebiasWarning,
-            stacklevel=2,
-        )

@@ -51,7 +51,7 @@ def _check_game(part: Part, dataset: Dataset, size: int, batch: int) -> None:
     # All that a game can object to in a split: its size, and its most copied meaning.
     ids = dataset.meaning_ids
     splits = [(len(s), np.bincount(ids[s]).max()) for s in (dataset.train, dataset.test)]
-    if (key := (part, size, batch, dataset.fingerprint, *splits)) not in _passed:
+    if (key := (part, size, batch, dataset.content, *splits)) not in _passed:
         with _size_limit():
             _built(part, Game, dataset, size).prepare(batch, stream(0))
         _passed.add(key)

@@ -68,7 +68,7 @@ class Trainer:
 
             while so_far.items < len(order):
                 batch = self.everything.of(order[so_far.items :][: settings.batch_size])
-                loss_of = partial(self._loss, self.game.deal(batch, so_far.dealing))
+                loss_of = partial(self._loss, batch, self.game.deal(batch, so_far.dealing))
                 objective, loss = self.speaker.play(batch, self.listener, loss_of)
                 objective.mean().backward()
                 self.optimiser.step()
@@ -92,7 +92,8 @@ class Trainer:
         details: dict[str, Tensor] = {}
         for name, split in self.splits.items():
             heard = speech.heard_by(self.listener, split)
-            scores[f"{name}_score"] = self.game.evaluate(heard, split)
+            score = self.game.evaluate(heard, split)
+            scores[f"{name}_score"] = self._per_item("evaluate", score, split)
             details |= {f"{name}_{k}": v for k, v in self.game.details(heard, split).items()}
         self.model.train()
         means = {name: _mean(values) for name, values in (scores | details).items()}
@@ -146,8 +147,17 @@ class Trainer:
         seed_torch(derive(self.seed, "channel", epoch), device)
         return Midway(0, torch.zeros((), device=device), stream(self.seed, "deal", epoch))
 
-    def _loss(self, dealt: Any, heard: Tensor) -> Tensor:
-        return self.game.loss(heard, dealt)
+    def _loss(self, batch: Batch, dealt: Any, heard: Tensor) -> Tensor:
+        return self._per_item("loss", self.game.loss(heard, dealt), batch)
+
+    def _per_item(self, method: str, values: Tensor, batch: Batch) -> Tensor:
+        """A mean, or a column, would broadcast into wrong gradients and scores with no error."""
+        if values.shape != (len(batch),):
+            raise GamebiasError(
+                f"{type(self.game).__name__}.{method} must give one value for each item, of shape "
+                f"({len(batch)},), not {tuple(values.shape)}."
+            )
+        return values
 
     def _tensors(self) -> dict[str, Tensor]:
         return self.model.state_dict() | self.optimiser.tensors()

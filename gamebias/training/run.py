@@ -47,6 +47,7 @@ def train(
     run = Run.of(config, dataset)
     with tuned(config.threads):
         check(config, dataset)
+        provenance.warn_of_edits([(config, run)])
         with run.lock(wait=wait):
             record = run.request(config, dataset)
             if record.status != "done":
@@ -133,8 +134,8 @@ class _Job:
     def _note_samples(self, topsim_items: int) -> None:
         dataset = self.dataset
         sizes = {"Topsim": (topsim_items, len(dataset))}
-        for name, items in (("train", dataset.train), ("test", dataset.test)):
-            sizes[f"The {name} score"] = (len(scored_items(dataset, items)), len(items))
+        for name, split in (("train", dataset.train), ("test", dataset.test)):
+            sizes[f"The {name} score"] = (len(scored_items(dataset, split)), len(split))
         for measure, (used, items) in sizes.items():
             note = f"{measure} is that of a fixed sample: {used:,} of {items:,} items."
             if 0 < used < items and note not in self.record.notes:

@@ -135,9 +135,7 @@ def test_unfinished_and_damaged_runs_are_listed_and_not_counted(tmp_path):
     (runs[0].path / "run.json").write_text("{")
     lines = (runs[1].path / "metrics.csv").read_text().splitlines()
     (runs[1].path / "metrics.csv").write_text("\n".join(lines[:-2]))
-    record = runs[2].record()
-    record.training.epochs, record.status = 50, "pending"  # since asked to train for longer
-    runs[2].save_record(record)
+    write_run(tmp_path, 2, status="pending")
     add_transfer(runs[3], "reconstruction", None)
     write_run(tmp_path, 6, status="failed")
     write_run(tmp_path, 7, status="running")
@@ -148,6 +146,31 @@ def test_unfinished_and_damaged_runs_are_listed_and_not_counted(tmp_path):
     assert list(study.problems["problem"]) == expected
     assert "The loss is NaN" in study.problems["detail"][2]
     assert "missing from 6 of 8 runs" in study.cautions[0]
+
+
+def test_finished_results_stand_while_a_longer_training_is_unfinished(tmp_path):
+    run = write_condition(tmp_path, {}, range(2))[0]
+    before = load_study(tmp_path)
+    config = run.config()
+    config["train"]["epochs"] = 300
+    (run.path / "config.yaml").write_text(json.dumps(config))
+    after = load_study(tmp_path)
+    assert after.runs.equals(before.runs)
+    assert list(after.problems["detail"]) == ["It is reported at 100 epochs, of the 300 now asked."]
+
+
+@pytest.mark.parametrize("kind", ["trained", "imported"])
+def test_scores_are_never_pooled_or_compared_across_kinds_of_split(tmp_path, kind):
+    own = {"language": "imported", "language.label": "a"} if kind == "imported" else {}
+    for split in ("random", "combinations"):
+        write_condition(tmp_path, own | {"split": split}, range(3), condition="A")
+        write_condition(tmp_path, {"language": "holistic", "split": split}, range(3))
+    study = load_study(tmp_path)
+    tests = study.comparisons[study.comparisons["measure"] == "transfer_referential"]
+    assert {(a, b) for a, b in tests[["a", "b"]].to_numpy()} == {
+        ("A random", "holistic random"),
+        ("A combinations", "holistic combinations"),
+    }
 
 
 def test_a_newer_format_stops_the_report(tmp_path):
@@ -171,12 +194,14 @@ def test_drift_falls_idle_agents_and_mixed_versions_are_flagged(tmp_path):
         run = write_run(tmp_path / "other", seed, transfers=overfit, **rising)
     record = run.record()
     record.versions["gamebias"] = "0.2.0"
+    record.earlier = [{"versions": {"my_game": digest}} for digest in "ab"]
     run.save_record(record)
     idle, drift, fall, versions = load_study(tmp_path / "other").cautions
     assert "no better than a listener that ignores the message" in idle
     assert drift == "Still changing at the end: topsim, for referential (+0.020)."
     assert fall == "Fallen from its peak: transfer to reconstruction, for referential (−0.020)."
     assert "gamebias version (0.1.0 and 0.2.0)" in versions
+    assert "my_game version (a and b)" in versions
 
 
 @pytest.mark.parametrize("baseline", [None, "referential"])
@@ -226,3 +251,14 @@ def test_methods_and_commands_come_from_the_runs(tmp_path):
     assert report == ["gamebias", "report", str(folder), "--margin=topsim=0.05", "--level=0.99"]
     for fact in ("3 seeds each", "vocab size 9", "173 items", "99% intervals", "0.05 for topsim"):
         assert fact in methods(study)
+    assert "decay" not in methods(study)
+
+
+def test_the_command_gives_every_option_of_an_outside_part(tmp_path):
+    run = write_run(tmp_path, 0)
+    config = run.config()
+    config["game"]["_target_"] = "mine.Referential"
+    (run.path / "config.yaml").write_text(json.dumps(config))
+    note, launch, _ = commands(load_study(tmp_path))
+    assert "--config-dir" in note
+    assert "game.candidates=2" in launch

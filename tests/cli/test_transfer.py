@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gamebias import load_study
 from gamebias.cli import main
 from gamebias.runs import find_runs
 
@@ -56,6 +57,18 @@ def test_in_a_group_the_language_is_the_unit_and_its_split_is_kept(tmp_path):
     for run in find_runs(tmp_path / "outputs/transfer"):
         language = run.language()
         assert list(language.meanings[language.held_out].itertuples(False, None)) == MEANINGS[::7]
+
+
+def test_an_edited_file_is_never_pooled_with_what_it_was(tmp_path, capsys):
+    settings = [*SMALL, "transfer.epochs=1", "transfer.games=[referential]", "seed=0"]
+    for version, status in ((1, 0), (2, 2)):
+        file = write(tmp_path / "a.csv", version)
+        assert main(["transfer", file, *settings, "--no-report"]) == 0
+        assert (
+            main(["transfer", *settings, "study=g", "--no-report", "--group", "A", file]) == status
+        )
+    assert "the group A has a, whose file has changed" in capsys.readouterr().err
+    assert [len(c.results) for c in load_study("outputs/transfer").conditions] == [1, 1]
 
 
 @pytest.mark.parametrize(

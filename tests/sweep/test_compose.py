@@ -52,6 +52,7 @@ BAD = {
     "experiment=paper condition=nope": "There is no condition=nope",
     "hydra.launcher.n_job=2": "n_job",
     "hydra.launcher.n_jobs=0": "n_jobs",
+    "hydra.sweep.dir=x": "Runs go to <output_dir>",
     "train.epochs=${nothing}": "nothing",
     "epochs": "Write KEY=VALUE",
 }
@@ -106,6 +107,33 @@ def test_every_experiment_passes_its_checks_under_its_own_name(experiment, tmp_p
     words = ["-m", f"experiment={experiment}", "seed=0", f"output_dir={tmp_path}", "--dry-run"]
     assert main(["launch", *words]) == 0
     assert capsys.readouterr().out.startswith(f"{tmp_path / experiment}: ")
+
+
+def test_an_experiments_seeds_can_be_replaced():
+    assert len(configs_of("experiment=quick", multirun=True)) == 8
+    assert len(configs_of("experiment=quick", "seeds=paper", multirun=True)) == 20
+
+
+def test_a_group_picks_among_conditions_that_name_it_and_applies_to_the_others():
+    def conditions(*words):
+        configs = configs_of(*words, "seed=0", multirun=True)
+        return {(c.game.name, c.agent.name, c.channel.name) for c in configs}
+
+    assert conditions("experiment=options", "agent=gru") == conditions(
+        "experiment=paper", "agent=gru"
+    )
+    assert {agent for _, agent, _ in conditions("experiment=options", "agent=lstm")} == {"lstm"}
+
+
+def test_a_config_dir_adds_options_but_never_hides_behind_a_built_in_one(tmp_path, capsys):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text("# @package _global_\nstudy: contexts")
+    command = ["launch", "--config-dir", str(tmp_path), "experiment=mine", "--cfg"]
+    assert main(command) == 0
+    assert "study: contexts" in capsys.readouterr().out
+    (tmp_path / "experiment/paper.yaml").touch()
+    assert main(command) == 2
+    assert "paper.yaml has the name of a built-in option" in capsys.readouterr().err
 
 
 def test_the_follow_up_varies_the_candidates_and_not_the_updates_or_the_scoring():

@@ -1,0 +1,54 @@
+"""Parts from outside the package, with the mistakes that would otherwise pass in silence."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gamebias import GamebiasError, Part, train
+from gamebias.errors import GamebiasWarning
+from gamebias.games.reconstruction import Reconstruction
+from tests.studies import tiny_config
+
+
+class MeanLoss(Reconstruction):
+    def loss(self, heard, batch):
+        return super().loss(heard, batch).mean()
+
+
+class ColumnScore(Reconstruction):
+    def evaluate(self, heard, split):
+        return super().evaluate(heard, split)[:, None]
+
+
+def row_numbers(dataset, rng):
+    return np.arange(40)
+
+
+def zeros_and_ones(dataset, rng):
+    return np.arange(len(dataset)) % 2
+
+
+@pytest.mark.parametrize(
+    "group, factory, cause",
+    [
+        ("game", MeanLoss, r"MeanLoss.loss must give .* \(64,\), not \(\)"),
+        ("game", ColumnScore, r"ColumnScore.evaluate must give .* not \(173, 1\)"),
+        ("split", row_numbers, "one bool for each of the 216 items"),
+        ("split", zeros_and_ones, "not int64"),
+    ],
+)
+def test_a_result_of_the_wrong_shape_is_refused(tmp_path, group, factory, cause):
+    with pytest.raises(GamebiasError, match=cause):
+        train(replace(tiny_config(tmp_path), **{group: Part(factory)}))
+
+
+def test_an_edit_to_finished_runs_code_gets_a_warning(tmp_path, monkeypatch):
+    source = tmp_path / "edited_game.py"
+    source.write_text(f"from {Reconstruction.__module__} import *\nclass Mine(Reconstruction): ...")
+    monkeypatch.syspath_prepend(tmp_path)
+    config = replace(tiny_config(tmp_path, "transfer.epochs=0"), game=Part("edited_game.Mine"))
+    train(config)
+    source.write_text(source.read_text() + "  # edited")
+    with pytest.warns(GamebiasWarning, match="The code of edited_game has changed"):
+        train(config)
