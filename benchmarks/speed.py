@@ -83,11 +83,12 @@ def races(section: str) -> Iterator[tuple[str, list[Contender]]]:
         )
     elif section == "variants":
         channels = ("gumbel", "straight_through", "reinforce")
+        trio = ("ours", "floor", "EGG")
         for cell, channel in product(("lstm", "gru", "rnn"), channels):
-            pair = [Contender(w, "training", GAMES[0], cell, channel) for w in ("ours", "EGG")]
-            yield f"{cell}, {channel}", pair
+            field = [Contender(w, "training", GAMES[0], cell, channel) for w in trio]
+            yield f"{cell}, {channel}", field
         for game in GAMES:
-            yield f"lstm, gumbel, eos, {game}", [Contender(w, "eos", game) for w in ("ours", "EGG")]
+            yield f"lstm, gumbel, eos, {game}", [Contender(w, "eos", game) for w in trio]
     else:
         for game in GAMES:
             names = ("ours", *rivals.get(section, ("EGG",)))
