@@ -1,0 +1,123 @@
+"""The manual's findings are what `gamebias report` gives on the published runs.
+
+A table that is missing from its page is printed whole, ready to paste.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import halves
+from gamebias.analysis.wording import interval, number, p_value, places_for
+from gamebias.cli import main
+
+ROOT = Path(__file__).parents[1]
+PUBLISHED = ROOT / "outputs/published"
+
+
+def markdown(header, rows):
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]]) + "\n"
+
+
+def label(measure):
+    return re.sub(r"^transfer_", "→ ", measure).replace("_", " ")
+
+
+def effect(row):
+    places = places_for(row.ci_low, row.ci_high)
+    difference = number(row.difference, signed=True, places=places)
+    return f"{difference} {interval(row.ci_low, row.ci_high)}"
+
+
+def means(report):
+    runs = pd.read_csv(report / "runs.csv")
+    measures = ["topsim", "distinct_messages", *runs.filter(regex="^transfer_")]
+    rows = []
+    for condition, own in runs.groupby("condition", sort=False):
+        places = [1 if measure == "distinct_messages" else 3 for measure in measures]
+        cells = [
+            f"{own[m].mean():.{p}f} ± {own[m].std():.{p}f}"
+            for m, p in zip(measures, places, strict=True)
+        ]
+        rows.append([condition, len(own), *cells])
+    return markdown(["Language", "Seeds", *map(label, measures)], rows)
+
+
+def claims(report):
+    table = pd.read_csv(report / "tables/claims.csv")
+    rows = [[row.claim, effect(row), row.result] for row in table.itertuples()]
+    return markdown(["Claim", "referential − reconstruction", "Result"], rows)
+
+
+def differences(report, query):
+    rows = [
+        [row.a, row.b, label(row.measure), effect(row), p_value(p), row.verdict]
+        for row in pd.read_csv(report / "comparisons.csv").query(query).itertuples()
+        for p in [row.p if row.family == "exploratory" else row.p_holm]
+    ]
+    return markdown(["a", "b", "Measure", "a − b", "p", "Verdict"], rows)
+
+
+def order(report):
+    table = pd.read_csv(report / "tables/expressivity.csv")
+    return markdown(["a", "b", "a's expressivity"], table[["a", "b", "outcome"]].to_numpy())
+
+
+def candidates_tables(report):
+    return [
+        means(report),
+        differences(report, "measure == 'distinct_messages' and b != 'reconstruction'"),
+        order(report),
+        differences(report, "family == 'primary' and verdict in ('higher', 'lower')"),
+        claims(report),
+    ]
+
+
+def test_the_manual_and_the_stored_report_give_the_numbers_of_the_runs(tmp_path):
+    assert main(["report", str(PUBLISHED / "candidates"), "--out", str(tmp_path)]) == 0
+    page = (ROOT / "docs/replication.md").read_text()
+    missing = [table for table in candidates_tables(tmp_path) if table not in page]
+    assert not missing, "\n".join(missing)
+
+    runs, tests = (pd.read_csv(tmp_path / name) for name in ("runs.csv", "comparisons.csv"))
+    for name, fresh in (("runs.csv", runs), ("comparisons.csv", tests)):
+        pd.testing.assert_frame_equal(pd.read_csv(PUBLISHED / "candidates/report" / name), fresh)
+
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    counts = runs.groupby("condition", sort=False)["distinct_messages"].mean()
+    assert "{:.1f}, {:.1f} and {:.1f} distinct messages".format(*counts) in readme
+    tests = tests.set_index(["a", "b", "measure"])
+    assert effect(tests.loc["referential", "referential-32", "transfer_reconstruction"]) in readme
+    assert effect(tests.loc["referential", "reconstruction", "topsim"]) in readme
+
+
+def test_the_published_studies_are_small_and_hold_no_weights_or_paths():
+    files = [path for path in PUBLISHED.rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 10e6
+    assert not [path for path in files if path.suffix in (".npz", ".log")]
+    texts = [path for path in files if path.suffix in (".csv", ".json", ".yaml", ".html", ".tex")]
+    assert len(texts) > 300
+    absolute = re.compile(r"""(?:^|[\s"'=>])/[\w.-]+/[\w.-]+""")
+    assert not [path for path in texts if absolute.search(path.read_text())]
+
+
+@pytest.mark.parametrize(("seeds", "ways"), [(4, 3), (5, 10), (10, 126)])
+def test_each_way_to_halve_the_seeds_counts_once(seeds, ways):
+    found = halves.splits(seeds)
+    assert len({frozenset(map(frozenset, split)) for split in found}) == len(found) == ways
+    assert all(sorted(a + b) == list(range(seeds)) for a, b in found)
+
+
+def test_only_the_released_test_mistakes_the_spread_of_seeds_for_an_effect():
+    rng = np.random.default_rng(0)
+    counts = []
+    for _ in range(5):
+        curves = rng.normal(0, 0.03, (10, 1)) + rng.normal(0, 0.003, (10, 100))
+        counts.append(halves.false_alarms(curves, curves[:, -10:].mean(axis=1)))
+    totals = pd.DataFrame(counts).sum()
+    assert totals["released"] / totals["splits"] > 0.9
+    assert totals["ours"] / totals["splits"] < 0.07
