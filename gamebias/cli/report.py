@@ -130,8 +130,13 @@ def _print_pair(console: Console, study: Study, answer: Answer) -> None:
 
 def _print_table(console: Console, table: tables.Table, columns: list[str]) -> None:
     numeric = dict(zip(table.text, table.numeric, strict=True))
+    # A wide heading takes its room from the conditions' names, which then break mid-word.
+    headings = {c: c.replace("transfer to ", "transfer to\n") for c in columns}
     shown = Table(
-        *(Column(c, justify="right" if numeric[c] else "left", overflow="fold") for c in columns),
+        *(
+            Column(heading, justify="right" if numeric[c] else "left", overflow="fold")
+            for c, heading in headings.items()
+        ),
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
