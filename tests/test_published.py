@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import halves
+from gamebias import load_study
 from gamebias.analysis.wording import interval, number, p_value, places_for
 from gamebias.cli import main
 
@@ -24,7 +25,7 @@ def markdown(header, rows):
 
 
 def label(measure):
-    return re.sub(r"^transfer_", "→ ", measure).replace("_", " ")
+    return measure.replace("transfer_", "→ ").replace("_", " ")
 
 
 def effect(row):
@@ -47,16 +48,16 @@ def means(report):
     return markdown(["Language", "Seeds", *map(label, measures)], rows)
 
 
-def claims(report):
-    table = pd.read_csv(report / "tables/claims.csv")
-    rows = [[row.claim, effect(row), row.result] for row in table.itertuples()]
-    return markdown(["Claim", "referential − reconstruction", "Result"], rows)
+def claims(table, b):
+    rows = [[row.claim, effect(row), row.result] for row in table[table["b"] == b].itertuples()]
+    assert len(rows) == 3
+    return markdown(["Claim", f"referential − {b}", "Result"], rows)
 
 
-def differences(report, query):
+def differences(tests, query):
     rows = [
         [row.a, row.b, label(row.measure), effect(row), p_value(p), row.verdict]
-        for row in pd.read_csv(report / "comparisons.csv").query(query).itertuples()
+        for row in tests.query(query).itertuples()
         for p in [row.p if row.family == "exploratory" else row.p_holm]
     ]
     return markdown(["a", "b", "Measure", "a − b", "p", "Verdict"], rows)
@@ -67,32 +68,67 @@ def order(report):
     return markdown(["a", "b", "a's expressivity"], table[["a", "b", "outcome"]].to_numpy())
 
 
-def candidates_tables(report):
-    return [
-        means(report),
-        differences(report, "measure == 'distinct_messages' and b != 'reconstruction'"),
-        order(report),
-        differences(report, "family == 'primary' and verdict in ('higher', 'lower')"),
-        claims(report),
+def false_alarms(study):
+    table = halves.count(study)
+    rows = [
+        [label(r.measure), r.condition, r.splits, r.released, r.ours] for r in table.itertuples()
     ]
+    splits = table["splits"].sum()
+    shares = [f"{table[test].sum() / splits:.1%}" for test in ("released", "ours")]
+    header = ["Measure", "Language", "Splits", "Released test", "Welch over seeds"]
+    return markdown(header, [*rows, ["All", "", splits, *shares]])
 
 
-def test_the_manual_and_the_stored_report_give_the_numbers_of_the_runs(tmp_path):
-    assert main(["report", str(PUBLISHED / "candidates"), "--out", str(tmp_path)]) == 0
+def fresh_report(name, out):
+    """Report on a published study, and check that its stored report has the same numbers."""
+    assert main(["report", str(PUBLISHED / name), "--out", str(out)]) == 0
+    for table in ("runs.csv", "comparisons.csv"):
+        stored = pd.read_csv(PUBLISHED / name / "report" / table)
+        pd.testing.assert_frame_equal(stored, pd.read_csv(out / table))
+    return out
+
+
+def assert_on_page(*tables):
     page = (ROOT / "docs/replication.md").read_text()
-    missing = [table for table in candidates_tables(tmp_path) if table not in page]
-    assert not missing, "\n".join(missing)
+    missing = [table for table in tables if table not in page]
+    if missing:
+        pytest.fail("\n".join(["Not in docs/replication.md:", *missing]), pytrace=False)
 
-    runs, tests = (pd.read_csv(tmp_path / name) for name in ("runs.csv", "comparisons.csv"))
-    for name, fresh in (("runs.csv", runs), ("comparisons.csv", tests)):
-        pd.testing.assert_frame_equal(pd.read_csv(PUBLISHED / "candidates/report" / name), fresh)
+
+def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
+    report = fresh_report("paper", tmp_path)
+    assert re.search(r"^reconstruction-annealed +10 ", capsys.readouterr().out, re.MULTILINE)
+    seeds = pd.read_csv(report / "runs.csv").groupby("condition")["seed"].agg(sorted)
+    assert list(seeds) == [list(range(10))] * 3
+
+    planned = pd.read_csv(report / "tables/claims.csv")
+    tests = pd.read_csv(report / "comparisons.csv")
+    study = load_study(PUBLISHED / "paper", baseline="referential")
+    schedule = "a == 'reconstruction' and (family == 'primary' or measure == 'distinct_messages')"
+    assert_on_page(
+        means(report),
+        claims(planned, "reconstruction"),
+        differences(tests, "measure == 'attribute_accuracy_transfer_reconstruction'"),
+        differences(tests, schedule),
+        claims(study.claims, "reconstruction-annealed"),
+        differences(study.comparisons, "measure == 'topsim_spearman' and a != 'reconstruction'"),
+        false_alarms(study),
+    )
 
     readme = " ".join((ROOT / "README.md").read_text().split())
-    counts = runs.groupby("condition", sort=False)["distinct_messages"].mean()
-    assert "{:.1f}, {:.1f} and {:.1f} distinct messages".format(*counts) in readme
-    tests = tests.set_index(["a", "b", "measure"])
-    assert effect(tests.loc["referential", "referential-32", "transfer_reconstruction"]) in readme
-    assert effect(tests.loc["referential", "reconstruction", "topsim"]) in readme
+    for row in planned[planned["b"] == "reconstruction"].itertuples():
+        assert effect(row) in readme
+
+
+def test_the_manual_gives_the_numbers_of_the_candidates_study(tmp_path):
+    report = fresh_report("candidates", tmp_path)
+    tests = pd.read_csv(report / "comparisons.csv")
+    assert_on_page(
+        means(report),
+        differences(tests, "measure == 'distinct_messages' and b != 'reconstruction'"),
+        order(report),
+        differences(tests, "family == 'primary' and verdict in ('higher', 'lower')"),
+    )
 
 
 def test_the_published_studies_are_small_and_hold_no_weights_or_paths():
