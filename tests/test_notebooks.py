@@ -18,7 +18,7 @@ def test_notebook_runs_on_the_study_in_its_first_cell(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     first = notebook.cells[0]
     if path.stem in ANSWERS:
-        assert first.source == 'STUDY = "../outputs/published/candidates"'
+        assert first.source == 'STUDY = "../outputs/published/paper"'
     if first.source.startswith("STUDY = "):
         first.source = f"STUDY = {str(write_paper(tmp_path))!r}"
     NotebookClient(notebook, resources={"metadata": {"path": FOLDER}}).execute()
