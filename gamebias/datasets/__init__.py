@@ -10,8 +10,7 @@ from gamebias.seeds import stream
 
 def load_dataset(config: RunConfig) -> Dataset:
     """The run's dataset, split by its seed alone, so that equal seeds pair across games."""
-    stamps = tuple(path.stat().st_mtime_ns for path in config.dataset.paths.values())
-    whole = _build(config.dataset, stamps)
+    whole = _build(config.dataset)
     dataset = whole.split(config.split.build(whole, stream(config.seed, "split")))
     for name, items in (("training", dataset.train), ("test", dataset.test)):
         if not len(items):
@@ -22,6 +21,11 @@ def load_dataset(config: RunConfig) -> Dataset:
     return dataset
 
 
+def forget_datasets() -> None:
+    """Read them afresh. A dataset may read files that its options do not name, such as images."""
+    _build.cache_clear()
+
+
 @lru_cache(maxsize=2)
-def _build(part: Part, stamps: tuple[int, ...]) -> Dataset:
+def _build(part: Part) -> Dataset:
     return part.build()

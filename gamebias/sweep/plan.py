@@ -8,7 +8,7 @@ from typing import Any
 from filelock import Timeout
 
 from gamebias.config import RunConfig
-from gamebias.datasets import load_dataset
+from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError
 from gamebias.runs import Run
 from gamebias.training.checks import check
@@ -32,6 +32,7 @@ def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
     if local:
         for device in {config.device for config in configs}:
             resolve_device(device)
+    forget_datasets()
     jobs: dict[int, Job] = {}
     sharing: dict[Run, list[RunConfig]] = {}
     for index in _by_dataset(configs):

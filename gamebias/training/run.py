@@ -12,7 +12,7 @@ import torch
 
 from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
-from gamebias.datasets import load_dataset
+from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError, describe
 from gamebias.games.base import scored_items
 from gamebias.language import Language
@@ -43,6 +43,7 @@ def train(
     Once `should_stop()` is true, save a checkpoint and raise KeyboardInterrupt.
     Processes that train side by side take the GPUs in turn by their `slot`.
     """
+    forget_datasets()
     dataset, device = load_dataset(config), resolve_device(config.device, slot)
     run = Run.of(config, dataset)
     with tuned(config.threads):
