@@ -56,10 +56,10 @@ def _work(job: dict[str, Any], slot: int, stopping: threading.Event) -> str | No
         with (Path(job["run"]) / "run.log").open("ab") as log:
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(log.fileno(), stream.fileno())
-        from gamebias.training.run import train
+        from gamebias.training.run import complete_run
 
         config = RunConfig.from_dict(job["config"])
-        train(config, wait=job["wait"], should_stop=stopping.is_set, slot=slot)
+        complete_run(config, job["wait"], stopping.is_set, slot)
     except (Timeout, KeyboardInterrupt):
         pass
     except Exception as error:

@@ -44,6 +44,11 @@ def train(
     Processes that train side by side take the GPUs in turn by their `slot`.
     """
     forget_datasets()
+    return complete_run(config, wait, should_stop, slot)
+
+
+def complete_run(config: RunConfig, wait: bool, should_stop: Callable[[], bool], slot: int) -> Run:
+    """`train` for a sweep's worker, whose runs share the dataset that it has already read."""
     dataset, device = load_dataset(config), resolve_device(config.device, slot)
     run = Run.of(config, dataset)
     with tuned(config.threads):

@@ -1,11 +1,22 @@
-"""A process that lives on, such as a notebook's, must not go on using data that has been edited."""
+"""A dataset is read afresh for each launch or call of `train`, but not for each run of a sweep."""
 
 import pytest
 from PIL import Image
 
 from gamebias import Part, RunConfig, Train, Transfer, train
+from gamebias.cli import main
 from gamebias.datasets.table import table
 from gamebias.sweep.plan import plan
+from tests.studies import tiny
+
+COUNTED = """
+from gamebias.datasets.symbolic import symbolic
+
+def counted():
+    with open(__file__ + ".reads", "a") as file:
+        print("read", file=file)
+    return symbolic(values=3)
+"""
 
 
 @pytest.mark.parametrize("run_of", [train, lambda config: plan([config])[0].run])
@@ -24,3 +35,12 @@ def test_an_edited_image_makes_another_run(run_of, tmp_path):
     assert run_of(config) == first
     Image.new("L", (8, 8), 255).save(tmp_path / "0.png")
     assert run_of(config) != first
+
+
+def test_a_sweep_reads_its_dataset_once_to_plan_and_once_in_a_worker(tmp_path):
+    (tmp_path / "dataset").mkdir()
+    (tmp_path / "dataset/counted.yaml").write_text("_target_: counted_data.counted\n")
+    (tmp_path / "counted_data.py").write_text(COUNTED)
+    words = tiny(tmp_path, "dataset=counted", "seed=0,1,2", "hydra.launcher.n_jobs=1")
+    assert main(["launch", "-m", *words, "--config-dir", str(tmp_path), "--no-report"]) == 0
+    assert (tmp_path / "counted_data.py.reads").read_text().count("read") == 2
