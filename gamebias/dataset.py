@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +25,14 @@ def check_size(items: int, bytes_each: int, cause: str) -> None:
         )
 
 
+def row_ids(array: np.ndarray) -> np.ndarray:
+    """Numbers from 0 that are equal where the rows are. Only a hash of each row is held."""
+    seen: dict[bytes, int] = {}
+    # Adding 0 makes -0.0 and 0.0 the same bytes.
+    hashes = (hashlib.sha256((row + 0).tobytes()).digest() for row in array)
+    return np.fromiter((seen.setdefault(key, len(seen)) for key in hashes), np.int64, len(array))
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Make one with `from_meanings`. A run then holds part of it out with `split`."""
@@ -34,6 +43,9 @@ class Dataset:
     held_out: np.ndarray  # (items,) bool
     fingerprint: str  # of the codes and inputs, so the same however a file was saved
     content: str  # a hash of those, and of the names of the attributes and their values
+    # The attributes that the measures take as numbers on a line, or on a circle of this period.
+    numeric: tuple[str, ...] = field(default=(), kw_only=True)
+    circular: Mapping[str, float] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def from_meanings(cls, meanings: pd.DataFrame, inputs: np.ndarray | None = None) -> "Dataset":
@@ -104,6 +116,11 @@ class Dataset:
     def meaning_ids(self) -> np.ndarray:
         """(items,), numbered from 0 in sorted order and equal for items with the same meaning."""
         return pd.DataFrame(self.codes).groupby(list(range(len(self.sizes)))).ngroup().to_numpy()
+
+    @cached_property
+    def input_ids(self) -> np.ndarray:
+        """(items,), numbered from 0 and equal for copies, which are items with the same input."""
+        return self.meaning_ids if self.is_one_hot else row_ids(self.inputs)
 
     @cached_property
     def train(self) -> np.ndarray:

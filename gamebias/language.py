@@ -1,11 +1,15 @@
 """A language: a table from meanings to messages, wherever it came from."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
 
 PAD = -1
 
@@ -18,31 +22,50 @@ class Language:
     messages: np.ndarray  # (items, longest) indices into `symbols`, then PAD; no end symbol
     symbols: tuple[str, ...]
     held_out: np.ndarray | None = None  # (items,) bool, where the language comes with a split
+    # (items,) equal for items whose inputs are equal. Without it, equal meanings are copies.
+    copies: np.ndarray | None = None
+    _: KW_ONLY
+    frequencies: np.ndarray | None = None  # (items,) how often each is talked about, in any unit
+    # The attributes that are numbers on a line, or on a circle of this period.
+    numeric: tuple[str, ...] = ()
+    circular: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def from_messages(
         cls,
         meanings: pd.DataFrame,
-        messages: Iterable[Sequence[str]],
+        messages: Iterable[Iterable[str | int]],
         held_out: np.ndarray | None = None,
-        symbols: Sequence[str] | None = None,
+        symbols: Sequence[str | int] | None = None,
     ) -> "Language":
         """Encode sequences of symbols. The vocabulary is the symbols that occur, unless given."""
-        rows = list(messages)
-        if symbols is None:
-            symbols = sorted({s for row in rows for s in row}, key=lambda s: (len(s), s))
-        index = {symbol: i for i, symbol in enumerate(symbols)}
+        rows = [_spelt(message) for message in messages]
+        used = {symbol for row in rows for symbol in row}
+        names = sorted(used, key=lambda s: (len(s), s)) if symbols is None else _spelt(symbols)
+        index = {symbol: i for i, symbol in enumerate(names)}
+        if unknown := used - set(index):
+            raise GamebiasError(
+                f"A message holds '{min(unknown)}', which is not among the symbols."
+            )
+        if meanings.shape[1] and len(meanings) != len(rows):
+            raise GamebiasError(f"There are {len(meanings):,} meanings but {len(rows):,} messages.")
         codes = np.full((len(rows), max(map(len, rows), default=0)), PAD, dtype=np.int32)
         for code, row in zip(codes, rows, strict=True):
             code[: len(row)] = [index[symbol] for symbol in row]
-        return cls(meanings.reset_index(drop=True), codes, tuple(symbols), held_out)
+        return cls(meanings.reset_index(drop=True), codes, tuple(names), held_out)
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame, symbols: Sequence[str] | None = None) -> "Language":
-        """Undo `to_frame`."""
+        """Undo `to_frame`. The rows keep their order, and a run's `item` column is left out."""
         held_out = (table["split"] == "test").to_numpy() if "split" in table else None
-        meanings = table.drop(columns=["split", "message"], errors="ignore")
+        meanings = table.drop(columns=["split", "message", item_column(table)], errors="ignore")
         return cls.from_messages(meanings, [m.split() for m in table["message"]], held_out, symbols)
+
+    def on(self, dataset: Dataset) -> "Language":
+        """This language, with what its dataset knows: the copies, and the kinds of attribute."""
+        return replace(
+            self, copies=dataset.input_ids, numeric=dataset.numeric, circular=dataset.circular
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """The attributes, then `split` if there is one, then `message` as in "3 0 6"."""
@@ -65,3 +88,38 @@ class Language:
     @property
     def lengths(self) -> np.ndarray:
         return (self.messages != PAD).sum(axis=1)
+
+
+def item_column(table: pd.DataFrame) -> str | None:
+    """The column after `message` in which a run numbers its rows, if this table has one.
+
+    It is called `item`, with an underscore added for as long as an attribute has that name.
+    """
+    names = list(table.columns)
+    if "message" not in names[1:-1]:
+        return None
+    at = names.index("message")
+    name, attributes = names[at + 1], set(names[:at]) - {"split"}
+    if not attributes or not re.fullmatch("item_*", str(name)):
+        return None
+    numbers = table[name].astype(str)
+    # The numbers repeat where several runs' files were joined, and those have a split.
+    identifies = numbers.is_unique or names[at - 1] == "split"
+    return name if identifies and numbers.str.fullmatch(r"\d+(\.0*)?").all() else None
+
+
+def _spelt(message: Any) -> list[str]:
+    """Symbols as text, from a string, a list, an array or a tensor."""
+    symbols = message.tolist() if hasattr(message, "tolist") else message
+    if not isinstance(symbols, Iterable):
+        raise GamebiasError(
+            f"A message is a sequence of symbols: write [{symbols}], not {symbols}."
+        )
+    return [symbol if isinstance(symbol, str) else _whole_number(symbol) for symbol in symbols]
+
+
+def _whole_number(symbol: Any) -> str:
+    number = symbol.tolist() if hasattr(symbol, "tolist") else symbol
+    if isinstance(number, int) or (isinstance(number, float) and number.is_integer()):
+        return str(int(number))
+    raise GamebiasError(f"A symbol is text or a whole number, not {symbol!r}.")

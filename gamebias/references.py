@@ -28,4 +28,5 @@ def constant(dataset: Dataset, rng: np.random.Generator) -> Language:
 
 def _language(dataset: Dataset, messages: np.ndarray) -> Language:
     symbols = tuple(map(str, range(sum(dataset.sizes))))
-    return Language(dataset.meanings, messages.astype(np.int32), symbols, dataset.held_out)
+    language = Language(dataset.meanings, messages.astype(np.int32), symbols, dataset.held_out)
+    return language.on(dataset)

@@ -16,7 +16,7 @@ from gamebias.readers.languages import Corpus, read_corpus
 from gamebias.readers.measure import PERMUTATIONS, measure_corpus
 from gamebias.readers.table import brief
 
-OPTIONS = ("distance", "normalise", "permutations", "seed", "exact_limit")
+OPTIONS = ("distance", "normalise", "permutations", "seed", "exact_limit", "repeats")
 SIDE_BY_SIDE = 6  # more languages than this get a line each
 
 
@@ -58,6 +58,12 @@ def _parser() -> argparse.ArgumentParser:
         "--normalize",
         action="store_true",
         help="divide that distance by the longer message's length",
+    )
+    add(
+        "--repeats",
+        choices=["once", "keep"],
+        default="once",
+        help="count the copies of an item once between them (the default), or keep every row",
     )
     numbers = {
         "--permutations": (PERMUTATIONS, "of the Mantel test; 0 skips it"),

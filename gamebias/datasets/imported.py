@@ -21,4 +21,4 @@ def given(dataset: Dataset, rng: np.random.Generator, *, path: Path) -> np.ndarr
 
 def imported(dataset: Dataset, rng: np.random.Generator, *, path: Path, label: str) -> Language:
     messages = [message.split() for message in read_text_csv(path)["message"]]
-    return Language.from_messages(dataset.meanings, messages, dataset.held_out)
+    return Language.from_messages(dataset.meanings, messages, dataset.held_out).on(dataset)

@@ -12,29 +12,34 @@ def entropy(counts: np.ndarray) -> float:
     return -(shares * np.log2(shares)).sum()
 
 
-def posdis(attributes: np.ndarray, messages: np.ndarray) -> float:
+def posdis(attributes: np.ndarray, messages: np.ndarray, weights: np.ndarray) -> float:
     """The features are the positions. Having ended is one more value that a position can take."""
     item, position = np.nonzero(messages != PAD)
-    return _mean_gap(attributes, item, position, messages[item, position])
+    return _mean_gap(attributes, weights, item, position, messages[item, position])
 
 
-def bosdis(attributes: np.ndarray, messages: np.ndarray) -> float:
+def bosdis(attributes: np.ndarray, messages: np.ndarray, weights: np.ndarray) -> float:
     """The features are the symbols, and their values are how often they occur in a message."""
     item, position = np.nonzero(messages != PAD)
     symbol = messages[item, position].astype(np.int64)
     keys, counts = np.unique(symbol * len(messages) + item, return_counts=True)
-    return _mean_gap(attributes, keys % len(messages), keys // len(messages), counts)
+    return _mean_gap(attributes, weights, keys % len(messages), keys // len(messages), counts)
 
 
 def _mean_gap(
-    attributes: np.ndarray, item: np.ndarray, feature: np.ndarray, value: np.ndarray
+    attributes: np.ndarray,
+    weights: np.ndarray,
+    item: np.ndarray,
+    feature: np.ndarray,
+    value: np.ndarray,
 ) -> float:
     """The mean, over features that vary, of (I(f; best attribute) − I(f; second best)) / H(f).
 
-    `attributes` is (attributes, items). The other three list only the features that each item
-    has, so that the cost does not grow with the vocabulary. Being absent is a value too.
+    `attributes` is (attributes, items), and `weights` is (items,). The other three list only the
+    features that each item has, so that the cost does not grow with the vocabulary. Being absent
+    is a value too.
     """
-    n = attributes.shape[1]
+    n, weight = weights.sum(), weights[item]
     attributes = attributes[attributes.max(axis=1) > 0]
     if len(attributes) < 2:
         raise Undefined("it compares two attributes, and fewer than two vary")
@@ -43,20 +48,21 @@ def _mean_gap(
         feature * base + value, return_inverse=True, return_counts=True
     )
     owner = levels // base
-    present = np.bincount(feature)
+    present = np.bincount(feature, weight)
     varies = present > 0
-    varies[owner[counts == n]] = False
+    varies[owner[counts == len(weights)]] = False
     if not varies.any():
         raise Undefined("every message holds the same symbols, only in another order")
 
     # Everything below is n times its value in nats. n H = n log n − Σ count log count.
-    entropies = n * np.log(n) - _xlogx(n - present) - np.bincount(owner, _xlogx(counts))
+    shares = np.bincount(level, weight)
+    entropies = n * np.log(n) - _xlogx(n - present) - np.bincount(owner, _xlogx(shares))
     informations = []
     for codes in attributes:
-        totals = np.bincount(codes)
-        cells, joint = np.unique(level * len(totals) + codes[item], return_counts=True)
+        totals = np.bincount(codes, weights)
+        cells, joint = _tally(level * len(totals) + codes[item], weight)
         where_present = np.bincount(owner[cells // len(totals)], _xlogx(joint))
-        cells, having = np.unique(feature * len(totals) + codes[item], return_counts=True)
+        cells, having = _tally(feature * len(totals) + codes[item], weight)
         total = totals[cells % len(totals)]
         where_absent = np.bincount(cells // len(totals), _xlogx(total - having) - _xlogx(total))
         informations.append(entropies + where_present + where_absent)
@@ -64,5 +70,10 @@ def _mean_gap(
     return ((best - second) / entropies[varies]).mean()
 
 
+def _tally(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    distinct, where = np.unique(keys, return_inverse=True)
+    return distinct, np.bincount(where, weights)
+
+
 def _xlogx(counts: np.ndarray) -> np.ndarray:
-    return counts * np.log(np.maximum(counts, 1))
+    return counts * np.log(np.where(counts > 0, counts, 1))

@@ -3,16 +3,18 @@
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
+from gamebias.metrics.copies import Copies, Items, Repeats
 from gamebias.metrics.distances import Distance, Meanings, Messages
 from gamebias.metrics.information import bosdis, entropy, posdis
 from gamebias.metrics.mantel import mantel
-from gamebias.metrics.topsim import TooFine, topsim
+from gamebias.metrics.topsim import TooFine, correlations, histogram
 from gamebias.metrics.undefined import Undefined
 
 MEASURES = (
@@ -41,6 +43,7 @@ class Measures:
     items: int
     topsim_items: int  # fewer than `items` where topsim comes from a sample
     mantel_items: int  # likewise; 0 without the test
+    distinct_items: int = 0  # fewer than `items` where there are copies, whatever `repeats` is
 
 
 def measure_language(
@@ -53,6 +56,7 @@ def measure_language(
     exact_limit: int = EXACT_LIMIT,
     permutations: int = 0,
     seed: int = 0,
+    repeats: Repeats = "once",
 ) -> Measures:
     """Attributes are categories unless named in `numeric`, or in `circular` with their period.
 
@@ -60,19 +64,27 @@ def measure_language(
     asks for a Mantel test, and `seed` changes nothing else.
     """
     _check_settings(language, exact_limit, permutations, seed)
-    meanings = Meanings.of(language.meanings, numeric, circular or {})
+    if repeats not in get_args(Repeats):
+        raise GamebiasError(f"repeats must be 'once' or 'keep', not {repeats!r}.")
+    table = language.meanings
+    meanings = Meanings.of(table, numeric or language.numeric, circular or language.circular)
     messages = Messages.of(language.messages, distance, normalise)
+    copies = Copies.of(language.copies, meanings, messages)
+    distinct_items = int(copies.groups.max()) + 1
+    if repeats == "keep":
+        copies = Copies.of(np.arange(len(language)), meanings, messages)
+    items = copies.items()
     test = MANTEL if permutations else ()
     values = dict.fromkeys(MEASURES + test, np.nan)
-    values["message_entropy"] = entropy(np.bincount(messages.ids))
-    values["mean_length"] = language.lengths.mean()
+    values["message_entropy"] = entropy(np.bincount(messages.ids[items.rows], items.weights))
+    values["mean_length"] = np.average(language.lengths[items.rows], weights=items.weights)
     undefined: dict[str, str] = {}
     affordable = int(exact_limit * LONG_MESSAGE / max(values["mean_length"], LONG_MESSAGE))
-    size = min(len(language), max(affordable, 3))
+    size = max(affordable, 3)
 
-    def sample(limit: int) -> tuple[Meanings, Messages]:
-        items = _shuffled(language.meanings, messages)[:limit]
-        return meanings.take(items), messages.take(items)
+    def sample(count: int, budget: int, columns: list[int]) -> Items:
+        keys = [pd.factorize(table.iloc[:, i].astype(str), sort=True)[0] for i in columns]
+        return copies.sample([*keys, messages.ids], count, budget)
 
     @contextmanager
     def computing(*names: str) -> Iterator[None]:
@@ -81,30 +93,35 @@ def measure_language(
         except Undefined as reason:
             undefined.update(dict.fromkeys(names, str(reason)))
 
+    columns = list(range(table.shape[1]))
+    used = sample(size, size, columns) if len(items.rows) > size else items
+    tested = used
     with computing("topsim", "topsim_spearman", "posdis", "bosdis", *test):
         _check_variety(meanings, messages)
         with computing("topsim", "topsim_spearman", *test):
             try:
-                scores = (
-                    topsim(*sample(size)) if size < len(language) else topsim(meanings, messages)
-                )
+                counted = histogram(meanings, messages, used)
             except TooFine:
                 size = CONTINUOUS_LIMIT
-                scores = topsim(*sample(size))
-            values["topsim"], values["topsim_spearman"] = scores
+                used = sample(size, size, columns)
+                counted = histogram(meanings, messages, used)
+            values["topsim"], values["topsim_spearman"] = correlations(counted)
             if test:
+                tested = sample(min(size, MANTEL_LIMIT), min(size, 2000), columns)
                 with computing(*test):
-                    outcome = mantel(*sample(min(size, MANTEL_LIMIT)), permutations, seed)
+                    outcome = mantel(meanings, messages, tested, permutations, seed)
                     values.update(zip(test, outcome, strict=True))
                     if np.isnan(values["mantel_z"]):
                         undefined["mantel_z"] = "every permutation has the same topsim"
+        arguments = meanings.codes[:, items.rows], language.messages[items.rows], items.weights
         with computing("posdis"):
-            values["posdis"] = posdis(meanings.codes, language.messages)
+            values["posdis"] = posdis(*arguments)
         with computing("bosdis"):
-            values["bosdis"] = bosdis(meanings.codes, language.messages)
+            values["bosdis"] = bosdis(*arguments)
     values = {name: round(float(value), DECIMALS) + 0.0 for name, value in values.items()}
     values["distinct_messages"] = len(messages.distinct)
-    return Measures(values, undefined, len(language), size, min(size, MANTEL_LIMIT) if test else 0)
+    sizes = len(language), used.covered, tested.covered if test else 0, distinct_items
+    return Measures(values, undefined, *sizes)
 
 
 def _check_settings(language: Language, exact_limit: int, permutations: int, seed: int) -> None:
@@ -125,10 +142,3 @@ def _check_variety(meanings: Meanings, messages: Messages) -> None:
         raise Undefined("the language has only one message")
     if not meanings.codes.any():
         raise Undefined("every item has the same meaning")
-
-
-def _shuffled(table: pd.DataFrame, messages: Messages) -> np.ndarray:
-    """The same items first whatever the order of the rows, and for numbers as for their text."""
-    keys = [pd.factorize(column.astype(str), sort=True)[0] for _, column in table.items()]
-    order = np.lexsort([messages.ids, *reversed(keys)])
-    return order[np.random.default_rng(0).permutation(len(order))]

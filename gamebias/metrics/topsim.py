@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamebias.metrics.copies import Items
 from gamebias.metrics.distances import STEPS, Meanings, Messages
 from gamebias.metrics.undefined import Undefined
 
@@ -21,9 +22,9 @@ class Histogram(NamedTuple):
     pairs: np.ndarray
 
 
-def topsim(meanings: Meanings, messages: Messages) -> tuple[float, float]:
-    """The Pearson and Spearman correlations of the two distances, over all pairs of items."""
-    x, y, pairs = histogram(meanings, messages)
+def correlations(counted: Histogram) -> tuple[float, float]:
+    """Topsim: the Pearson and Spearman correlations of the two distances."""
+    x, y, pairs = counted
     if x.min() == x.max():
         raise Undefined("all pairs of meanings are the same distance apart")
     if y.min() == y.max():
@@ -31,21 +32,31 @@ def topsim(meanings: Meanings, messages: Messages) -> tuple[float, float]:
     return _pearson(x, y, pairs), _pearson(ranks(x, pairs), ranks(y, pairs), pairs)
 
 
-def histogram(meanings: Meanings, messages: Messages) -> Histogram:
-    """How many pairs have each combination of distances. Only one block of pairs is ever held."""
+def histogram(meanings: Meanings, messages: Messages, items: Items) -> Histogram:
+    """How many pairs of distinct items have each combination of distances.
+
+    Only one block of pairs is ever held.
+    """
+    if items.count < 2:
+        raise Undefined("all the items are copies of one")
     if meanings.graded and len(meanings.codes) * STEPS * messages.levels >= 2**63:
         raise Undefined("the messages are too long to normalise with this many attributes")
-    order = np.argsort(messages.ids)
-    meanings, messages = meanings.take(order), messages.take(order)
-    items = np.arange(len(order))
-    step = max(1, BLOCK_PAIRS // len(items))
+    order = np.argsort(messages.ids[items.rows])
+    meanings, messages = meanings.take(items.rows[order]), messages.take(items.rows[order])
+    groups, weights, places = items.groups[order], items.weights[order], np.arange(len(order))
+    step = max(1, BLOCK_PAIRS // len(order))
     found: list[tuple[np.ndarray, np.ndarray]] = []
-    for start in range(0, len(items) - 1, step):
+    for start in range(0, len(order) - 1, step):
         rows, columns = slice(start, start + step), slice(start + 1, None)
         cells = meanings.between(rows, columns)
         cells *= messages.levels
         cells += messages.between(rows, columns)
-        found.append(_count(cells[items[rows, None] < items[columns]]))
+        pairs = places[rows, None] < places[columns]
+        if items.vary:
+            pairs &= groups[rows, None] != groups[columns]
+            found.append(_count(cells[pairs], np.outer(weights[rows], weights[columns])[pairs]))
+        else:
+            found.append(_count(cells[pairs]))
         if sum(len(cells) for cells, _ in found[1:]) > MAX_CELLS // 2:
             found = [_merge(found)]
     cells, pairs = _merge(found)
@@ -60,11 +71,11 @@ def ranks(values: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
     return (np.cumsum(totals) - totals / 2)[where]
 
 
-def _count(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if cells.max() > BLOCK_PAIRS:
-        return np.unique(cells, return_counts=True)
-    counts = np.bincount(cells)
-    return np.flatnonzero(counts), counts[counts > 0]
+def _count(cells: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    if cells.max(initial=0) <= BLOCK_PAIRS:
+        counts = np.bincount(cells, weights)
+        return np.flatnonzero(counts), counts[counts > 0]
+    return np.unique(cells, return_counts=True) if weights is None else _merge([(cells, weights)])
 
 
 def _merge(found: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

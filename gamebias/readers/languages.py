@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gamebias.files import unquote
-from gamebias.language import Language
+from gamebias.language import Language, item_column
 from gamebias.readers.attributes import read_meanings, spread
 from gamebias.readers.formats import read_table
 from gamebias.readers.spelling import plain
@@ -71,6 +71,8 @@ def read_corpus(path: Path, reading: Reading, prefix: str = "--") -> Corpus:
 
 def corpus_of(table: Table, reading: Reading) -> Corpus:
     source = table.source
+    if item := item_column(table.cells):
+        table = replace(table, extras=(*table.extras, item))
     said = _message_columns(table, reading)
     by = table.find([reading.by] if reading.by else [])[:1]
     table = spread(table, _may_hold_lists(table, reading, said + by))
@@ -106,10 +108,9 @@ def corpus_of(table: Table, reading: Reading) -> Corpus:
 
 
 def _from_run(table: Table) -> bool:
-    return table.names[-2:] == ["split", "message"] and set(table.cells["split"]) <= {
-        "train",
-        "test",
-    }
+    item = item_column(table.cells)
+    names = table.names[: table.names.index(item)] if item else table.names
+    return names[-2:] == ["split", "message"] and set(table.cells["split"]) <= {"train", "test"}
 
 
 def _message_columns(table: Table, reading: Reading) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
+from gamebias.metrics.copies import Repeats
 from gamebias.metrics.distances import Distance
 from gamebias.metrics.measures import EXACT_LIMIT, measure_language
 from gamebias.options import check_options
@@ -28,6 +29,7 @@ def measure(
     permutations: int = PERMUTATIONS,
     seed: int = 0,
     exact_limit: int = EXACT_LIMIT,
+    repeats: Repeats = "once",
     **reading: Any,
 ) -> pd.DataFrame:
     """The measures, in a row for each language. The keywords are the command's flags.
@@ -55,6 +57,7 @@ def measure(
         permutations=permutations,
         seed=seed,
         exact_limit=exact_limit,
+        repeats=repeats,
     )
 
 

@@ -25,7 +25,7 @@ def language(meanings, messages):
 def random_rows(seed, items=30, lengths=(0, 6)):
     rng = np.random.default_rng(seed)
     messages = [rng.integers(4, size=rng.integers(*lengths)).tolist() for _ in range(items)]
-    return rng.integers(5, size=(items, 3)), messages
+    return rng.permutation(GRID)[:items], messages
 
 
 def naive(meanings, messages, meaning_distance, message_distance):
@@ -83,7 +83,10 @@ def test_graded_distances_tie_as_exact_fractions_do(seed):
         return int(a[0] != b[0]) + Fraction(line, span) + Fraction(min(turn % 20, -turn % 20), 10)
 
     result = measure_language(
-        language(rows * [1, 0.1, 0.1] + [0, 0.7, -3], messages), numeric=["b"], circular={"c": 2}
+        language(rows * [1, 0.1, 0.1] + [0, 0.7, -3], messages),
+        numeric=["b"],
+        circular={"c": 2},
+        repeats="keep",
     )
     expected = naive(rows, messages, exact, editdistance.eval)
     assert topsims(result) == pytest.approx(expected, abs=1e-8)
@@ -147,7 +150,7 @@ def test_renaming_symbols_and_shuffling_rows_change_nothing(rows, names, random)
     ],
 )
 def test_an_undefined_measure_says_why(meanings, messages, names, reason):
-    result = measure_language(language(meanings, messages))
+    result = measure_language(language(meanings, messages), repeats="keep")
     assert tuple(result.undefined) == names
     assert all(reason in text for text in result.undefined.values())
     assert [name for name, value in result.values.items() if np.isnan(value)] == list(names)
