@@ -2,17 +2,30 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from gamebias.analysis.flags import Flag, in_brief, sentences
 from gamebias.analysis.selection import Pair
 from gamebias.analysis.statistics import POWER
-from gamebias.analysis.wording import count, interval, listed, number, p_value, percent, places_for
+from gamebias.analysis.verdicts import unseen_share
+from gamebias.analysis.wording import (
+    count,
+    interval,
+    listed,
+    number,
+    p_value,
+    percent,
+    places_for,
+    unseen,
+)
 
 if TYPE_CHECKING:
     from gamebias.analysis.study import Study
+
+MAX_IN_FULL = 4  # the pairs of a 2 × 2 design
 
 
 @dataclass(frozen=True)
@@ -34,10 +47,27 @@ class Answer:
     transfers: list[Finding]
     expressivity: Finding
     caveats: list[str]  # belong beside every verdict on this pair
+    flags: list[Flag] = field(default_factory=list)  # of its two conditions
+    has_order: bool = True  # false in a study without transfers
+    is_decided: bool = False  # whether the last of its findings is
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [self.compositionality, *[self.expressivity] * self.has_order]
+
+    @property
+    def cautions(self) -> list[str]:
+        """All that the page and the terminal put beside this pair's verdicts."""
+        return [*self.caveats, *sentences(self.flags)]
+
+    @property
+    def cautions_in_brief(self) -> str:
+        """The same, for a list of many pairs."""
+        return " ".join([*self.caveats, in_brief(self.flags)]).strip()
 
     def __str__(self) -> str:
-        parts = [self.compositionality, *self.transfers, self.expressivity, *self.caveats]
-        return "\n".join(map(str, parts))
+        first, *order = self.findings
+        return "\n".join(map(str, [first, *self.transfers, *order, *self.cautions]))
 
 
 def find_answers(study: "Study") -> list[Answer]:
@@ -47,8 +77,8 @@ def find_answers(study: "Study") -> list[Answer]:
     scores = {name: study.score_name(measure) for name, measure in study.measures.items()}
     answers = []
     for pair, order in zip(study.pairs, study.expressivity.itertuples(), strict=True):
-        findings = []
-        for row in tests[pair.a.name, pair.b.name]:
+        findings, rows = [], tests[pair.a.name, pair.b.name]
+        for row in rows:
             measure = study.measures[str(row.measure)]
             name = scores[measure.name] or measure.label
             verdict = _transfer(row, measure.target) if measure.target else _compositionality(row)
@@ -61,16 +91,34 @@ def find_answers(study: "Study") -> list[Answer]:
             compositionality=findings[0],
             transfers=findings[1:],
             expressivity=_expressivity(order),
-            caveats=_caveats(pair),
+            caveats=_caveats(pair) + _unseen(rows, str(order.outcome), study.choices.level),
+            flags=[*study.flags[pair.a], *study.flags[pair.b]],
+            has_order=study.has_transfers,
+            is_decided=(
+                order.outcome != "undecided"
+                if study.has_transfers
+                else rows[0].verdict != "inconclusive"
+            ),
         )
         answers.append(answer)
     return answers
 
 
+def main_answers(study: "Study") -> list[Answer]:
+    """Pairs with a reference language only give the scale, unless there are no others."""
+    return [answer for answer in study.answers if not answer.has_reference] or study.answers
+
+
+def shown_in_full(study: "Study") -> list[Answer]:
+    """The main answers, or none if they are too many to read one by one."""
+    answers = main_answers(study)
+    return answers if len(answers) <= MAX_IN_FULL else []
+
+
 def overview(study: "Study") -> list[str]:
     """For a study with no pair to compare, or too many to read one by one."""
     own = [c.name for c in study.conditions if c.kind != "reference"]
-    sentences = []
+    found = []
     for measure in study.main_measures:
         rows = study.summary[study.summary["measure"] == measure.name].sort_values("mean")
         rows = rows[rows["condition"].isin(own)] if own else rows
@@ -80,19 +128,19 @@ def overview(study: "Study") -> list[str]:
         ]
         if means:
             span = f"runs from {means[0]} to {means[-1]}" if len(means) > 1 else f"is {means[0]}"
-            sentences.append(f"Mean {measure.label} {span}.")
+            found.append(f"Mean {measure.label} {span}.")
     if not study.pairs:
-        return [*sentences, "There is no other condition to compare with, so there is no verdict."]
+        return [*found, "There is no other condition to compare with, so there is no verdict."]
     tests = study.comparisons
     tests = tests[(tests["measure"] == study.headline) & (tests["family"] == "primary")]
     outcomes = study.expressivity["outcome"][[not pair.has_reference for pair in study.pairs]]
     for what, verdicts in (("compositionality", tests["verdict"]), ("expressivity", outcomes)):
         ahead = ("higher", "lower", "more", "less")
         tally = Counter("greater on one side" if v in ahead else v for v in verdicts)
-        if tally:
+        if tally and (what == "compositionality" or study.has_transfers):
             counts = listed([f"{words} in {n:,}" for words, n in tally.most_common()])
-            sentences.append(f"Of {count(len(verdicts), 'pair')}, {what} is {counts}.")
-    return sentences
+            found.append(f"Of {count(len(verdicts), 'pair')}, {what} is {counts}.")
+    return found
 
 
 def _sides(row: Any) -> tuple[str, str]:
@@ -136,7 +184,7 @@ def _evidence(row: Any, name: str, level: float) -> str:
         units = f"{sizes[0]} against {sizes[1]} {row.unit}s, Welch's test"
     test, p = "Holm's", row.p_holm
     if row.verdict == "equivalent":
-        test, p = "equivalence", row.p_equivalent
+        test, p = "equivalence at Holm's", row.p_equivalent_holm
     test += " p < 0.001" if p < 0.001 else f" p = {p_value(p)}"
     text += f" ({percent(level)} interval {interval(low, high)}; {units}; {test}).{note}"
     if not pd.isna(row.seeds_needed):
@@ -156,6 +204,17 @@ def _expressivity(order: Any) -> Finding:
         "undecided": f"Expressivity is undecided between {a} and {b}.",
     }.get(order.outcome, f"{a} is more expressive than {b}.")
     return Finding(verdict, f"Definition 4.1: {order.reason}.")
+
+
+def _unseen(rows: list[Any], outcome: str, level: float) -> list[str]:
+    """For a pair with a verdict that rests on a test at the margin."""
+    bounded = [row for row in rows if row.verdict == "equivalent"]
+    if outcome in ("more", "less"):
+        bounded += [row for row in rows[1:] if row.verdict == "inconclusive"]
+    if not bounded:
+        return []
+    fewest = min(bounded, key=lambda row: row.n)
+    return [unseen(fewest.n, fewest.unit, unseen_share(fewest.n, 1 - level))]
 
 
 def _caveats(pair: Pair) -> list[str]:

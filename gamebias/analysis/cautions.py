@@ -1,21 +1,15 @@
-"""What could mislead a reader: missing and collapsed runs, unsettled curves, mixed versions."""
+"""What could mislead a reader of a whole study: missing runs, edited data, mixed versions."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from gamebias.analysis.collect import MACHINERY, Problem, Result, last_tenth
-from gamebias.analysis.measures import Measure
-from gamebias.analysis.statistics import mean, one_sample
-from gamebias.analysis.wording import count, listed, number
+from gamebias.analysis.collect import MACHINERY, Problem, Result
+from gamebias.analysis.flags import Flag, sentences
+from gamebias.analysis.wording import count, listed
 
 if TYPE_CHECKING:
     from gamebias.analysis.study import Study
-
-ALPHA = 0.05  # of the flags on curves, which are not verdicts
 
 
 def problems(study: "Study") -> list[Problem]:
@@ -31,7 +25,7 @@ def problems(study: "Study") -> list[Problem]:
             elif result.status == "failed":
                 found.append(Problem(name, "failed", result.record.error or ""))
             if result.is_trained and result.record.training and condition.kind != "reference":
-                if _has_collapsed(result):
+                if result.has_collapsed:
                     detail = "Every meaning has the same message, so there is no topsim."
                     found.append(Problem(name, "collapsed", detail))
                 elif undefined := result.record.training.undefined:
@@ -55,33 +49,11 @@ def unfinished(study: "Study") -> str | None:
     )
 
 
-def cautions(study: "Study") -> list[str]:
-    found = [unfinished(study), *_runs(study), *_curves(study), *_pooling(study)]
-    return [caution for caution in found if caution]
-
-
-def drift(curves: pd.DataFrame, margin: float) -> float | None:
-    """The last tenth's change from as many evaluations before it, if it is clear."""
-    size = int(last_tenth(curves.index.to_numpy()).sum())
-    change = curves.iloc[-size:].mean() - curves.iloc[-2 * size : -size].mean()
-    return _if_clear(change, margin / 4, margin)
-
-
-def fall(curves: pd.DataFrame, margin: float) -> float | None:
-    """The last tenth's change from the smoothed curve's peak, if it is clear."""
-    smooth = curves.rolling(max(1, len(curves) // 20)).mean()
-    if (level := smooth.mean(axis=1).dropna()).empty:
-        return None
-    final = curves[last_tenth(curves.index.to_numpy())].mean()
-    change = _if_clear(final - smooth.loc[level.idxmax()], margin, 2 * margin)
-    return change if change and change < 0 else None
-
-
-def _if_clear(changes: pd.Series, least: float, least_alone: float) -> float | None:
-    estimate = one_sample(changes.dropna().tolist())
-    size = abs(estimate.difference)
-    is_clear = size > least_alone if math.isnan(estimate.p) else size > least and estimate.p < ALPHA
-    return estimate.difference if is_clear else None
+def cautions(study: "Study", said: Collection[Flag] = ()) -> list[str]:
+    """All of them, but for the flags that have been `said` beside verdicts."""
+    flags = (flag for c in study.conditions for flag in study.flags[c] if flag not in said)
+    found = [unfinished(study), *_editions(study), *sentences(flags)]
+    return [caution for caution in (*found, *_runs(study), *_pooling(study)) if caution]
 
 
 def _missing(result: Result) -> str:
@@ -93,31 +65,20 @@ def _missing(result: Result) -> str:
     return f"It lacks the transfer to {listed(targets)}." if targets else ""
 
 
-def _has_collapsed(result: Result) -> bool:
-    return list(result.curves[None].get("distinct_messages", []))[-1:] == [1]
+def _editions(study: "Study") -> Iterator[str]:
+    readers = defaultdict(list)
+    for condition in study.requested:
+        if condition.edition:
+            readers[condition.edition.file, condition.edition.is_renamed].append(condition.name)
+    for (file, is_renamed), names in readers.items():
+        how = ", though only in its names or layout" if is_renamed else ""
+        yield (
+            f"The data file {file} changed between launches{how}. The runs on each version are "
+            f"kept apart: {listed(names)}."
+        )
 
 
 def _runs(study: "Study") -> Iterator[str]:
-    own = [c for c in study.conditions if c.kind != "reference"]
-    collapsed = [
-        f"{n} of {count(len(c.finished), 'run')} of {c.name}"
-        for c in own
-        if (n := sum(map(_has_collapsed, c.finished)))
-    ]
-    if collapsed:
-        yield (
-            f"The language collapsed to one message in {listed(collapsed)}. Such a run has no "
-            "topsim, so it is left out of that mean, but its scores count."
-        )
-    score = study.measures["test_score"]
-    idle = [
-        c for c in own if mean(list(c.sample(score).values())) <= c.score_level(None, "baseline")
-    ]
-    if idle:
-        yield (
-            f"On held-out items of their own game, the agents of {listed([c.name for c in idle])} "
-            "do no better than a listener that ignores the message."
-        )
     if single := [c.name for c in study.conditions if len(c.finished) == 1]:
         yield f"With a single seed, no test is possible for {listed(single)}."
     if copies := sum(problem.problem == "duplicate" for problem in study.skipped):
@@ -129,21 +90,6 @@ def _runs(study: "Study") -> Iterator[str]:
         )
     notes = (note for c in study.conditions for r in c.results for note in r.record.notes)
     yield from dict.fromkeys(notes)
-
-
-def _curves(study: "Study") -> Iterator[str]:
-    measures: list[Measure] = [*study.main_measures, study.measures["test_score"]]
-    flags = {drift: "Still changing at the end", fall: "Fallen from its peak"}
-    for measure in measures:
-        curves = {c: c.curves(measure) for c in study.conditions if c.kind != "reference"}
-        for flag, words in flags.items():
-            changes = [
-                f"{c.name} ({number(change, signed=True)})"
-                for c, curve in curves.items()
-                if len(curve) > 1 and (change := flag(curve, study.margin(measure, c)))
-            ]
-            if changes:
-                yield f"{words}: {measure.label}, for {listed(changes, 4)}."
 
 
 def _pooling(study: "Study") -> Iterator[str]:

@@ -1,12 +1,14 @@
 """The three claims of Guo et al. (2020), checked where a study has that paper's settings."""
 
+import math
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.selection import Pair
-from gamebias.analysis.wording import listed
+from gamebias.analysis.statistics import ROUNDING
+from gamebias.analysis.wording import listed, unseen
 from gamebias.config import Train, Transfer
 
 if TYPE_CHECKING:
@@ -22,7 +24,20 @@ CLAIMS = [
     ("Both languages generalise equally on the referential game.", "referential", "equivalent"),
     ("Reconstruction languages generalise better on reconstruction.", "reconstruction", "lower"),
 ]
-COLUMNS = ["claim", "result", "measure", "a", "b", "n", "difference", "ci_low", "ci_high", "note"]
+NUMBERS = ["difference", "ci_low", "ci_high"]
+CORRECTED = ["ci_low_corrected", "ci_high_corrected"]
+COLUMNS = ["claim", "result", "measure", "a", "b", "n", *NUMBERS, "note", "margin", *CORRECTED]
+
+
+def judge(claimed: str, verdict: str, low: float, high: float, margin: float) -> str:
+    """`low` and `high` end the corrected interval, which must exclude a claim to contradict it."""
+    claims = {"higher": (0, math.inf), "lower": (-math.inf, 0), "equivalent": (-margin, margin)}
+    least, most = claims[claimed]
+    if high < least - ROUNDING or low > most + ROUNDING:
+        return "contradicted"
+    if verdict == claimed:
+        return "reproduced"
+    return "negligible" if verdict == "equivalent" else "inconclusive"
 
 
 def check_claims(study: "Study") -> pd.DataFrame:
@@ -34,24 +49,36 @@ def check_claims(study: "Study") -> pd.DataFrame:
         tests = study.comparisons
         tests = tests[(tests["a"] == pair.a.name) & (tests["b"] == pair.b.name)]
         primary = {
-            study.measures[row["measure"]].target: row
+            study.measures[row["measure"]].target: _flipped(row) if is_flipped else row
             for row in tests[tests["family"] == "primary"].to_dict("records")
         }
-        for claim, target, expected in CLAIMS:
+        for claim, target, claimed in CLAIMS:
             entry = {"claim": claim, "result": "inconclusive", "a": a.name, "b": b.name}
             if (row := primary.get(target)) is None:
                 table.append(entry | {"n": 0, "note": f"There is no transfer to {target}."})
                 continue
-            verdict, numbers = row["verdict"], [row[k] for k in ("difference", "ci_low", "ci_high")]
-            if is_flipped:
-                verdict = {"higher": "lower", "lower": "higher"}.get(verdict, verdict)
-                numbers = [-numbers[0], -numbers[2], -numbers[1]]
-            if verdict != "inconclusive":
-                entry["result"] = "reproduced" if verdict == expected else "contradicted"
-            note = _departures(pair, study.measures[row["measure"]].settings)
-            entry |= dict(zip(("difference", "ci_low", "ci_high"), numbers, strict=True))
-            table.append(entry | {"measure": row["measure"], "n": row["n"], "note": note})
+            low, high = (row[key] for key in CORRECTED)
+            result = judge(claimed, row["verdict"], low, high, row["margin"])
+            notes = _departures(pair, study.measures[row["measure"]].settings)
+            if row["verdict"] == "equivalent":
+                notes.append(unseen(row["n"], row["unit"], row["unseen_share"]))
+            elif result == "inconclusive" and row["verdict"] != "inconclusive":
+                notes.append(
+                    "A significant difference leaves a claim inconclusive while its corrected "
+                    "interval still reaches what was claimed."
+                )
+            entry |= {key: row[key] for key in ("measure", "n", "margin", *NUMBERS, *CORRECTED)}
+            table.append(entry | {"result": result, "note": " ".join(notes)})
     return pd.DataFrame(table, columns=COLUMNS)
+
+
+def _flipped(row: dict) -> dict:
+    """The same row of comparisons.csv, for b minus a."""
+    verdict = {"higher": "lower", "lower": "higher"}.get(row["verdict"], row["verdict"])
+    flipped = row | {"verdict": verdict, "difference": -row["difference"]}
+    for low, high in (NUMBERS[1:], CORRECTED):
+        flipped |= {low: -row[high], high: -row[low]}
+    return flipped
 
 
 def _is_the_papers(pair: Pair) -> bool:
@@ -63,7 +90,7 @@ def _has_its_settings(condition: Condition) -> bool:
     return PARTS.items() <= condition.settings.items() and condition.changed <= LENGTH | SCHEDULE
 
 
-def _departures(pair: Pair, listener: dict) -> str:
+def _departures(pair: Pair, listener: dict) -> list[str]:
     notes = []
     epochs = sorted({c.settings["train.epochs"] for c in (pair.a, pair.b)})
     if epochs != [Train.epochs]:
@@ -76,4 +103,4 @@ def _departures(pair: Pair, listener: dict) -> str:
     for key, paper in vars(Transfer()).items():
         if key != "eval_every" and listener.get(key, paper) != paper:
             notes.append(f"transfer.{key} is {listener[key]:,}, where the paper has {paper:,}.")
-    return " ".join(notes)
+    return notes

@@ -43,6 +43,14 @@ class Result:
     def is_trained(self) -> bool:
         return None in self.curves
 
+    @property
+    def has_collapsed(self) -> bool:
+        return self.is_trained and list(self.curves[None].get("distinct_messages", []))[-1:] == [1]
+
+    @property
+    def has_outside_parts(self) -> bool:
+        return any(map(is_outside, self.config.values()))
+
     def score(self, key: str | None) -> Score | None:
         stage = self.record.training if key is None else self.record.transfers.get(key)
         return stage.score if stage and key in self.curves else None
@@ -69,6 +77,25 @@ def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
     return list(results.values()), problems
 
 
+def describe(run: Run) -> Result:
+    """A run's settings and status, without its curves."""
+    record, config = run.record(), run.config()
+    try:
+        result = Result(run, record, config, run.status(record), _settings(config))
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise GamebiasError(f"{run.path / 'config.yaml'} is damaged ({error!r}).") from error
+    if record.training and record.training.epochs != result.epochs:
+        # Its results stand until the longer training ends.
+        result.longer, result.settings["train.epochs"] = result.epochs, record.training.epochs
+        others = [word for word in record.overrides if not word.startswith("train.epochs=")]
+        record.overrides = [*others, f"train.epochs={result.epochs}"]
+    return result
+
+
+def is_outside(part: object) -> bool:
+    return type(part) is dict and not str(part.get("_target_", "gamebias.")).startswith("gamebias.")
+
+
 def last_tenth(epochs: np.ndarray) -> np.ndarray:
     """Which evaluations fall in the last tenth. The only row of a given language does."""
     return (10 * epochs > 9 * epochs[-1]) | (epochs == epochs[-1])
@@ -84,17 +111,10 @@ def final_values(curve: pd.DataFrame) -> dict[str, float]:
 
 
 def _read(run: Run) -> Result:
-    record, config = run.record(), run.config()
-    try:
-        result = Result(run, record, config, run.status(record), _settings(config))
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise GamebiasError(f"The settings of {run.path} are damaged ({error!r}).") from error
+    result = describe(run)
+    record = result.record
     if record.training is None:
         return result
-    if record.training.epochs != result.epochs:  # its results stand until the longer training ends
-        result.longer, result.settings["train.epochs"] = result.epochs, record.training.epochs
-        others = [word for word in record.overrides if not word.startswith("train.epochs=")]
-        record.overrides = [*others, f"train.epochs={result.epochs}"]
     stages: dict[str | None, Any] = {None: result.epochs}
     stages |= {key: t.settings.get("epochs") for key, t in record.transfers.items() if t.score}
     for key, epochs in stages.items():

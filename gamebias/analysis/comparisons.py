@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from gamebias.analysis import statistics
+from gamebias.analysis import statistics, verdicts
 from gamebias.analysis.conditions import Condition, Sample
-from gamebias.analysis.measures import OF_LANGUAGE, Measure
+from gamebias.analysis.measures import Measure
 from gamebias.analysis.selection import Pair
 from gamebias.analysis.wording import count
 
@@ -17,7 +17,8 @@ COLUMNS = [
     *("measure", "a", "b", "n", "difference", "ci_low", "ci_high", "test", "p", "p_holm"),
     *("verdict", "family", "mean_a", "mean_b", "n_a", "n_b", "unit", "effect_size", "margin"),
     *("p_equivalent", "p_noninferior_a", "p_noninferior_b", "seeds_needed", "seeds_needed_holm"),
-    *("differs_in", "note"),
+    *("differs_in", "note", "p_equivalent_holm", "p_noninferior_a_holm", "p_noninferior_b_holm"),
+    *("ci_low_corrected", "ci_high_corrected", "unseen_share"),
 ]
 
 
@@ -58,7 +59,7 @@ def shared_targets(pair: Pair, measures: Sequence[Measure]) -> list[Measure]:
 
 def obstacle(pair: Pair, measure: Measure) -> str | None:
     """Why the two conditions' values of this measure are not like for like, if they are not."""
-    if measure.name in OF_LANGUAGE:
+    if measure.is_of_language:
         return None
     groups = {key.partition(".")[0] for key in pair.differs_in}
     if pair.a.data != pair.b.data:
@@ -96,7 +97,7 @@ def _test(
     estimate = statistics.paired(x, y) if shared else statistics.welch(x, y)
     unit = "language" if "language" in (pair.a.unit, pair.b.unit) else "seed"
     notes = _missing(pair.a, measure, a) + _missing(pair.b, measure, b)
-    if measure.name in OF_LANGUAGE and x and y and _is_fixed(pair.a, x) and _is_fixed(pair.b, y):
+    if measure.is_of_language and x and y and _is_fixed(pair.a, x) and _is_fixed(pair.b, y):
         estimate = statistics.Estimate(estimate.difference)
         notes.append("each side is one fixed language, so no test is possible")
     elif min(len(x), len(y)) == 1:
@@ -128,7 +129,7 @@ def _test(
         "p_equivalent": estimate.p_equivalent(margin),
         "p_noninferior_a": estimate.p_above(-margin),
         "p_noninferior_b": estimate.p_below(margin),
-        "spread": estimate.spread,
+        "estimate": estimate,
         "differs_in": " ".join(pair.differs_in),
         "note": "; ".join(notes),
     }
@@ -149,15 +150,22 @@ def _is_fixed(condition: Condition, values: Sequence[float]) -> bool:
 
 
 def _decide(family: Sequence[dict[str, Any]], alpha: float) -> None:
+    is_corrected = any(row["family"] != "exploratory" for row in family)
+    if is_corrected:
+        estimates, margins = ([row[key] for row in family] for key in ("estimate", "margin"))
+        for row, decision in zip(family, verdicts.decide(estimates, margins, alpha), strict=True):
+            row |= vars(decision)
     tests = sum(row["test"] != "none" for row in family)
-    for row, adjusted in zip(family, statistics.holm([row["p"] for row in family]), strict=True):
-        is_corrected = row["family"] != "exploratory"
-        row["p_holm"] = adjusted if is_corrected else math.nan
-        p = adjusted if is_corrected else row["p"]
-        row["verdict"] = statistics.verdict(row["difference"], p, row["p_equivalent"], alpha)
+    sizes = {"seeds_needed": 1} | ({"seeds_needed_holm": tests} if is_corrected else {})
+    for row in family:
+        if not is_corrected:
+            numbers = row["difference"], row["p"], row["p_equivalent"]
+            row["verdict"] = statistics.verdict(*numbers, alpha)
+        if row["verdict"] == "equivalent":
+            row["unseen_share"] = verdicts.unseen_share(row["n"], alpha)
         if row["verdict"] == "inconclusive" and row["test"] != "none":
-            sizes = {"seeds_needed": 1} | ({"seeds_needed_holm": tests} if is_corrected else {})
+            spread, is_paired = row["estimate"].spread, row["test"] == "paired"
             for column, size in sizes.items():
                 row[column] = statistics.seeds_needed(
-                    row["spread"], row["margin"], alpha / size, is_paired=row["test"] == "paired"
+                    spread, row["margin"], alpha / size, is_paired=is_paired
                 )

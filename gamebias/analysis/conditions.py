@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gamebias.analysis.collect import Result
+from gamebias.analysis.editions import Edition, find_editions
 from gamebias.analysis.measures import Measure, game_order
 from gamebias.analysis.statistics import mean
 from gamebias.runs import Score
@@ -24,6 +25,7 @@ Sample = dict[tuple[Any, ...], float]  # by (seed, data, split), or by (language
 class Condition:
     results: list[Result]  # finished or not
     name: str = ""
+    edition: Edition | None = None  # of its data file, if that was edited between launches
 
     @cached_property
     def finished(self) -> list[Result]:
@@ -108,6 +110,9 @@ def find_conditions(results: Sequence[Result]) -> list[Condition]:
     for condition in conditions:
         condition.name = condition.name or condition.settings["game"]
     _tell_apart(conditions)  # a name made from settings may equal one that was given
+    for condition, edition in find_editions(conditions).items():
+        condition.name = _printable(f"{condition.name} ({edition.label})")
+        condition.edition = edition
     for same in _grouped(conditions, lambda c: c.name):
         for condition in same if len(same) > 1 else ():
             condition.name += f" {condition.results[0].record.id}"
@@ -187,15 +192,28 @@ def _tell_apart(conditions: Sequence[Condition]) -> None:
     for same in _grouped(conditions, lambda c: c.name):
         kinds = {condition.kind for condition in same}
         keys = [key for key in varying(same) if key != "language" or kinds != {"imported"}]
+        keys = [key for key in keys if len({repr(c.settings.get(key)) for c in same}) > 1]
         options = [key.partition(".")[2] for key in keys]
         for condition in same:
             words = [condition.name]
             for key, option in zip(keys, options, strict=True):
                 if key in condition.settings:
                     label = option if options.count(option) == 1 else key
-                    value = shown(key, condition.settings[key])
+                    value = _distinct(key, condition.settings[key], same)
                     words.append(f"{label}={value}" if option else value)
             condition.name = _printable(" ".join(words))
+
+
+def _distinct(key: str, value: Any, peers: Sequence[Condition]) -> str:
+    """A file goes by its name, and by as many of its folders as tell it from the others."""
+    if not (key.endswith(".path") and isinstance(value, str)):
+        return shown(key, value)
+    parts = PurePath(value).parts
+    others = {PurePath(str(peer.settings.get(key))).parts for peer in peers} - {parts}
+    depth = 1
+    while depth < len(parts) and any(other[-depth:] == parts[-depth:] for other in others):
+        depth += 1
+    return PurePath(*parts[-depth:]).as_posix()
 
 
 def _printable(name: str) -> str:

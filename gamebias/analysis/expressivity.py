@@ -14,14 +14,20 @@ from gamebias.analysis.wording import listed
 COLUMNS = ["a", "b", "outcome", "reason", "targets", "differs_in"]
 
 
+def is_noninferior(row: Any, side: str, alpha: float) -> bool:
+    """Whether that side is ahead, or else is shown not to be behind by as much as the margin."""
+    is_ahead = row.verdict == ("higher" if side == "a" else "lower")
+    return bool(is_ahead or getattr(row, f"p_noninferior_{side}_holm") < alpha)
+
+
 def outcome(rows: Sequence[Any], alpha: float) -> str:
     """How a stands to b, given their rows of comparisons.csv on every target game."""
     verdicts = {row.verdict for row in rows}
     if {"higher", "lower"} <= verdicts:
         return "incomparable"
-    if "higher" in verdicts and all(row.p_noninferior_a < alpha for row in rows):
+    if "higher" in verdicts and all(is_noninferior(row, "a", alpha) for row in rows):
         return "more"
-    if "lower" in verdicts and all(row.p_noninferior_b < alpha for row in rows):
+    if "lower" in verdicts and all(is_noninferior(row, "b", alpha) for row in rows):
         return "less"
     return "equivalent" if verdicts == {"equivalent"} else "undecided"
 
@@ -54,12 +60,12 @@ def _reason(rows: dict[str, Any], alpha: float) -> str:
     found = defaultdict(list)
     for target, row in rows.items():
         is_ahead = row.verdict == ("higher" if side == "a" else "lower")
-        is_noninferior = getattr(row, f"p_noninferior_{side}") < alpha
+        is_no_worse = is_noninferior(row, side, alpha)
         if row.verdict in ("higher", "lower"):
             found[f"{getattr(row, side)} is higher" if is_ahead else "lower"].append(target)
         elif row.test == "none":
             found["no test is possible"].append(target)
-        elif row.verdict == "inconclusive" and is_noninferior and verdicts & {"higher", "lower"}:
+        elif row.verdict == "inconclusive" and is_no_worse and verdicts & {"higher", "lower"}:
             found["non-inferior"].append(target)
         else:
             found[row.verdict].append(target)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gamebias.analysis.collect import Result
@@ -23,6 +23,10 @@ OF_OWN_GAME = {
     "test_attribute_accuracy": "own game, attribute accuracy",
 }
 
+# A curve's other columns are all measures, except for its clock, its schedule and its loss.
+NOT_MEASURES = {"epoch", "generation", "temperature", "train_loss", "peak"}
+DESCRIPTIVE = {"condition", "game", "language", "seed", "score", "candidates", "status", "run"}
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -39,7 +43,12 @@ class Measure:
 
     @property
     def is_tested(self) -> bool:
-        return self.column not in ("peak", "train_score")
+        return self.column != "peak" and not self.column.startswith("train_")
+
+    @property
+    def is_of_language(self) -> bool:
+        """As opposed to a score in some game, which is taken on each split."""
+        return self.key is None and not self.column.startswith(("train_", "test_"))
 
     def of(self, result: Result) -> float:
         return result.finals.get(self.key, {}).get(self.column, math.nan)
@@ -68,7 +77,31 @@ def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
             for t in transfers
             if (t.key, column) in recorded
         ]
+    known = {(measure.key, measure.column) for measure in measures}
+    further = sorted(recorded - known, key=lambda item: item[1])
+    taken = DESCRIPTIVE | {measure.name for measure in measures}
+    for stage in (None, *transfers):
+        for key, column in further:
+            is_skipped = column in NOT_MEASURES or column == "train_score"
+            if key == (stage.key if stage else None) and not is_skipped:
+                measure = _further(column, stage)
+                while measure.name in taken:
+                    measure = replace(measure, name=f"{measure.name}_")
+                taken.add(measure.name)
+                measures.append(measure)
     return {measure.name: measure for measure in measures}
+
+
+def _further(column: str, transfer: Measure | None) -> Measure:
+    """A game's own detail, or any other column, named as attribute accuracy is."""
+    split, _, detail = column.partition("_")
+    is_score = split in ("train", "test")
+    words = (detail if is_score else column).replace("_", " ")
+    words += ", training items" if split == "train" else ""
+    if transfer is None:
+        return Measure(column, f"own game, {words}" if is_score else words, column)
+    name = f"{column.removeprefix('test_')}_{transfer.name}"
+    return Measure(name, f"{transfer.label}, {words}", column, transfer.key, transfer.target)
 
 
 def _transfers(results: Sequence[Result]) -> list[Measure]:

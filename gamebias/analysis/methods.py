@@ -86,13 +86,15 @@ def _statistics(study: Study) -> Iterable[str]:
         f"Conditions were compared with two-sided {used}, with the "
         f"{' or the '.join(tests['unit'].unique())} as the unit, at the {percent(1 - level)} level "
         f"and with {percent(level)} intervals. Holm's correction covered {listed(families)}. "
-        "Equivalence was tested with two one-sided tests, at margins of "
+        "Equivalence was tested with two one-sided tests, with a Holm's correction of their own "
+        "over the same comparisons, at margins of "
         f"{listed([f'{margin:g} for {study.measures[name].label}' for name, margin in margins])}."
     )
     if study.targets:
         yield (
             "Following Definition 4.1 of Guo et al. (2020), a language is more expressive than "
-            "another if it is non-inferior on every target game and higher on at least one."
+            "another if it is non-inferior on every target game and higher on at least one. "
+            "The tests of non-inferiority shared the correction of the tests of equivalence."
         )
 
 

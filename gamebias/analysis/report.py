@@ -12,8 +12,8 @@ from typing import Any
 import jinja2
 
 from gamebias.analysis import latex, reproduce
-from gamebias.analysis.answers import overview
-from gamebias.analysis.cautions import unfinished
+from gamebias.analysis.answers import overview, shown_in_full
+from gamebias.analysis.cautions import cautions, unfinished
 from gamebias.analysis.figures import charts
 from gamebias.analysis.figures.style import colour
 from gamebias.analysis.methods import methods
@@ -23,7 +23,6 @@ from gamebias.analysis.wording import count, listed, percent
 from gamebias.files import atomic, csv_text
 
 MAX_ROWS = 300  # of a table on the page; its files have them all
-MAX_OPEN_ANSWERS = 3
 _OURS = re.compile(r"(figures|tables)/[^/\\:]+\.(png|pdf|csv|tex)")
 
 
@@ -77,16 +76,16 @@ def _page(study: Study, **content: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"count": count, "listed": listed, "percent": percent}
-    answers = [a for a in study.answers if not a.has_reference] or study.answers
-    is_short = 0 < len(answers) <= MAX_OPEN_ANSWERS
+    answers = shown_in_full(study)
     names = (str(r.config.get("study", "")) for c in study.conditions for r in c.finished)
     return environment.get_template("report.html.jinja").render(
         study=study,
         title=listed(list(dict.fromkeys(names))),
         unfinished=unfinished(study),
-        overview=[] if is_short else overview(study),
-        open_answers=answers if is_short else [],
-        closed_answers=study.answers[len(answers) * is_short :],
+        cautions=cautions(study, {flag for answer in answers for flag in answer.flags}),
+        overview=[] if answers else overview(study),
+        open_answers=answers,
+        closed_answers=study.answers[len(answers) :],
         colours={condition.name: colour(study, condition) for condition in study.drawn},
         max_rows=MAX_ROWS,
         **content,

@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gamebias.analysis.collect import Result
+from gamebias.analysis.collect import Result, is_outside
 from gamebias.analysis.study import Choices, Study
 from gamebias.config import Transfer, literal
 from gamebias.runs import TransferRecord
@@ -21,7 +21,7 @@ def commands(study: Study) -> list[str]:
     results = [result for condition in study.requested for result in condition.results]
     parts = [part for result in results for part in result.config.values()]
     parts += [t.settings["game"] for result in results for t in result.record.transfers.values()]
-    if any(map(_is_outside, parts)):
+    if any(map(is_outside, parts)):
         notes.append("# Some parts come from outside gamebias: add their --config-dir.")
     if _labels(study):
         notes.append(
@@ -83,7 +83,7 @@ def _overrides(result: Result) -> Iterator[Overrides]:
     """One launch for each set of transfer settings, in the order in which they were asked for."""
     own = {key: value for key, _, value in (w.partition("=") for w in result.record.overrides)}
     for key, value in result.settings.items():
-        if "." in key and _is_outside(result.config[key.partition(".")[0]]):
+        if "." in key and is_outside(result.config[key.partition(".")[0]]):
             own[key] = literal(value)  # its YAML file may not hold the class's defaults
     used = result.config | {"threads": result.record.threads or result.config.get("threads", 1)}
     for key, default in (("condition", None), ("headline", "topsim"), ("threads", 1)):
@@ -101,10 +101,6 @@ def _overrides(result: Result) -> Iterator[Overrides]:
         yield own | dict(listener) | {"transfer.games": f"[{','.join(sorted(entries))}]"}
     if not games:
         yield own | {"transfer.epochs": "0"}
-
-
-def _is_outside(part: object) -> bool:
-    return type(part) is dict and not str(part.get("_target_", "gamebias.")).startswith("gamebias.")
 
 
 def _game(transfer: TransferRecord) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -63,7 +63,7 @@ def select(conditions: Sequence[Condition], where: Mapping[str, Sequence[Any]]) 
     data = {c.data for c, _, settings in kept if all(key in settings for key in where)}
     if not data:
         raise GamebiasError("No run matches every --where at once. Leave one out.")
-    chosen = [Condition([r for d, r, _ in kept if d is c], c.name) for c in conditions]
+    chosen = [replace(c, results=[r for d, r, _ in kept if d is c]) for c in conditions]
     return [c for c in chosen if c.results and c.data in data]
 
 

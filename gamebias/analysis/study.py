@@ -15,6 +15,7 @@ from gamebias.analysis.answers import Answer, find_answers
 from gamebias.analysis.claims import check_claims
 from gamebias.analysis.collect import MACHINERY, Problem, collect
 from gamebias.analysis.conditions import Condition, find_conditions, varying
+from gamebias.analysis.flags import Flag, find_flags
 from gamebias.analysis.measures import Measure, find_measures
 from gamebias.analysis.selection import Pair, choose_pairs, select
 from gamebias.analysis.specimens import Specimen, typical
@@ -64,6 +65,15 @@ class Study:
         """The transfers that some run has finished."""
         done = {key for c in self.conditions for r in c.finished for key in r.curves}
         return [m for m in self.measures.values() if m.is_transfer and m.key in done]
+
+    @property
+    def has_transfers(self) -> bool:
+        """Whether any was asked for, finished or not."""
+        return any(measure.is_transfer for measure in self.measures.values())
+
+    @cached_property
+    def flags(self) -> dict[Condition, list[Flag]]:
+        return {condition: find_flags(self, condition) for condition in self.conditions}
 
     @cached_property
     def varying(self) -> list[str]:
@@ -190,7 +200,7 @@ class Study:
 
     @property
     def claims(self) -> pd.DataFrame:
-        """The paper's claims, each reproduced, contradicted or inconclusive, if it is its study."""
+        """The paper's claims, each with its result, where the study has the paper's settings."""
         return check_claims(self)
 
     @property

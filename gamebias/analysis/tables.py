@@ -8,9 +8,18 @@ from functools import cached_property
 import pandas as pd
 
 from gamebias.analysis.conditions import shown
-from gamebias.analysis.measures import OF_LANGUAGE, Measure
+from gamebias.analysis.measures import OF_OWN_GAME, Measure
+from gamebias.analysis.statistics import mean
 from gamebias.analysis.study import Study
-from gamebias.analysis.wording import MISSING, interval, number, p_value, percent, places_for
+from gamebias.analysis.wording import (
+    MISSING,
+    interval,
+    number,
+    p_value,
+    percent,
+    places_for,
+    unseen,
+)
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Table:
 
     @cached_property
     def numeric(self) -> list[bool]:
-        number_like = re.compile(rf"[\d\s.,+−±<\[\]]*|{MISSING}")
+        number_like = re.compile(rf"[\d\s.,+−±<\[\]]*(\(.*\))?|{MISSING}")
         return [all(map(number_like.fullmatch, map(str, self.text[c]))) for c in self.text]
 
 
@@ -34,13 +43,14 @@ def tables(study: Study) -> dict[str, Table]:
     found = {
         "claims": _claims(study),
         "summary": summary(study, study.main_measures),
-        "measures": summary(study, [m for m in others if m.name in OF_LANGUAGE]),
+        "measures": summary(study, [m for m in others if m.is_of_language]),
+        "details": summary(study, [m for m in others if _is_detail(m)]),
         "scores": _scores(study),
         "comparisons": comparisons(study, tests[~is_exploratory]),
         "exploratory": comparisons(study, tests[is_exploratory]),
         "expressivity": Table(
             "Definition 4.1 for each pair.",
-            order,
+            order if study.has_transfers else order[:0],
             order[["a", "b"]].assign(outcome=outcomes, **{"differ in": order["differs_in"]}),
         ),
         "conditions": _conditions(study),
@@ -60,11 +70,11 @@ def summary(study: Study, measures: list[Measure]) -> Table:
             cell = cells.get((condition.name, measure.name))
             row[measure.label] = _mean_and_sd(cell) if cell else MISSING
             if cell and cell["n"] != n:
-                row[measure.label] += f" [{cell['n']}]"
+                row[measure.label] += f" (n={cell['n']})"
         rows.append(row)
     caption = "Mean ± standard deviation of n seeds, or n imported languages."
-    if any("[" in cell for row in rows for cell in list(row.values())[2:]):
-        caption += " A number in brackets is that cell's n."
+    if any("(n=" in cell for row in rows for cell in list(row.values())[2:]):
+        caption += " A cell gives its own n where some of them have no value."
     return Table(caption, data, pd.DataFrame(rows))
 
 
@@ -92,9 +102,36 @@ def comparisons(study: Study, data: pd.DataFrame) -> Table:
     )
     if is_exploratory:
         caption += " These tests are exploratory: they are not corrected, and decide nothing."
+    if not (equal := data[data["verdict"] == "equivalent"]).empty:
+        fewest = equal.sort_values("n").iloc[0]
+        caption += " " + unseen(fewest["n"], fewest["unit"], fewest["unseen_share"])
     if any(row["verdict"].endswith("*") for row in rows):
         caption += " * The conditions differ in more than one setting."
     return Table(caption, data, pd.DataFrame(rows))
+
+
+def own_game(study: Study) -> Table:
+    """How well each condition's agents play the game that they were trained on."""
+    held_out, trained = study.measures["test_score"], study.measures.get("train_score")
+    data = study.summary[study.summary["measure"] == held_out.name]
+    cells = {row["condition"]: row for row in data.to_dict("records")}
+    rows = [
+        {
+            "condition": c.name,
+            "own game": c.scores(None)[0].name,
+            "training": number(mean(list(c.sample(trained).values())) if trained else math.nan),
+            "held out": _mean_and_sd(cells[c.name]),
+            "no message": number(c.score_level(None, "baseline")),
+        }
+        for c in study.conditions
+        if c.name in cells and c.scores(None)
+    ]
+    return Table("Mean scores on the agents' own game.", data, pd.DataFrame(rows))
+
+
+def _is_detail(measure: Measure) -> bool:
+    """A held-out score that one's own game adds, which the table of scores has no column for."""
+    return measure.column.startswith("test_") and measure.column not in OF_OWN_GAME
 
 
 def _difference(row: dict) -> str:
@@ -104,8 +141,8 @@ def _difference(row: dict) -> str:
 
 def _mean_and_sd(cell: dict) -> str:
     places = 1 if cell["measure"] == "distinct_messages" else 3
-    mean, sd = (number(cell[key], places=places) for key in ("mean", "sd"))
-    return mean if cell["n"] == 1 else f"{mean} ± {sd}"
+    centre, sd = (number(cell[key], places=places) for key in ("mean", "sd"))
+    return centre if cell["n"] == 1 else f"{centre} ± {sd}"
 
 
 def _scores(study: Study) -> Table:
@@ -143,19 +180,27 @@ def _scores(study: Study) -> Table:
 
 def _claims(study: Study) -> Table:
     data = study.claims
+    is_first = ~data.duplicated(["a", "b"])
     rows = [
         {
+            "compared": f"{row['a']} − {row['b']}" if starts_pair else "",
             "claim": row["claim"],
             "result": row["result"],
-            "compared": f"{row['a']} − {row['b']}",
             "difference": _difference(row),
             f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"]),
+            "corrected interval": interval(row["ci_low_corrected"], row["ci_high_corrected"]),
+            "margin": MISSING if math.isnan(row["margin"]) else f"{row['margin']:g}",
             "n": str(row["n"]),
         }
-        for row in data.to_dict("records")
+        for row, starts_pair in zip(data.to_dict("records"), is_first, strict=True)
     ]
     notes = [s.rstrip(".") + "." for note in data["note"] if note for s in note.split(". ")]
-    lead = "The claims of Guo et al. (2020). Results have Holm's correction, and intervals do not."
+    lead = (
+        "The claims of Guo et al. (2020). A claim is reproduced where the corrected test finds it, "
+        "and contradicted where the interval corrected for all of this report's tests excludes it."
+    )
+    if "negligible" in set(data["result"]):
+        lead += " A claimed difference is negligible if shown to be smaller than the margin."
     caption = " ".join([lead, *dict.fromkeys(notes)])
     return Table(caption, data, pd.DataFrame(rows))
 

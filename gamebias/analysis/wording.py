@@ -41,6 +41,14 @@ def count(n: float, noun: str) -> str:
     return f"{n:,.0f} {noun}{'' if n == 1 else 's'}"
 
 
+def unseen(n: int, unit: str, share: float) -> str:
+    """What stands beside a finding of equivalence or non-inferiority."""
+    return (
+        f"A bound within the margin holds for {unit}s like those seen: {count(n, unit)} cannot "
+        f"exclude that up to {share:.0%} of {unit}s behave otherwise, as by collapsing."
+    )
+
+
 def listed(items: Sequence[object], limit: int = 8) -> str:
     words = [str(item) for item in items]
     if len(words) > limit + 1:

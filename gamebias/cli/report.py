@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Column, Table
 
 from gamebias.analysis import Study, load_study, tables
-from gamebias.analysis.answers import Answer, overview
+from gamebias.analysis.answers import Answer, main_answers, overview, shown_in_full
+from gamebias.analysis.cautions import cautions
 from gamebias.errors import GamebiasError
 
-MAX_TABLES = 3  # with more pairs than this, only the means and the verdicts are printed
+MAX_FAILURES = 5
 MAX_LINES = 20
 MAX_MEASURES = 3  # side by side, in 80 columns
 
@@ -93,27 +95,44 @@ def _margins(words: Sequence[str]) -> dict[str, float]:
 
 
 def _print_study(console: Console, study: Study) -> None:
-    """Cautions and numbers first, so that the last line is the verdict of Definition 4.1."""
-    for run, problem, detail in study.problems.query("problem in ['failed', 'damaged']").values[:5]:
-        _say(console, f"{problem}: {run}: {detail}")
-    for caution in study.cautions:
-        _say(console, f"note: {caution}")
+    """Numbers first, then cautions, so that the last line is a verdict."""
+    if not (own_game := tables.own_game(study)).text.empty:
+        _print_table(console, own_game, list(own_game.text))
+    captions = []
     for start in range(0, len(study.main_measures), MAX_MEASURES):
         means = tables.summary(study, study.main_measures[start : start + MAX_MEASURES])
         _print_table(console, means, list(means.text))
-    answers = [a for a in study.answers if not a.has_reference] or study.answers
-    if 0 < len(answers) <= MAX_TABLES:
-        for answer in answers:
-            _print_pair(console, study, answer)
-        return
+        captions.append(means.caption)
+    _say(console, max(captions, key=len))
+    answers = shown_in_full(study)
+    _print_cautions(console, study, answers)
+    for answer in answers:
+        _print_pair(console, study, answer)
+    if not answers:
+        _print_overview(console, study)
+
+
+def _print_cautions(console: Console, study: Study, answers: Sequence[Answer]) -> None:
+    problems = study.problems
+    failed = problems[problems["problem"] == "failed"][:MAX_FAILURES]
+    damaged = problems[[problem.startswith("damaged") for problem in problems["problem"]]]
+    lines = [f"{what}: {run}: {why}" for run, what, why in (*failed.values, *damaged.values)]
+    beside_verdicts = {flag for answer in answers for flag in answer.flags}
+    lines += [f"note: {caution}" for caution in cautions(study, beside_verdicts)]
+    if lines:
+        _say(console, "\n".join(["", *lines]))
+
+
+def _print_overview(console: Console, study: Study) -> None:
     _say(console, "\n" + "\n".join(overview(study)))
+    answers = main_answers(study)
     if len(answers) > MAX_LINES:
-        answers = sorted(answers, key=lambda answer: answer.outcome == "undecided")[:MAX_LINES]
+        answers = sorted(answers, key=lambda answer: not answer.is_decided)[:MAX_LINES]
         _say(console, f"Here are {MAX_LINES} pairs, decided ones first. The report has them all.")
     if answers:
-        _say(console, "\nDefinition 4.1:")
+        _say(console, "\nDefinition 4.1:" if study.has_transfers else "\nCompositionality:")
     for answer in answers:
-        _say(console, " ".join([answer.expressivity.verdict, *answer.caveats]))
+        _say(console, f"{answer.findings[-1].verdict} {answer.cautions_in_brief}".strip())
 
 
 def _print_pair(console: Console, study: Study, answer: Answer) -> None:
@@ -121,33 +140,47 @@ def _print_pair(console: Console, study: Study, answer: Answer) -> None:
     rows = tests[(tests["a"] == answer.a) & (tests["b"] == answer.b)]
     _say(console, f"\na = {answer.a}, b = {answer.b}")
     table = tables.comparisons(study, rows)
+    table.text["verdict"] = list(rows["verdict"])  # a confound is spelt out below, not starred
     _print_table(console, table, [c for c in table.text if c not in ("a", "b", "d", "margin")])
     for measure, note in rows.loc[rows["note"] != "", ["measure", "note"]].values:
         _say(console, f"{study.measures[measure].label}: {note}.")
-    verdict = answer.expressivity
-    _say(console, "\n".join(["", *answer.caveats, verdict.evidence, verdict.verdict]))
+    lines = ["", *(f"caution: {caution}" for caution in answer.cautions)]
+    if answer.has_order:
+        lines.append(answer.expressivity.evidence)
+    _say(console, "\n".join([*lines, answer.findings[-1].verdict]))
 
 
 def _print_table(console: Console, table: tables.Table, columns: list[str]) -> None:
+    """No cell is cut or folded. Names too long to stand beside their numbers go above them."""
+    rows = table.text[:MAX_LINES]
+    lines = _laid_out(table, columns)
+    if max(map(cell_len, lines)) > console.width:
+        numbers = ["  " + line for line in _laid_out(table, columns[1:])]
+        lines = numbers[: -len(rows)]
+        for name, line in zip(rows[columns[0]], numbers[-len(rows) :], strict=True):
+            lines += [name, line]
+    _say(console, "\n".join(["", *lines]))
+    if (more := len(table.text) - MAX_LINES) > 0:
+        _say(console, f"and {more} more")
+
+
+def _laid_out(table: tables.Table, columns: list[str]) -> list[str]:
+    """The table's lines, as wide as they need to be."""
     numeric = dict(zip(table.text, table.numeric, strict=True))
-    # A wide heading takes its room from the conditions' names, which then break mid-word.
     headings = {c: c.replace("transfer to ", "transfer to\n") for c in columns}
-    shown = Table(
-        *(
-            Column(heading, justify="right" if numeric[c] else "left", overflow="fold")
-            for c, heading in headings.items()
-        ),
+    grid = Table(
+        *(Column(text, justify="right" if numeric[c] else "left") for c, text in headings.items()),
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
         collapse_padding=True,
     )
     for row in table.text[columns].values[:MAX_LINES]:
-        shown.add_row(*row)
-    console.print()
-    console.print(shown)
-    if (more := len(table.text) - MAX_LINES) > 0:
-        _say(console, f"and {more} more")
+        grid.add_row(*row)
+    wide = Console(width=10_000, color_system=None, markup=False, emoji=False, highlight=False)
+    with wide.capture() as capture:
+        wide.print(grid)
+    return [line.rstrip() for line in capture.get().splitlines()]
 
 
 def _say(console: Console, text: str) -> None:

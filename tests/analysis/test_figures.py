@@ -90,6 +90,17 @@ def test_every_figure_draws_with_one_seed_no_topsim_and_a_missing_transfer(tmp_p
         study.figure(name).draw_without_rendering()
 
 
+def test_long_names_break_between_their_words_and_stay_inside_the_legend(tmp_path):
+    names = [f"summer_sweep_with_a_warm_channel_and_many_seeds_number_{i}" for i in range(1, 4)]
+    for length, name in enumerate(names, start=1):
+        write_condition(tmp_path, {"channel.length": length}, [0], condition=name)
+    figure = load_study(tmp_path).figure("topsim_against_transfer")
+    figure.draw_without_rendering()
+    (legend,) = figure.legends
+    assert [text.get_text().replace("_\n", "_") for text in legend.texts] == names
+    assert legend.get_window_extent().width <= figure.bbox.width
+
+
 def test_an_unknown_figure_lists_the_known_ones(study):
     with pytest.raises(GamebiasError, match="transfer_matrix"):
         study.figure("matrix")

@@ -71,7 +71,76 @@ def test_a_data_file_counts_by_content(tmp_path):
         write_run(tmp_path, seed, {"dataset": "table", "dataset.path": path}, data=data)
     study = load_study(tmp_path)
     assert sorted(len(c.results) for c in study.conditions) == [1, 2]
-    assert len(set(names(study))) == 2
+    assert sorted(names(study)) == ["path=a/zoo.csv", "path=b/zoo.csv"]
+
+
+def on_zoo(folder, settings, data, started, items=216, fingerprint=None):
+    run = write_run(
+        folder, 0, settings | {"dataset": "table", "dataset.path": "zoo.csv"}, data=data
+    )
+    record = run.record()
+    record.started, record.data.fingerprint = started, fingerprint or data
+    record.data.train = items - record.data.test
+    run.save_record(record)
+
+
+@pytest.mark.parametrize("contents", ["xy", "yx"])
+def test_runs_on_an_edited_data_file_say_which_is_which(tmp_path, contents):
+    for data, started, items in zip(contents, ("2025-01", "2025-02"), (101, 99), strict=True):
+        for game in ({}, RECONSTRUCTION):
+            on_zoo(tmp_path, game, data, started, items)
+    study = load_study(tmp_path)
+    assert {c.name: c.data for c in study.conditions} == {
+        f"{game} ({which})": data
+        for game in ("referential", "reconstruction")
+        for which, data in zip(
+            ("earlier zoo.csv, 101 items", "later zoo.csv, 99 items"), contents, strict=True
+        )
+    }
+    assert "zoo.csv changed between launches." in study.cautions[0]
+
+
+def test_renamed_values_are_an_edit_too_but_another_option_is_not(tmp_path):
+    for data, started in (("x", "2025-02"), ("y", "2025-01")):
+        on_zoo(tmp_path / "renamed", {}, data, started, fingerprint="same")
+        on_zoo(tmp_path / "options", {"dataset.columns": data}, data, started)
+    study = load_study(tmp_path / "renamed")
+    assert {c.results[0].record.started: c.name for c in study.conditions} == {
+        "2025-01": "referential (earlier zoo.csv, 216 items)",
+        "2025-02": "referential (later zoo.csv, 216 items)",
+    }
+    assert "only in its names" in study.cautions[0]
+    assert names(load_study(tmp_path / "options")) == ["columns=x", "columns=y"]
+
+
+def test_further_columns_of_a_curve_are_exploratory_measures(tmp_path):
+    for settings, value in (({}, 0.7), ({"agent": "gru"}, 0.5), (RECONSTRUCTION, 0.1)):
+        further = dict.fromkeys(["test_rank", "train_rank", "novelty", "score"], value)
+        for run in write_condition(tmp_path, settings, range(3), temperature=1, **further):
+            key = next(iter(run.record().transfers))
+            curve = run.curve(key).assign(test_rank=value / 2, train_rank=value / 4)
+            run.save_curve(curve.to_dict("records"), key)
+    study = load_study(tmp_path)
+    run = study.runs.query("condition == 'referential lstm'").iloc[0]
+    assert list(run[["test_rank", "train_rank", "novelty", "score_"]]) == [0.7] * 4
+    assert run["rank_transfer_referential"] == 0.35
+    assert run["train_rank_transfer_referential"] == 0.175
+    assert run["score"] == "accuracy"
+    assert "temperature" not in run
+    tests = study.comparisons.set_index("measure")
+    further = tests.loc[["test_rank", "novelty", "rank_transfer_referential"]]
+    assert set(further["family"]) == {"exploratory"}
+    # A game's detail is compared only within that game.
+    assert list(further["differs_in"]) == ["agent"] + ["agent", "game"] * 2
+
+
+def test_agents_a_little_above_chance_are_flagged_in_transfers_too(tmp_path):
+    for seed, score in enumerate([0.47, 0.53, 0.62]):
+        write_run(tmp_path, seed, transfers={"referential": score, "reconstruction": 0.95})
+    (idle,) = [caution for caution in load_study(tmp_path).cautions if "ignores" in caution]
+    assert (
+        "transfer to referential, the fresh listeners of referential (0.540 against 0.500)" in idle
+    )
 
 
 def test_a_given_name_is_used_and_extended_where_it_is_shared(tmp_path):
@@ -187,7 +256,11 @@ def test_a_study_with_nothing_finished_says_so(tmp_path):
 
 
 def test_drift_falls_idle_agents_and_mixed_versions_are_flagged(tmp_path):
-    assert load_study(write_paper(tmp_path / "settled")).cautions == []
+    assert load_study(write_paper(tmp_path / "settled")).cautions == [
+        f"The {stage} is far shorter than the paper's for referential and reconstruction: "
+        f"100 epochs, not {papers}."
+        for stage, papers in (("training", "10,000"), ("transfer", "5,000"))
+    ]
     overfit = {"reconstruction": lambda epoch: np.where(epoch < 40, 0.92, 0.9)}
     for seed in range(3):
         rising = {"topsim": lambda epoch: epoch / 500, "test_score": lambda epoch: 0.5 + 0 * epoch}
@@ -196,7 +269,7 @@ def test_drift_falls_idle_agents_and_mixed_versions_are_flagged(tmp_path):
     record.versions["gamebias"] = "0.2.0"
     record.earlier = [{"versions": {"my_game": digest}} for digest in "ab"]
     run.save_record(record)
-    idle, drift, fall, versions = load_study(tmp_path / "other").cautions
+    idle, drift, fall, _, _, versions = load_study(tmp_path / "other").cautions
     assert "no better than a listener that ignores the message" in idle
     assert drift == "Still changing at the end: topsim, for referential (+0.020)."
     assert fall == "Fallen from its peak: transfer to reconstruction, for referential (−0.020)."
@@ -217,7 +290,7 @@ def test_claims_can_be_contradicted_or_inconclusive_and_need_the_papers_settings
     write_condition(tmp_path, {})
     write_condition(tmp_path, RECONSTRUCTION, means=(0.4, 0.8, 0.9), sd=(0.002, 0.002, 0.1))
     results = list(load_study(tmp_path).claims["result"])
-    assert results == ["contradicted", "contradicted", "inconclusive"]
+    assert results == ["negligible", "contradicted", "inconclusive"]
     shutil.rmtree(tmp_path)
     longer = {"channel.length": 4}
     assert study_of(tmp_path, longer, RECONSTRUCTION | longer).claims.empty

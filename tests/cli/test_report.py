@@ -1,10 +1,13 @@
+import html
 import json
+import math
 import shlex
-from itertools import islice
+from itertools import islice, product
 
 import pandas as pd
 import pytest
 
+from gamebias.analysis import load_study
 from gamebias.analysis.figures import charts
 from gamebias.cli import main
 from tests.analysis.simulated import write_condition, write_paper, write_run
@@ -58,6 +61,69 @@ def test_many_pairs_are_summed_up(tmp_path, capsys):
     output = capsys.readouterr().out
     assert "from 0.100 for length=1 (1 seed) to 0.800 for length=8" in output
     assert "Of 28 pairs, compositionality is inconclusive in 28." in output
+
+
+def at_chance(study, conditions):
+    for settings in conditions:
+        write_condition(study, settings, range(3), means=(0.1, 0.5, 0.861), sd=0.0002)
+
+
+def test_each_pairs_cautions_stand_beside_its_verdicts_in_the_terminal_and_the_page(
+    tmp_path, capsys
+):
+    at_chance(tmp_path / "study", [{}, {"agent": "gru"}])
+    assert main(["report", "study"]) == 0
+    beside = capsys.readouterr().out.partition("\na = gru, b = lstm\n")[2]
+    page = html.unescape((tmp_path / "study/report/index.html").read_text())
+    box = page.partition('<div class="answer">')[2].partition("</div>")[0]
+    assert beside.endswith("gru and lstm are equivalent in expressivity.\n")
+    cautions = load_study("study").answers[0].cautions
+    assert all(caution in beside and caution in box for caution in cautions)
+    for words in ("own game", "transfer to referential", "far shorter", "up to 63% of seeds"):
+        assert words in " ".join(cautions)
+
+
+def test_in_a_list_of_many_pairs_each_verdict_has_its_cautions(tmp_path, capsys):
+    at_chance(tmp_path / "study", [{"channel.length": length} for length in range(1, 5)])
+    assert main(["report", "study"]) == 0
+    verdicts = capsys.readouterr().out.partition("Definition 4.1:\n")[2].splitlines()
+    assert len(verdicts) == 6
+    for line in verdicts:
+        assert line.endswith("no better than ignoring the message; far shorter than the paper's.")
+
+
+@pytest.mark.parametrize("conditions", [2, 4])
+def test_without_transfers_there_is_no_definition_4_1(tmp_path, capsys, conditions):
+    for length, seed in product(range(conditions), range(2)):
+        write_run(tmp_path / "study", seed, {"channel.length": length}, topsim=length / 10)
+    assert main(["report", "study"]) == 0
+    output = capsys.readouterr().out
+    assert "is more compositional than" in output.splitlines()[-1]
+    for text in (output, (tmp_path / "study/report/index.html").read_text()):
+        assert "Definition 4.1" not in text
+        assert "xpressiv" not in text
+
+
+def test_it_gives_the_own_games_score_and_explains_a_smaller_n(tmp_path, capsys):
+    for seed, topsim in enumerate([0.3, 0.5, math.nan]):
+        write_run(tmp_path / "study", seed, topsim=topsim, test_score=0.7 + seed / 10)
+    assert main(["report", "study"]) == 0
+    output = " ".join(capsys.readouterr().out.split())
+    assert "referential accuracy 0.980 0.800 ± 0.100 0.500" in output
+    assert "referential 3 0.400 ± 0.141 (n=2)" in output
+    assert "its own n where some of them have no value" in output
+
+
+def test_long_names_stay_whole_above_their_numbers(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    names = [f"a-condition-with-a-very-long-name-that-differs-only-at-the-end-{i}" for i in (1, 2)]
+    for name, agent, topsim in zip(names, ("lstm", "gru"), (0.3, 0.4), strict=True):
+        means = (topsim, 0.9, 0.9)
+        write_condition(tmp_path / "study", {"agent": agent}, range(2), means, 0, condition=name)
+    assert main(["report", "study"]) == 0
+    output = " ".join(capsys.readouterr().out.split())
+    assert f"{names[0]} 2 0.300 ± 0.000" in output
+    assert f"{names[1]} 2 0.400 ± 0.000" in output
 
 
 def test_names_stay_text_in_the_terminal(tmp_path, capsys):

@@ -127,7 +127,8 @@ def against_topsim(study: Study) -> Figure:
     headline = study.measures[study.headline]
     conditions = [c for c in study.drawn if c.sample(headline)]
     names = [label(condition.name, 32) for condition in conditions]
-    legend = 0.7 * row_height(names) * math.ceil(len(names) / 3)
+    across = 3 if all(len(condition.name) <= 24 for condition in conditions) else 2
+    legend = 0.7 * row_height(names) * math.ceil(len(names) / across)
     figure, axes = panels(len(study.targets), 2.6, columns=2, extra=legend)
     for panel, target in zip(axes, study.targets, strict=True):
         for condition in conditions:
@@ -137,7 +138,7 @@ def against_topsim(study: Study) -> Figure:
         panel.set(xlabel=headline.label, ylabel=measure_label(study, target))
         panel.locator_params(axis="x", nbins=5)
     keys = [Line2D([], [], ls="", **look(study, condition)) for condition in conditions]
-    figure.legend(keys, names, loc="outside lower center", ncols=3, columnspacing=0.8)
+    figure.legend(keys, names, loc="outside lower center", ncols=across, columnspacing=0.8)
     return figure
 
 

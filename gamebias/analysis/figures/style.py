@@ -1,6 +1,7 @@
 """What all figures share: type, colours, labels and panels."""
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -50,7 +51,18 @@ def look(study: Study, condition: Condition) -> dict[str, Any]:
 
 def label(text: object, width: int = 28) -> str:
     """Wrapped, and with no dollar sign left to start mathtext."""
-    return textwrap.fill(str(text), width, break_on_hyphens=False).replace("$", r"\$")
+    words = [piece for word in str(text).split() for piece in _pieces(word, width)]
+    return textwrap.fill(" ".join(words), width, break_on_hyphens=False).replace("$", r"\$")
+
+
+def _pieces(word: str, width: int) -> list[str]:
+    """A word that is longer than a line breaks after its punctuation, as in a_long_name."""
+    pieces = [""]
+    for part in re.split(r"(?<=[-_/=])", word):
+        if pieces[-1] and len(pieces[-1] + part) > width:
+            pieces.append("")
+        pieces[-1] += part
+    return pieces
 
 
 def measure_label(study: Study, measure: Measure, width: int = 28) -> str:
