@@ -9,6 +9,7 @@ from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch
 from gamebias.games.choice import Choice
+from gamebias.games.nearest import Nearest
 from gamebias.layers.batch import on_device
 from gamebias.options import Depth, Several
 
@@ -53,10 +54,11 @@ class Referential(Choice):
             )
         self.score_among(score_candidates, candidates)
         self.count, self.redraw, self.codes = candidates - 1, redraw, dataset.codes
-        self.draw = self._draw_hard if distractors == "hard" else self._draw_random
         # Sorted by meaning, so that a target's copies are one block to step over.
         self.pool = dataset.train[np.argsort(self.meaning_ids[dataset.train], kind="stable")]
         self.pool_ids = self.meaning_ids[self.pool]
+        hard = distractors == "hard"
+        self.draw = Nearest(self.codes, self.pool, self.count) if hard else self._draw_random
 
     def prepare(self, batch_size: int, rng: np.random.Generator) -> None:
         if not self.redraw:
@@ -84,10 +86,3 @@ class Referential(Choice):
         for row in np.flatnonzero((np.diff(np.sort(picks)) == 0).any(axis=1)):
             picks[row] = rng.choice(others[row], self.count, replace=False, shuffle=False)
         return self.pool[picks + (picks >= first[:, None]) * copies[:, None]]
-
-    def _draw_hard(self, targets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        distance = rng.random((len(targets), len(self.pool)))  # breaks ties
-        for attribute in self.codes.T:
-            distance += attribute[targets, None] != attribute[self.pool]
-        distance[self.meaning_ids[targets, None] == self.pool_ids] = np.inf
-        return self.pool[np.sort(distance.argpartition(self.count - 1)[:, : self.count])]
