@@ -10,8 +10,15 @@ from gamebias.dataset import Dataset
 
 
 def on_device(array: np.ndarray, device: torch.device) -> Tensor:
-    """Copy to the device without waiting for it. On the CPU nothing is copied."""
-    return torch.from_numpy(array).to(device, non_blocking=True)
+    """Copy to the device. On the CPU nothing is copied.
+
+    Only CUDA is not waited for, since it has read the array by the time it returns. An Apple GPU
+    may read it later, when it is gone. It has no float64 either, so there that becomes float32.
+    """
+    kind = torch.device(device).type
+    if kind == "mps" and array.dtype == np.float64:
+        array = array.astype(np.float32)
+    return torch.from_numpy(array).to(device, non_blocking=kind == "cuda")
 
 
 class Batch:

@@ -2,27 +2,64 @@
 
 import ctypes
 import platform
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
-from gamebias.errors import GamebiasError
+from gamebias.errors import GamebiasError, GamebiasWarning
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def resolve_device(name: str, slot: int = 0) -> torch.device:
-    """`auto` is CUDA where there is one, else the CPU. Workers take the GPUs in turn, by `slot`."""
-    gpus = torch.cuda.device_count()
-    if name == "auto":
-        name = "cuda" if gpus else "cpu"
-    device = torch.device(f"cuda:{slot % gpus}" if name == "cuda" and gpus else name)
-    if device.type == "cuda" and (device.index or 0) >= gpus:
-        raise GamebiasError(f"device={name}, but torch sees {gpus} CUDA GPUs. Use device=cpu.")
-    if device.type == "mps" and not torch.backends.mps.is_available():
+    """`auto` is CUDA where that works, else the CPU. Workers take the GPUs in turn, by `slot`."""
+    if name == "mps" and not torch.backends.mps.is_available():
         raise GamebiasError("device=mps, but torch sees no Apple GPU. Use device=cpu.")
-    return device
+    if name != "auto" and not name.startswith("cuda"):
+        return torch.device(name)
+    gpus = torch.cuda.device_count()
+    if name == "auto" and not gpus:
+        return torch.device("cpu")
+    index = None if name == "auto" else torch.device(name).index
+    if (index or 0) >= gpus:
+        raise GamebiasError(f"device={name}, but torch sees {gpus} CUDA GPUs. Use device=cpu.")
+    offered = range(gpus) if index is None else [index]
+    if usable := [gpu for gpu in offered if _has_kernels(gpu)]:
+        return torch.device("cuda", usable[slot % len(usable)])
+    major, minor = torch.cuda.get_device_capability(offered[0])
+    lack = (
+        f"torch {torch.__version__} has no kernels for {torch.cuda.get_device_name(offered[0])} "
+        f"(sm_{major}{minor}). Install a build of torch that has, as pytorch.org shows"
+    )
+    if name != "auto":
+        raise GamebiasError(f"device={name}, but {lack}, or use device=cpu.")
+    _warn_once(f"Training on the CPU, since {lack}, to use the GPU.")
+    return torch.device("cpu")
+
+
+def _has_kernels(gpu: int) -> bool:
+    """CUDA's rules: machine code (sm) runs on later GPUs of its own major version, and PTX
+    (compute) on all later ones. Code with the suffix a runs on one version alone."""
+    pattern = r"\b(sm|compute)_(\d+)(\d)([a-z]?)\b"
+    builds = re.findall(pattern, " ".join(torch.cuda.get_arch_list()))
+    if not builds:  # a build for AMD's GPUs names them otherwise
+        return True
+    own = torch.cuda.get_device_capability(gpu)
+    for kind, major, minor, suffix in builds:
+        built = (int(major), int(minor))
+        portable = kind == "compute" and not suffix
+        if built == own or (built < own and suffix != "a" and (portable or built[0] == own[0])):
+            return True
+    return False
+
+
+@cache
+def _warn_once(text: str) -> None:
+    warnings.warn(text, GamebiasWarning, stacklevel=3)
 
 
 def seed_torch(seed: int, device: torch.device) -> None:

@@ -1,0 +1,71 @@
+"""Devices that this machine lacks, simulated from their documentation."""
+
+import numpy as np
+import pytest
+import torch
+
+from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.layers.batch import on_device
+from gamebias.training import machine
+from gamebias.training.machine import resolve_device
+
+
+def fit_gpus(monkeypatch, built, *capabilities):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: len(capabilities))
+    monkeypatch.setattr(torch.cuda, "get_arch_list", built.split)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", capabilities.__getitem__)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda gpu: "Old Card")
+    machine._warn_once.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("built", "capability"),
+    [
+        ("sm_75 sm_86", (8, 9)),
+        ("sm_90 compute_90", (12, 0)),
+        ("sm_90a", (9, 0)),
+        ("sm_100", (10, 3)),
+        ("gfx90a gfx1100", (11, 0)),
+    ],
+)
+def test_a_gpu_with_kernels_is_taken(monkeypatch, built, capability):
+    fit_gpus(monkeypatch, built, capability)
+    assert resolve_device("auto") == resolve_device("cuda") == torch.device("cuda:0")
+
+
+@pytest.mark.parametrize(
+    ("built", "capability"),
+    [
+        ("sm_75 sm_120 compute_120", (6, 1)),
+        ("sm_75", (7, 0)),
+        ("sm_50 sm_90", (12, 0)),
+        ("sm_100a compute_100a", (10, 3)),
+    ],
+)
+def test_a_gpu_without_kernels_is_passed_over_or_refused(monkeypatch, built, capability):
+    fit_gpus(monkeypatch, built, capability)
+    with pytest.warns(GamebiasWarning, match="on the CPU.*no kernels for Old Card") as caught:
+        assert resolve_device("auto") == resolve_device("auto", 1) == torch.device("cpu")
+    assert len(caught) == 1
+    for name in ("cuda", "cuda:0"):
+        with pytest.raises(GamebiasError, match=f"device={name}, but .* no kernels"):
+            resolve_device(name)
+
+
+def test_workers_share_only_the_gpus_that_work(monkeypatch):
+    fit_gpus(monkeypatch, "sm_80", (8, 0), (6, 1), (8, 6))
+    assert [resolve_device("auto", slot).index for slot in range(4)] == [0, 2, 0, 2]
+
+
+def test_an_apple_gpu_gets_its_values_before_the_array_goes_and_as_float32(monkeypatch):
+    def to_apple(tensor, device, non_blocking=False):
+        if tensor.dtype == torch.float64:
+            raise TypeError("MPS has no float64")
+        return tensor if non_blocking else tensor.clone()  # not waited for, it reads the array late
+
+    monkeypatch.setattr(torch.Tensor, "to", to_apple)
+    for kind in (np.int64, np.float64):
+        array = np.arange(3, dtype=kind)
+        copy = on_device(array, torch.device("mps"))
+        array[:] = -1
+        assert copy.tolist() == [0, 1, 2]
