@@ -1,6 +1,6 @@
 """Time and peak memory of the big jobs, each in a process of its own.
 
-    python -m benchmarks.scale [topsim] [plan] [report] [memory]
+    python -m benchmarks.scale [topsim] [hard] [estimates] [plan] [report] [memory]
 
 `memory` trains a default run for 10,000 epochs, so it takes as long as that does.
 """
@@ -21,6 +21,7 @@ from subprocess import DEVNULL
 
 import numpy as np
 import pandas as pd
+import psutil
 
 import gamebias
 from gamebias.runs import Run, find_runs
@@ -28,6 +29,15 @@ from gamebias.runs import Run, find_runs
 GAMEBIAS = [sys.executable, "-m", "gamebias"]
 THOUSAND = ["-m", "game=referential,reconstruction", "channel.temperature=0.5,1,1.5,2,3"]
 THOUSAND += ["seed=range(100)"]
+MANY = "dataset.attributes=4 dataset.values=10"
+LARGE = [
+    "channel.vocab_size=5000 channel.length=64 agent.hidden_size=32",
+    "channel=reinforce channel.vocab_size=2000 channel.length=32 train.batch_size=173",
+    "agent=transformer channel.length=64 train.batch_size=173",
+    f"{MANY} agent.hidden_size=32 game=contrastive train.batch_size=8000",
+    f"{MANY} agent.hidden_size=32 game.candidates=2000 train.batch_size=4000",
+    "dataset=sprites dataset.size=128 game=reconstruction train.batch_size=256",
+]
 
 
 def megabytes(usage: resource.struct_rusage | None = None) -> float:
@@ -67,6 +77,55 @@ def topsim(folder: Path) -> None:
         print(
             f"of 1,000: ours {ours:.3f} s, EGG's topsim {theirs:.2f} s ({theirs / ours:.0f}× ours)"
         )
+
+
+def hard(folder: Path) -> None:
+    """Hard distractors for an epoch, against comparing every target with every item."""
+    from gamebias.datasets.symbolic import symbolic
+    from gamebias.games import nearest
+
+    def seconds(codes: np.ndarray, small_pool: int) -> float:
+        nearest.SMALL_POOL, rng = small_pool, np.random.default_rng(0)
+        pool = np.flatnonzero(rng.random(len(codes)) < 0.8)
+        draw, targets = nearest.Nearest(codes, pool, 4), rng.choice(pool, 256)
+        draw(targets[:8], rng)
+        start = time.process_time()
+        draw(targets, rng)
+        return (time.process_time() - start) * len(pool) / len(targets)
+
+    usual, before = nearest.SMALL_POOL, None
+    for attributes in (4, 5, 6):
+        codes = symbolic(attributes=attributes, values=10 if attributes < 6 else 9).codes
+        ours, scan = seconds(codes, usual), seconds(codes, len(codes))
+        print(f"{len(codes):,} items: {ours:.2f} s, and a scan takes {scan / ours:.1f}× that")
+        if before:
+            print(f"  {len(codes) / before[1]:.1f}× the items, {ours / before[0]:.1f}× the time")
+        before = ours, len(codes)
+
+
+def estimates(folder: Path) -> None:
+    """The memory that a launch foresees, against what one epoch then adds to its process."""
+    for words in LARGE:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            foreseen, used = pool.submit(_foreseen_and_used, words, folder).result()
+        print(f"{words}: {foreseen:.0f} of {used:.0f} MB ({foreseen / used:.2f})", flush=True)
+
+
+def _foreseen_and_used(words: str, folder: Path) -> tuple[float, float]:
+    from gamebias.datasets import load_dataset
+    from gamebias.sweep.compose import composer
+    from gamebias.training.checks import checked_stages
+    from gamebias.training.memory import needs
+
+    short = ["train.epochs=1", "transfer.epochs=0", f"output_dir={folder}"]
+    with composer([*words.split(), *short]) as composed:
+        (config,) = composed.configs(False)
+    dataset = load_dataset(config)
+    (stage,) = checked_stages(config, dataset)
+    foreseen = max(max(need.tensors, need.arrays) for need in needs(config, dataset, stage))
+    before = psutil.Process().memory_info().rss / 1e6
+    gamebias.train(config)
+    return foreseen / 1e6, megabytes() - before
 
 
 def plan(folder: Path) -> None:
@@ -116,7 +175,7 @@ def memory(folder: Path) -> None:
 
 
 def main() -> None:
-    sections = {job.__name__: job for job in (topsim, plan, report, memory)}
+    sections = {job.__name__: job for job in (topsim, hard, estimates, plan, report, memory)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", default=sections, help=", ".join(sections))
     os.environ |= {"WANDB_MODE": "disabled", "OMP_NUM_THREADS": "1"}

@@ -38,6 +38,11 @@ class Classification(Game):
         self.codes, self.sizes = dataset.codes, [dataset.sizes[i] for i in self.asked]
         self.head = MLP(hidden_size, hidden_size, sum(self.sizes), layers)
 
+    @property
+    def named_attributes(self) -> list[int]:
+        """The columns whose values are the answers. A launch warns if one is never trained on."""
+        return self.asked
+
     def loss(self, heard: Tensor, batch: Batch) -> Tensor:
         pairs = self._answers(heard, batch)
         losses = [nn.functional.cross_entropy(*pair, reduction="none") for pair in pairs]

@@ -1,0 +1,162 @@
+"""Whether a run fits in the memory of the machine, of its control group, or of its GPU."""
+
+import math
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import psutil
+import torch
+from torch import nn
+
+from gamebias.agents.recurrent import LSTM
+from gamebias.config import Part, RunConfig
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.runs import Run
+from gamebias.seeds import stream
+from gamebias.training.machine import resolve_device
+from gamebias.training.rehearsal import EVALUATION, Need, Rehearsal
+
+SURELY_FITS = 1_000_000_000  # a stage whose rough bound is below this is not worth a rehearsal
+
+_rehearsed: dict[Hashable, list[Need]] = {}  # a sweep's runs share most of their shapes
+
+
+class Size(NamedTuple):
+    """Of some modules: their weights, and how many values their layers take and give."""
+
+    weights: int = 0
+    width: int = 0
+
+    @classmethod
+    def of(cls, *modules: nn.Module) -> "Size":
+        weights = list(nn.ModuleList(modules).parameters())
+        return cls(sum(w.numel() for w in weights), sum(max(w.shape, default=1) for w in weights))
+
+
+class Stage(NamedTuple):
+    """A run's training, or with a `key` one of its transfers."""
+
+    key: str | None
+    vocab_size: int
+    steps: int
+    players: Size
+    game: Size
+
+
+class _Room(NamedTuple):
+    size: int
+    name: str
+
+
+def check_memory(config: RunConfig, dataset: Dataset, stages: list[Stage]) -> float:
+    """The share of the memory that the run's largest stage takes, or 0 if all are small.
+
+    A stage that cannot fit is refused, unless it is finished already, as on a larger machine.
+    """
+    large = [stage for stage in stages if _rough_bound(config, dataset, stage) >= SURELY_FITS]
+    if not large:
+        return 0.0
+    missing, device = Run.of(config, dataset).missing(config), resolve_device(config.device)
+    main = fast = _Room(main_memory(), "this machine's or job's memory")
+    if device.type == "cuda":
+        fast = _Room(torch.cuda.get_device_properties(device).total_memory, "the GPU's memory")
+    share = 0.0
+    for stage in large:
+        for need in needs(config, dataset, stage, fast.size) if stage.key in missing else ():
+            for wanted, room in ((need.tensors, fast), (need.arrays, main)):
+                if wanted > room.size:
+                    raise GamebiasError(_refusal(config, dataset, stage, need, room))
+                share = max(share, wanted / room.size)
+    return share
+
+
+def needs(
+    config: RunConfig, dataset: Dataset, stage: Stage, enough: float = math.inf
+) -> list[Need]:
+    """What a step and an evaluation take, counted up to `enough` bytes."""
+    if stage.key is None:
+        # A channel's other options, such as a temperature, are often swept and change no shape.
+        parts: Hashable = (config.game, config.agent, config.channel.factory)
+    else:
+        parts = _target(config, stage)
+    batch = _batch_size(config, stage)
+    key = (parts, stage, batch, dataset.fingerprint, len(dataset.train), enough)
+    if key not in _rehearsed:
+        with torch.random.fork_rng(devices=[]):
+            rehearsal = _rehearsal(config, dataset, stage)
+            rehearsal.game.prepare(batch, stream(0))
+            _rehearsed[key] = rehearsal.needs(batch, enough)
+    return _rehearsed[key]
+
+
+@cache
+def main_memory(root: Path = Path("/")) -> int:
+    """Bytes, with swap, and whether or not other programs are using them just now."""
+    return min([psutil.virtual_memory().total, *_group_limits(root)]) + psutil.swap_memory().total
+
+
+def _group_limits(root: Path) -> Iterator[int]:
+    """Slurm and containers limit a Linux control group, or any of the groups above it."""
+    files = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}  # v2, v1
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controller, path = line.split(":", 2)
+            if controller in files:
+                mount, name = files[controller]
+                own = PurePosixPath(path.lstrip("/"))
+                for group in (own, *own.parents):
+                    with suppress(OSError, ValueError):  # no limit is written as "max"
+                        yield int((root / "sys/fs/cgroup" / mount / group / name).read_text())
+
+
+def _rough_bound(config: RunConfig, dataset: Dataset, stage: Stage) -> int:
+    """Generous: as if all items were played at once, and every layer ran at every step."""
+    batch = min(_batch_size(config, stage), len(dataset))
+    width = stage.players.width + stage.game.width
+    each_step = width + 4 * stage.vocab_size + stage.steps * stage.players.width // 8
+    each_item = stage.steps * each_step + 64 * dataset.inputs[0].size + 16 * batch
+    return 4 * (len(dataset) * each_item + 8 * (stage.players.weights + stage.game.weights))
+
+
+def _batch_size(config: RunConfig, stage: Stage) -> int:
+    return (config.train if stage.key is None else config.transfer).batch_size
+
+
+def _target(config: RunConfig, stage: Stage) -> Part:
+    assert stage.key is not None
+    return config.targets[config.transfer_keys()[stage.key]]
+
+
+def _rehearsal(config: RunConfig, dataset: Dataset, stage: Stage) -> Rehearsal:
+    if stage.key is not None:
+        size = config.transfer.hidden_size
+        listener = LSTM(hidden_size=size).listener(stage.vocab_size, stage.steps)
+        return Rehearsal(
+            dataset, listener, _target(config, stage).build(dataset, size), stage.steps
+        )
+    agent, channel = config.agent.build(), config.channel.build()
+    channel.prepare(len(dataset))
+    sender, listener = agent.sender(dataset, channel), agent.listener(stage.vocab_size, stage.steps)
+    game = config.game.build(dataset, agent.hidden_size)
+    return Rehearsal(dataset, listener, game, stage.steps, sender, channel)
+
+
+def _refusal(config: RunConfig, dataset: Dataset, stage: Stage, need: Need, room: _Room) -> str:
+    if stage.key is None:
+        section, where = "train", "In training"
+    else:
+        section, where = "transfer", f"In the transfer to {config.transfer_keys()[stage.key]}"
+    if need.task == EVALUATION:
+        items, remedy = f"{len(dataset):,} items", "the number of items"
+    else:
+        items = f"{section}.batch_size={_batch_size(config, stage)}"
+        remedy = "the batch size, the game's candidates"
+    return (
+        f"{where}, {need.task} needs more than the {room.size / 1e9:.1f} GB of {room.name}, with "
+        f"{items} and messages of {stage.steps} symbols from {stage.vocab_size:,}. Lower {remedy}, "
+        "the messages' length, the vocabulary or the hidden size, or ask for more memory."
+    )
