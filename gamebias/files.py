@@ -3,6 +3,8 @@
 import csv
 import os
 import re
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -12,6 +14,8 @@ from typing import IO, Any
 import pandas as pd
 
 from gamebias.errors import GamebiasError
+
+REPLACE_PAUSES = [0.01 * 2**n for n in range(9)]  # about five seconds in all
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = re.compile(r"'*(?![+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)[=+\-@\t\r]")
@@ -31,7 +35,7 @@ def atomic(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     except OSError as error:
         raise GamebiasError(
             f"Could not write {path}: {error.strerror or error}. "
@@ -40,6 +44,18 @@ def atomic(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while any program has the file open, as `status` or a virus scanner does
+    for a moment, and a spreadsheet does until it is closed."""
+    if sys.platform != "win32":
+        return os.replace(draft, path)
+    for pause in REPLACE_PAUSES:
+        with suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(pause)
+    raise PermissionError("it is open in another program, or read-only")
 
 
 def write_text(path: Path, text: str, *, durable: bool = True) -> None:

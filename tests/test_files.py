@@ -1,10 +1,13 @@
 import errno
+import os
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gamebias import files
 from gamebias.errors import GamebiasError
 from gamebias.files import atomic, csv_text, read_text_csv, write_csv
 
@@ -30,3 +33,25 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):
         file.write(b"new")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("kept.txt", "old")]
+
+
+@pytest.mark.parametrize("refusals", [3, 1000])
+def test_on_windows_a_write_waits_for_a_reader_but_not_for_ever(tmp_path, monkeypatch, refusals):
+    path, pauses, replace = tmp_path / "run.json", [], os.replace
+    path.write_text("old")
+
+    def replace_unless_open(source, target):
+        if len(pauses) < refusals:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(files, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(files, "time", SimpleNamespace(sleep=pauses.append))
+    monkeypatch.setattr(os, "replace", replace_unless_open)
+    if refusals == 3:
+        files.write_text(path, "new")
+    else:
+        with pytest.raises(GamebiasError, match=r"run\.json: it is open in another program"):
+            files.write_text(path, "new")
+    assert [p.read_text() for p in tmp_path.iterdir()] == ["new" if refusals == 3 else "old"]
+    assert sum(pauses) < 10

@@ -1,7 +1,9 @@
 """The `gamebias` command. Each subcommand is a module with `main(argv) -> int`."""
 
 import argparse
+import codecs
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -17,9 +19,26 @@ COMMANDS = {
     "measure": "measure the compositionality of a language in a file",
     "transfer": "test the expressivity of languages in files, with fresh listeners",
 }
+PLAIN = str.maketrans({"−": "-", "–": "-", "×": "x", "±": "+/-", "≥": ">=", "≤": "<=", "…": "..."})
+
+
+def _print_any_character() -> None:
+    """A pipe or a file on Windows has a code page such as cp1252, which lacks most characters."""
+    codecs.register_error("gamebias", _plain)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and codecs.lookup(stream.encoding).name != "utf-8":
+            stream.reconfigure(errors="gamebias")
+
+
+def _plain(error: UnicodeError) -> tuple[str, int]:
+    """Our own signs in ASCII, and other characters as escapes, so that names stay distinct."""
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(PLAIN)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _print_any_character()
     arguments = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="gamebias",
