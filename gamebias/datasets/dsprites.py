@@ -1,7 +1,10 @@
 """A subset of dSprites (Matthey et al. 2017), streamed from the official .npz."""
 
+import math
+import warnings
 import zipfile
 import zlib
+from itertools import combinations
 from pathlib import Path
 from typing import IO, Annotated, Literal
 
@@ -10,7 +13,7 @@ import pandas as pd
 from pydantic import Field
 
 from gamebias.dataset import Dataset, check_size
-from gamebias.errors import GamebiasError
+from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.options import Count, Natural
 
 # How many values to take, evenly spread, or which ones, numbered from 0.
@@ -25,6 +28,10 @@ FACTORS = (
 )  # the file's first factor, colour, is constant
 SIDE = 64
 CHUNK = 1024
+# The file's shapes in order, and the turn in degrees after which each looks the same again.
+PERIODS = {"square": 90, "ellipse": 180, "heart": 360}
+ALIKE = 9  # degrees: less than the 360 / 39 between neighbouring orientations
+PAIRS_NAMED = 4
 
 
 def dsprites(
@@ -59,6 +66,7 @@ def dsprites(
             "It is at github.com/google-deepmind/dsprites-dataset."
         ) from error
     meanings = factors[keep]
+    _warn_of_look_alikes(meanings, factors["orientation"].max() + 1)
     return Dataset.from_meanings(meanings.loc[:, meanings.nunique() > 1], images)
 
 
@@ -75,6 +83,31 @@ def _values(factor: str, wanted: int | tuple[int, ...], available: int) -> list[
         # A square looks the same after a quarter turn, so stay within one while there is room.
         return _spread(0, max(available // 4, wanted) - 1, wanted)
     return _spread(0, available - 1, wanted) if wanted > 1 else [available // 2]
+
+
+def _warn_of_look_alikes(meanings: pd.DataFrame, available: int) -> None:
+    """The file's orientations run from 0° to 360° inclusive, so some are one image or nearly.
+
+    Choosing other values instead would change the items, and so the ids, of stored studies.
+    """
+    shape, period = list(PERIODS.items())[min(meanings["shape"].min(), len(PERIODS) - 1)]
+    values, step = sorted(set(meanings["orientation"])), 360 / max(available - 1, 1)
+    pairs = combinations(values, 2)
+    apart = {(a, b): abs(math.remainder((b - a) * step, period)) for a, b in pairs}
+    alike = sorted((pair for pair in apart if apart[pair] < ALIKE), key=apart.__getitem__)
+    if not alike:
+        return
+    named = ", ".join(f"{a} and {b} ({apart[a, b]:.1f}° apart)" for a, b in alike[:PAIRS_NAMED])
+    more = f" and {len(alike) - PAIRS_NAMED} more pairs" if len(alike) > PAIRS_NAMED else ""
+    count = min(len(values), max(int(period / step), 1))
+    better = ",".join(str(int(i * period / step / count + 1e-9)) for i in range(count))
+    warnings.warn(
+        f"In dSprites, the {shape} looks the same or nearly so at orientations {named}{more}, so "
+        f"agents can hardly tell those meanings apart. 'dataset.orientation=[{better}]' has no "
+        "such pair. It is another condition, so keep the present values to continue a study.",
+        GamebiasWarning,
+        stacklevel=3,
+    )
 
 
 def _spread(first: int, last: int, count: int) -> list[int]:

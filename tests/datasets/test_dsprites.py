@@ -1,4 +1,8 @@
+import json
+import re
 import tracemalloc
+import warnings
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -7,7 +11,7 @@ import pytest
 from gamebias.config import Part
 from gamebias.datasets import dsprites as module
 from gamebias.datasets.dsprites import dsprites
-from gamebias.errors import GamebiasError
+from gamebias.errors import GamebiasError, GamebiasWarning
 
 CLASSES = np.array(list(product(*map(range, (1, 3, 6, 8, 5, 5)))))
 
@@ -58,3 +62,32 @@ def test_another_or_a_broken_file_is_refused(path, tmp_path):
     for name in ("cut.npz", "other.npz"):
         with pytest.raises(GamebiasError, match=f"{name} is not a whole dSprites"):
             dsprites(path=tmp_path / name)
+
+
+@pytest.fixture(scope="module")
+def turning(tmp_path_factory):
+    """All 40 orientations of the real file, which run from 0° to 360° inclusive."""
+    path = tmp_path_factory.mktemp("dsprites") / "turning.npz"
+    classes = np.array(list(product(*map(range, (1, 3, 1, 40, 1, 1)))))
+    np.savez(path, imgs=drawn(classes), latents_classes=classes)
+    return partial(dsprites, path=path, scale=1, x=1, y=1, size=8)
+
+
+@pytest.mark.parametrize(
+    ("shape", "orientation", "values", "named"),
+    [
+        (3, 2, [0, 9], "square .* 0 and 9 .6.9° apart"),
+        (3, 4, [0, 3, 6, 9], "square .* 0 and 9 .6.9° apart"),
+        ((0, 2), (0, 10), [0, 10], "square .* 0 and 10 .2.3° apart"),
+        ((1, 2), (1, 21), [1, 21], "ellipse .* 1 and 21 .4.6° apart"),
+        ((2,), 40, list(range(40)), r"heart .* 0 and 39 .0.0° apart\), so"),
+        (3, 40, list(range(40)), "square .* 0 and 39 .0.0° apart.* more pairs"),
+    ],
+)
+def test_look_alike_orientations_are_kept_and_named(turning, shape, orientation, values, named):
+    with pytest.warns(GamebiasWarning, match=named) as caught:
+        dataset = turning(shape=shape, orientation=orientation)
+    assert sorted(set(dataset.meanings["orientation"])) == values
+    advice = json.loads(re.search(r"orientation=(\[.*\])", str(caught[0].message))[1])
+    with warnings.catch_warnings(action="error"):
+        turning(shape=shape, orientation=tuple(advice))
