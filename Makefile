@@ -1,7 +1,9 @@
 PYTHON ?= python3
+# TORCH=cuda is for a machine that has no GPU but launches jobs on some, as a login node does.
+TORCH ?= auto
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint torch
 
 run: .venv/installed
 	$(BIN)/python launch.py -m experiment=quick
@@ -15,13 +17,16 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+# If the Python that made .venv has gone, this link is dead, and .venv is made again.
+$(BIN)/python:
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e .
+# A build of torch that is asked for by name is installed even where .venv is up to date.
+ASKED := $(if $(filter-out auto,$(TORCH)),torch)
+
+.venv/installed: pyproject.toml constraints.txt $(BIN)/python $(ASKED)
+	$(PYTHON) install.py --torch $(TORCH)
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+.venv/installed-dev: pyproject.toml constraints.txt $(BIN)/python $(ASKED)
+	$(PYTHON) install.py --torch $(TORCH) --dev
 	touch $@ .venv/installed
