@@ -4,27 +4,37 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from gamebias.cli.reading import add_reading_flags, reading_of
+from gamebias.cli.reading import Once, add_reading_flags, names, reading_of
 from gamebias.files import csv_text
+from gamebias.measures import ON_REQUEST, resolve
 from gamebias.metrics.distances import SCORERS
-from gamebias.metrics.measures import EXACT_LIMIT, MANTEL, MEASURES
+from gamebias.metrics.measures import EXACT_LIMIT, PERMUTATIONS
 from gamebias.readers.languages import Corpus, read_corpus
-from gamebias.readers.measure import PERMUTATIONS, measure_corpus
+from gamebias.readers.measure import NOT_MEASURES, measure_corpus
 from gamebias.readers.table import brief
 
 OPTIONS = ("distance", "normalise", "permutations", "seed", "exact_limit", "repeats")
 SIDE_BY_SIDE = 6  # more languages than this get a line each
+COPIES = {
+    "once": "Each counts once. If rows with one meaning were different inputs, such as "
+    "photographs of one class, add --repeats keep.",
+    "keep": "Every row counts. If their inputs were equal, even a random language scores above 0.",
+}
 
 
 def main(argv: Sequence[str]) -> int:
     args = _parser().parse_args(argv)
+    if args.measures:
+        sys.path.append(str(Path.cwd()))
+    further = resolve(args.measures)
     corpus = read_corpus(args.file, reading_of(args))
-    results = measure_corpus(corpus, **{name: getattr(args, name) for name in OPTIONS})
-    notes = list(_notes(corpus, results))
+    results = measure_corpus(corpus, further, **{name: getattr(args, name) for name in OPTIONS})
+    notes = list(_notes(corpus, results, args.repeats))
     if args.format == "table":
         _write("\n".join([*_how_read(corpus, args), "", _table(corpus, results), "", *notes]))
         return 0
@@ -49,11 +59,24 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "file", type=Path, help="CSV, TSV, xlsx, JSON Lines, a message a line, or a file from EGG"
     )
-    parser.add_argument("--format", choices=["table", "csv", "json"], default="table")
+    parser.add_argument("--format", action=Once, choices=["table", "csv", "json"], default="table")
     add_reading_flags(parser)
-    add = parser.add_argument_group("topsim").add_argument
+    group = parser.add_argument_group("measures")
+    group.add_argument(
+        "--measures",
+        type=names,
+        action="extend",
+        default=[],
+        metavar="NAME,NAME",
+        help=f"further ones: {', '.join(measure.name for measure in ON_REQUEST)}, "
+        "or module.function from the current folder",
+    )
+    group.add_argument(
+        "--frequency", action=Once, metavar="COL", help="of each row, for abbreviation"
+    )
+    add = partial(group.add_argument, action=Once)
     add("--distance", choices=list(SCORERS), default="edit", help="of messages (default: edit)")
-    add(
+    group.add_argument(
         "--normalise",
         "--normalize",
         action="store_true",
@@ -99,16 +122,19 @@ def _table(corpus: Corpus, results: pd.DataFrame) -> str:
             return str(value)
         return f"{value:.1e}" if 0 < abs(value) < 1e-4 else f"{value:.4f}"
 
-    names = [name for name in ("items", *MEASURES, *MANTEL) if name in results]
-    cells = results[names].map(shown).set_axis([brief(name) for name in corpus.languages])
+    numbers = results.loc[:, "items":].drop(columns=list(NOT_MEASURES), errors="ignore")
+    cells = numbers.map(shown).set_axis([brief(name) for name in corpus.languages])
     if len(cells) > SIDE_BY_SIDE:
         return cells.to_string()
-    return cells.T.to_string(header=corpus.reading.by is not None)
+    return cells.T.to_string(header=bool(corpus.reading.by))
 
 
-def _notes(corpus: Corpus, results: pd.DataFrame) -> Iterator[str]:
+def _notes(corpus: Corpus, results: pd.DataFrame, repeats: str) -> Iterator[str]:
     for group, row in zip(corpus.languages, results.to_dict("records"), strict=True):
         where = f"{brief(group)}: " if group else ""
+        if (distinct := row.get("distinct_items", row["items"])) < row["items"]:
+            found = f"The {row['items']:,} rows hold copies: {distinct:,} items are distinct."
+            yield f"{where}{found} {COPIES[repeats]}"
         for reason in filter(None, row["undefined"].split("; ")):
             yield f"{where}Undefined {reason}."
         for name, title in (("topsim", "Topsim"), ("mantel", "The Mantel test")):

@@ -2,12 +2,28 @@
 
 import argparse
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from gamebias.errors import GamebiasError
 from gamebias.language import Language
 from gamebias.readers.delimited import SEPARATORS
 from gamebias.readers.languages import Reading, read_corpus
 from gamebias.readers.symbols import CUTS
+
+
+class Once(argparse.Action):
+    """Stores one value. Plain argparse would let a later flag replace it without a word."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        value = self.const if self.nargs == 0 else values
+        words = flag if self.nargs == 0 else f"{flag} {value}"
+        given = vars(namespace).setdefault("given_once", {})
+        earlier, earlier_words = given.setdefault(self.dest, (value, words))
+        if earlier != value:
+            raise GamebiasError(f"{earlier_words} and {words} cannot both hold. Give one of them.")
+        setattr(namespace, self.dest, value)
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
@@ -20,10 +36,9 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     }
     for flag, text in columns.items():
         group.add_argument(
-            flag, type=_names, action="extend", default=[], metavar="COL,COL", help=text
+            flag, type=names, action="extend", default=[], metavar="COL,COL", help=text
         )
-    add = group.add_argument
-    add(
+    group.add_argument(
         "--circular",
         type=_periods,
         action="extend",
@@ -31,15 +46,24 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         metavar="COL=PERIOD",
         help="attributes that are numbers on a circle, as in Angle=360",
     )
-    add("--by", metavar="COL", help="one language for each value of this column")
+    group.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COL,COL",
+        help="one language for each combination of these columns' values",
+    )
+    add = partial(group.add_argument, action=Once)
+    parser.set_defaults(frequency=None)  # only `measure` has a use for it
     add("--symbols", choices=list(CUTS), help="how to cut messages (default: from their spelling)")
     add("--eos", metavar="SYMBOL", help="end each message before this symbol (EGG's files: 0)")
-    add("--no-eos", dest="eos", action="store_const", const=False, help="no symbol ends a message")
+    add("--no-eos", dest="eos", nargs=0, const=False, help="no symbol ends a message")
     add("--empty", choices=["keep", "skip"], help="what to do with rows whose message is empty")
+    add("--header", nargs=0, const=True, help="the first full row names the columns")
     add(
         "--no-header",
         dest="header",
-        action="store_const",
+        nargs=0,
         const=False,
         help="each line is a message, or with --message the columns are column_1, column_2, ...",
     )
@@ -50,7 +74,10 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 def reading_of(args: argparse.Namespace) -> Reading:
     settings = {field.name: getattr(args, field.name) for field in fields(Reading)}
-    settings["circular"] = dict(args.circular)
+    settings["circular"] = periods = {}
+    for name, period in args.circular:
+        if periods.setdefault(name, period) != period:
+            raise GamebiasError(f"--circular gives '{name}' two periods. Give one of them.")
     return Reading(**settings)
 
 
@@ -59,13 +86,13 @@ def read_languages(path: Path, args: argparse.Namespace) -> dict[str, Language]:
     return read_corpus(Path(path), reading_of(args)).languages
 
 
-def _names(text: str) -> list[str]:
+def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _periods(text: str) -> list[tuple[str, float]]:
     try:
-        parts = [part.rsplit("=", 1) for part in _names(text)]
+        parts = [part.rsplit("=", 1) for part in names(text)]
         return [(name.strip(), float(period)) for name, period in parts]
     except ValueError:
         raise argparse.ArgumentTypeError(f"write COL=PERIOD, as in Angle=360, not {text}") from None

@@ -3,7 +3,7 @@
 import argparse
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gamebias.cli.reading import add_reading_flags, read_languages
@@ -66,11 +66,24 @@ def main(argv: Sequence[str]) -> int:
         with tempfile.TemporaryDirectory() as draft:  # nothing goes into the study unchecked
             drafts = configs_for(entries, templates, Path(draft))
             check_groups(drafts)
+            _check_split_is_used(composed.given, drafts, templates)
 
             def stored() -> list[RunConfig]:
                 return configs_for(entries, templates, templates[0].study_dir / "languages")
 
             return complete_study(drafts, composed, args, finalise=stored)
+
+
+def _check_split_is_used(
+    keys: Iterable[str], runs: Sequence[RunConfig], templates: Sequence[RunConfig]
+) -> None:
+    asked = {template.split for template in templates}
+    for key in keys:
+        if key.split(".")[0] == "split" and not any(run.split in asked for run in runs):
+            raise GamebiasError(
+                f"{key} has no effect, because the files' split column decides. Remove it, or add "
+                "--ignore split."
+            )
 
 
 def _is_override(word: str) -> bool:

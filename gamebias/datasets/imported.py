@@ -1,5 +1,6 @@
 """Languages from elsewhere, kept in a study in the form of a run's language.csv."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,12 @@ from gamebias.files import read_text_csv
 from gamebias.language import Language
 
 
-def meanings(*, path: Path) -> Dataset:
-    """The dataset that the languages share."""
-    return Dataset.from_meanings(read_text_csv(path))
+def meanings(
+    *, path: Path, numeric: tuple[str, ...] | None = None, circular: dict[str, float] | None = None
+) -> Dataset:
+    """The dataset that the languages share. The kinds of attribute change only its measures."""
+    dataset = Dataset.from_meanings(read_text_csv(path))
+    return replace(dataset, numeric=numeric or (), circular=circular or {})
 
 
 def given(dataset: Dataset, rng: np.random.Generator, *, path: Path) -> np.ndarray:

@@ -1,5 +1,6 @@
-"""How compositional a language is. NumPy only."""
+"""The measures of a language. No torch."""
 
+from gamebias.measures import Measure, Undefined
 from gamebias.metrics.measures import MEASURES, Measures, measure_language
 
-__all__ = ["MEASURES", "Measures", "measure_language"]
+__all__ = ["MEASURES", "Measure", "Measures", "Undefined", "measure_language"]

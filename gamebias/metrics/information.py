@@ -1,8 +1,9 @@
-"""Entropy, and positional and bag-of-symbols disentanglement (Chaabouni et al. 2020)."""
+"""Entropy, mutual information, and the disentanglement of Chaabouni et al. (2020)."""
 
 import numpy as np
 
 from gamebias.language import PAD
+from gamebias.metrics.copies import combined
 from gamebias.metrics.undefined import Undefined
 
 
@@ -10,6 +11,12 @@ def entropy(counts: np.ndarray) -> float:
     """In bits."""
     shares = np.sort(counts) / counts.sum()
     return -(shares * np.log2(shares)).sum()
+
+
+def mutual_information(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> float:
+    """In bits, between two columns of codes."""
+    first, second, both = (entropy(_tally(ids, weights)[1]) for ids in (a, b, combined([a, b])))
+    return first + second - both
 
 
 def posdis(attributes: np.ndarray, messages: np.ndarray, weights: np.ndarray) -> float:

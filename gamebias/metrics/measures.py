@@ -1,8 +1,9 @@
 """Every measure of one language. Training runs and `gamebias measure` both come through here."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -10,40 +11,35 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
-from gamebias.metrics.copies import Copies, Items, Repeats
+from gamebias.measures import ALWAYS, Column, Entry, Measure, Undefined, resolve
+from gamebias.metrics import information, own
+from gamebias.metrics.copies import Copies, Items, Repeats, combined
 from gamebias.metrics.distances import Distance, Meanings, Messages
-from gamebias.metrics.information import bosdis, entropy, posdis
 from gamebias.metrics.mantel import mantel
-from gamebias.metrics.topsim import TooFine, correlations, histogram
-from gamebias.metrics.undefined import Undefined
+from gamebias.metrics.topsim import Histogram, TooFine, correlations, histogram, with_self_pairs
 
-MEASURES = (
-    "topsim",
-    "topsim_spearman",
-    "posdis",
-    "bosdis",
-    "message_entropy",
-    "distinct_messages",
-    "mean_length",
-)
+MEASURES = tuple(measure.name for measure in ALWAYS)
 MANTEL = ("mantel_p", "mantel_z", "mantel_p_spearman")
 
 EXACT_LIMIT = 10_000
 LONG_MESSAGE = 128  # edit distance is quadratic, so longer messages get a smaller sample
 CONTINUOUS_LIMIT = 2_000  # its pairs always fit in the histogram
 MANTEL_LIMIT = 500
+MANTEL_ROWS = 2_000  # for those items and their copies
+PERMUTATIONS = 999
 MAX_PERMUTATIONS = 1_000_000
 DECIMALS = 12  # beyond these is rounding error, which would show a perfect score as 0.99999…
 
 
 @dataclass(frozen=True)
 class Measures:
-    values: dict[str, float]  # MEASURES, then MANTEL if it was asked for; NaN where undefined
+    values: dict[str, float]  # MEASURES, the further ones, then MANTEL; NaN where undefined
     undefined: dict[str, str]  # the reason for each NaN
     items: int
     topsim_items: int  # fewer than `items` where topsim comes from a sample
     mantel_items: int  # likewise; 0 without the test
     distinct_items: int = 0  # fewer than `items` where there are copies, whatever `repeats` is
+    columns: dict[str, Column] = field(default_factory=dict)  # describes the further values
 
 
 def measure_language(
@@ -57,88 +53,213 @@ def measure_language(
     permutations: int = 0,
     seed: int = 0,
     repeats: Repeats = "once",
+    measures: Iterable[Entry] = (),
 ) -> Measures:
-    """Attributes are categories unless named in `numeric`, or in `circular` with their period.
+    """The measures that are always taken, and the further `measures`.
 
-    Above `exact_limit` items, topsim comes from a fixed sample of that many. `permutations`
-    asks for a Mantel test, and `seed` changes nothing else.
+    Attributes are categories unless named in `numeric`, or in `circular` with their period. Each of
+    those defaults to the language's own. The copies of an item count once between them, unless
+    `repeats` is "keep". Above `exact_limit` items, topsim comes from a fixed sample of that many.
+    `permutations` asks for a Mantel test, and `seed` changes only the p-values and `mantel_z`.
     """
-    _check_settings(language, exact_limit, permutations, seed)
-    if repeats not in get_args(Repeats):
-        raise GamebiasError(f"repeats must be 'once' or 'keep', not {repeats!r}.")
-    table = language.meanings
-    meanings = Meanings.of(table, numeric or language.numeric, circular or language.circular)
-    messages = Messages.of(language.messages, distance, normalise)
-    copies = Copies.of(language.copies, meanings, messages)
-    distinct_items = int(copies.groups.max()) + 1
-    if repeats == "keep":
-        copies = Copies.of(np.arange(len(language)), meanings, messages)
-    items = copies.items()
-    test = MANTEL if permutations else ()
-    values = dict.fromkeys(MEASURES + test, np.nan)
-    values["message_entropy"] = entropy(np.bincount(messages.ids[items.rows], items.weights))
-    values["mean_length"] = np.average(language.lengths[items.rows], weights=items.weights)
+    _check_language(language)
+    _check_settings(exact_limit, permutations, seed, repeats)
+    further = resolve(measures)
+    language = replace(
+        language, numeric=tuple(numeric or language.numeric), circular=circular or language.circular
+    )
+    work = _Work(language, distance, normalise, exact_limit, permutations, seed, repeats)
+    values: dict[str, float] = {}
     undefined: dict[str, str] = {}
-    affordable = int(exact_limit * LONG_MESSAGE / max(values["mean_length"], LONG_MESSAGE))
-    size = max(affordable, 3)
-
-    def sample(count: int, budget: int, columns: list[int]) -> Items:
-        keys = [pd.factorize(table.iloc[:, i].astype(str), sort=True)[0] for i in columns]
-        return copies.sample([*keys, messages.ids], count, budget)
-
-    @contextmanager
-    def computing(*names: str) -> Iterator[None]:
+    columns: dict[str, Column] = {}
+    for measure in (*ALWAYS, *further):
         try:
-            yield
-        except Undefined as reason:
-            undefined.update(dict.fromkeys(names, str(reason)))
-
-    columns = list(range(table.shape[1]))
-    used = sample(size, size, columns) if len(items.rows) > size else items
-    tested = used
-    with computing("topsim", "topsim_spearman", "posdis", "bosdis", *test):
-        _check_variety(meanings, messages)
-        with computing("topsim", "topsim_spearman", *test):
-            try:
-                counted = histogram(meanings, messages, used)
-            except TooFine:
-                size = CONTINUOUS_LIMIT
-                used = sample(size, size, columns)
-                counted = histogram(meanings, messages, used)
-            values["topsim"], values["topsim_spearman"] = correlations(counted)
-            if test:
-                tested = sample(min(size, MANTEL_LIMIT), min(size, 2000), columns)
-                with computing(*test):
-                    outcome = mantel(meanings, messages, tested, permutations, seed)
-                    values.update(zip(test, outcome, strict=True))
-                    if np.isnan(values["mantel_z"]):
-                        undefined["mantel_z"] = "every permutation has the same topsim"
-        arguments = meanings.codes[:, items.rows], language.messages[items.rows], items.weights
-        with computing("posdis"):
-            values["posdis"] = posdis(*arguments)
-        with computing("bosdis"):
-            values["bosdis"] = bosdis(*arguments)
-    values = {name: round(float(value), DECIMALS) + 0.0 for name, value in values.items()}
-    values["distinct_messages"] = len(messages.distinct)
-    sizes = len(language), used.covered, tested.covered if test else 0, distinct_items
-    return Measures(values, undefined, *sizes)
+            found, reason = work.take(measure), "its function gave no finite number"
+        except Undefined as error:
+            found, reason = {"": np.nan}, str(error) or "its function says so"
+        for key in dict.fromkeys([*found, *measure.parts]):
+            name, value = measure.column_name(key), found.get(key, np.nan)
+            if name in values:
+                raise GamebiasError(f"Two measures give the column {name}. Rename one of them.")
+            values[name] = value if np.isfinite(value) else np.nan
+            if np.isnan(values[name]):
+                undefined[name] = reason
+            if name not in MEASURES:
+                columns[name] = measure.column(key)
+    if permutations:
+        try:
+            outcome, reason = work.mantel(), "every permutation has the same topsim"
+        except Undefined as error:
+            outcome, reason = (np.nan,) * 3, str(error)
+        values.update(zip(MANTEL, map(_rounded, outcome), strict=True))
+        undefined |= {name: reason for name in MANTEL if np.isnan(values[name])}
+    tested = work.tested.covered if permutations else 0
+    sizes = len(language), work.correlated.covered, tested, work.distinct_items
+    return Measures(values, undefined, *sizes, columns)
 
 
-def _check_settings(language: Language, exact_limit: int, permutations: int, seed: int) -> None:
+class _Work:
+    """What the measures of one language share, and a method named after each built-in one."""
+
+    def __init__(
+        self,
+        language: Language,
+        distance: Distance,
+        normalise: bool,
+        exact_limit: int,
+        permutations: int,
+        seed: int,
+        repeats: Repeats,
+    ) -> None:
+        self.language, self.permutations, self.seed = language, permutations, seed
+        self.meanings = Meanings.of(language.meanings, language.numeric, language.circular)
+        self.messages = Messages.of(language.messages, distance, normalise)
+        self.copies = Copies.of(language.copies, self.meanings, self.messages)
+        self.distinct_items = int(self.copies.groups.max()) + 1
+        if repeats == "keep":
+            self.copies = Copies.of(np.arange(len(language)), self.meanings, self.messages)
+        self.items = self.copies.items()
+        affordable = int(exact_limit * LONG_MESSAGE / max(self.mean_length(), LONG_MESSAGE))
+        self._limit_topsim(max(affordable, 3))
+
+    def take(self, measure: Measure) -> dict[str, float]:
+        if not measure.is_builtin:
+            return own.call(measure, replace(self.language, copies=self.copies.groups))
+        found = getattr(self, measure.name)()
+        parts = found if isinstance(found, dict) else {"": found}
+        return {key: _rounded(value) for key, value in parts.items()}
+
+    def topsim(self) -> float:
+        return correlations(self._pairs)[0]
+
+    def topsim_spearman(self) -> float:
+        return correlations(self._pairs)[1]
+
+    def topsim_self_pairs(self) -> dict[str, float]:
+        pearson, spearman = correlations(with_self_pairs(self._pairs, self.items.count))
+        return {"": pearson, "spearman": spearman}
+
+    def posdis(self) -> float:
+        self._check_variety()
+        return information.posdis(*self._arrays)
+
+    def bosdis(self) -> float:
+        self._check_variety()
+        return information.bosdis(*self._arrays)
+
+    def message_entropy(self) -> float:
+        counts = np.bincount(self.messages.ids[self.items.rows], self.items.weights)
+        return information.entropy(counts)
+
+    def distinct_messages(self) -> int:
+        return len(self.messages.distinct)
+
+    def mean_length(self) -> float:
+        return np.average(self.language.lengths[self.items.rows], weights=self.items.weights)
+
+    def mutual_information(self) -> dict[str, float]:
+        self._check_meanings()
+        attributes, _, weights = self._arrays
+        names = ["", *(str(name) or "_" for name in self.language.meanings)]
+        said = self.messages.ids[self.items.rows]
+        return {
+            name: information.mutual_information(codes, said, weights)
+            for name, codes in zip(names, [combined(attributes), *attributes], strict=True)
+        }
+
+    def tre(self) -> float:
+        from gamebias.metrics.tre import tre  # SciPy is slow to import
+
+        self._check_meanings()
+        return tre(*self._arrays)
+
+    def abbreviation(self) -> dict[str, float]:
+        from gamebias.metrics.abbreviation import abbreviation  # SciPy is slow to import
+
+        groups = self.copies.groups
+        frequencies = np.bincount(groups, self.language.frequencies)
+        lengths = np.bincount(groups, self.language.lengths) / np.bincount(groups)
+        rho, p = abbreviation(frequencies, lengths, self.permutations or PERMUTATIONS, self.seed)
+        return {"": rho, "p": p}
+
+    def mantel(self) -> tuple[float, float, float]:
+        self.topsim()  # the test is undefined wherever this is
+        return mantel(self.meanings, self.messages, self.tested, self.permutations, self.seed)
+
+    @cached_property
+    def tested(self) -> Items:
+        """The Mantel test's items, in an order that the order of the columns does not change."""
+        names = [_natural(name) for name in self.language.meanings]
+        columns = sorted(range(len(names)), key=names.__getitem__)
+        return self._sample(min(self.limit, MANTEL_LIMIT), min(self.limit, MANTEL_ROWS), columns)
+
+    @cached_property
+    def _pairs(self) -> Histogram:
+        self._check_variety()
+        try:
+            return histogram(self.meanings, self.messages, self.correlated)
+        except TooFine:
+            self._limit_topsim(CONTINUOUS_LIMIT)
+            return histogram(self.meanings, self.messages, self.correlated)
+
+    @cached_property
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rows = self.items.rows
+        return self.meanings.codes[:, rows], self.language.messages[rows], self.items.weights
+
+    def _limit_topsim(self, limit: int) -> None:
+        self.limit, self.correlated = limit, self.items
+        if len(self.items.rows) > limit:
+            self.correlated = self._sample(limit, limit, range(len(self.meanings.codes)))
+
+    def _sample(self, count: int, budget: int, columns: Iterable[int]) -> Items:
+        """Numbers are sorted as text, so that a file gives the sample that its run did."""
+        table = self.language.meanings
+        keys = [pd.factorize(table.iloc[:, i].astype(str), sort=True)[0] for i in columns]
+        return self.copies.sample([*keys, self.messages.ids], count, budget)
+
+    def _check_meanings(self) -> None:
+        if not len(self.meanings.codes):
+            raise Undefined("there are no meanings")
+
+    def _check_variety(self) -> None:
+        self._check_meanings()
+        if len(self.messages.distinct) == 1:
+            raise Undefined("the language has only one message")
+        if not self.meanings.codes.any():
+            raise Undefined("every item has the same meaning")
+
+
+def _check_language(language: Language) -> None:
     if not len(language):
         raise GamebiasError("The language has no messages to measure.")
+    for name, given in (("copies", language.copies), ("frequencies", language.frequencies)):
+        if given is not None and np.shape(given) != (len(language),):
+            raise GamebiasError(
+                f"The language has {len(language):,} items, but its {name} have the shape "
+                f"{np.shape(given)}. Give one number for each item."
+            )
+    if language.frequencies is not None:
+        frequencies = np.asarray(language.frequencies, float)
+        if not (frequencies.min() >= 0 and 0 < frequencies.max() < np.inf):
+            raise GamebiasError("Frequencies must be finite and 0 or more, and not all 0.")
+
+
+def _check_settings(exact_limit: int, permutations: int, seed: int, repeats: str) -> None:
     if exact_limit < 3:
         raise GamebiasError(f"The exact limit must be at least 3, not {exact_limit}.")
     if not 0 <= permutations <= MAX_PERMUTATIONS:
         raise GamebiasError(f"Permutations must be 0 to {MAX_PERMUTATIONS:,}, not {permutations}.")
     if seed < 0:
         raise GamebiasError(f"The seed must be 0 or more, not {seed}.")
+    if repeats not in get_args(Repeats):
+        raise GamebiasError(f"repeats must be 'once' or 'keep', not {repeats!r}.")
 
 
-def _check_variety(meanings: Meanings, messages: Messages) -> None:
-    if not len(meanings.codes):
-        raise Undefined("there are no meanings")
-    if len(messages.distinct) == 1:
-        raise Undefined("the language has only one message")
-    if not meanings.codes.any():
-        raise Undefined("every item has the same meaning")
+def _rounded(value: float) -> float:
+    return value if isinstance(value, int) else round(float(value), DECIMALS) + 0.0
+
+
+def _natural(name: object) -> tuple[str, str]:
+    """A key that sorts attribute_2 before attribute_10, in any letter case."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name).casefold()), str(name)

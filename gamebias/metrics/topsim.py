@@ -32,6 +32,15 @@ def correlations(counted: Histogram) -> tuple[float, float]:
     return _pearson(x, y, pairs), _pearson(ranks(x, pairs), ranks(y, pairs), pairs)
 
 
+def with_self_pairs(counted: Histogram, items: int) -> Histogram:
+    """All items² ordered pairs, in which each item also meets itself at distance 0.
+
+    Their share is that of the whole language, even where a sample was counted.
+    """
+    x, y, pairs = counted
+    return Histogram(np.append(x, 0), np.append(y, 0), np.append(pairs, pairs.sum() / (items - 1)))
+
+
 def histogram(meanings: Meanings, messages: Messages, items: Items) -> Histogram:
     """How many pairs of distinct items have each combination of distances.
 

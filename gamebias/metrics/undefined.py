@@ -1,5 +1,5 @@
 """How a measure says that it has no value."""
 
+from gamebias.measures import Undefined
 
-class Undefined(Exception):
-    """The text completes "undefined, because ..."."""
+__all__ = ["Undefined"]

@@ -11,6 +11,8 @@ from gamebias.readers.spelling import as_list, plain
 from gamebias.readers.table import NUMBER, Source, Table, brief, fold
 
 _VECTOR = re.compile(r"\d+( \d+)+|\d+(,\d+){2,}")
+# As R, pandas, Python, SQL, spreadsheets and the UCI archive write it. `none` is often a value.
+_MISSING = re.compile(r"(?i:na|#?n/a|<na>|nan|null|missing)|None|\?")
 
 
 def spread(table: Table, names: Collection[str]) -> Table:
@@ -94,11 +96,18 @@ def _check_numbers(source: Source, name: str, values: pd.Series) -> None:
 
 
 def _check_categories(source: Source, name: str, values: pd.Series) -> None:
+    missing = values[[bool(_MISSING.fullmatch(value)) for value in values]]
+    if len(missing):
+        source.warn(
+            f"'{name}' has {' and '.join(map(repr, missing))}. Each spelling of a missing value is "
+            "read as a value of its own. If these are missing, fill them in or delete their rows.",
+            missing.index[0],
+        )
     seen: dict[str, str] = {}
     alike = []
     for row, value in values.items():
         if not value:
-            source.warn(f"'{name}' is empty, which is read as a value of its own.", row)
+            source.warn(f"'{name}' is empty. A missing value is read as a value of its own.", row)
         if (other := seen.setdefault(plain(fold(value).rstrip(".")), value)) != value:
             alike.append((row, value, other))
     for row, value, other in alike[:1]:

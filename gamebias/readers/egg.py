@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from gamebias.dataset import row_ids
 from gamebias.readers.arrays import attribute_columns, from_one_hot, symbol_array
 from gamebias.readers.table import MAX_COLUMNS, Source, Table
 
@@ -27,6 +29,13 @@ def read_interaction(source: Source, path: Path) -> Table:
     messages = symbol_array(source, fields["message"])
     # EGG's recurrent senders append a 0. Without one, the channel has no end symbol.
     ends = messages.shape[1] > 1 and not messages[:, -1].any()
+    # Its PlusOneWrapper then adds 1 to every symbol, so that nothing ends a message early.
+    shifted = messages.shape[1] > 1 and messages.min() == 1 and (messages[:, -1] == 1).all()
+    if shifted:
+        source.warn(
+            "every message closes with 1 and none holds 0, as from EGG's PlusOneWrapper. That "
+            "last 1 is cut as the appended end symbol, and any other 1 is an ordinary symbol."
+        )
     if any(len(array) != len(messages) for array in fields.values()):
         raise source.error("its inputs, labels and messages differ in number.")
     columns: dict[str, Any] = {}
@@ -40,9 +49,11 @@ def read_interaction(source: Source, path: Path) -> Table:
             "its sender inputs are not attributes. If its labels are the meanings, "
             f"add {source.setting('meaning', 'label')}."
         )
-    columns |= labels | {"message": (messages[:, :-1] if ends else messages).tolist()}
+    columns |= labels | {"message": (messages[:, :-1] if ends or shifted else messages).tolist()}
     table = Table.of(source, columns, range(1, len(messages) + 1))
-    return replace(table, eos="0" if ends else None, extras=tuple(labels))
+    inputs = fields.get("sender_input")
+    copies = None if inputs is None else pd.Series(row_ids(inputs), table.cells.index)
+    return replace(table, eos="0" if ends else None, extras=tuple(labels), copies=copies)
 
 
 def _holds_attributes(array: np.ndarray) -> bool:
@@ -85,7 +96,9 @@ def read_objects_dump(source: Source, text: str) -> Table:
         elif not line.startswith(_SUMMARY):
             raise source.error("expected target -> candidates -> message -> choice (label=k).", row)
     columns = _attributes(source, targets) | {"message": messages}
-    return replace(Table.of(source, columns, targets), eos="0")
+    table = Table.of(source, columns, targets)
+    inputs = pd.Series([",".join(target) for target in targets.values()], table.cells.index)
+    return replace(table, eos="0", copies=inputs)
 
 
 def is_discrimination_input(text: str) -> bool:

@@ -27,6 +27,19 @@ def read_table(
 ) -> Table:
     """`key` is a name in the header. `lines` lets text that lacks it be one cell a line."""
     suffix = path.suffix.lower()
+    asked: dict[str, str | bool | None] = {
+        "header": False if header is False else None,
+        "separator": separator,
+        "encoding": None if encoding == "utf-8" else encoding,
+        "sheet": sheet,
+    }
+
+    def obeying(kind: str, *keys: str) -> None:
+        """This only warns, since the same settings may serve files of several kinds."""
+        for name, value in asked.items():
+            if value is not None and name not in keys:
+                source.warn(f"{source.setting(name, value)} has no effect on {kind}.")
+
     try:
         if suffix in UNREAD:
             raise source.error(f"{suffix} files are not read. Save it as CSV, xlsx or JSON Lines.")
@@ -34,20 +47,26 @@ def read_table(
         if path.stat().st_size > (limit := MAX_TORCH_BYTES if is_torch else MAX_BYTES):
             raise source.error(f"it is over the limit of {limit // 10**6:,} MB. Use a part of it.")
         if is_torch:
+            obeying("an Interaction")
             return egg.read_interaction(source, path)
         if suffix in (".xlsx", ".xlsm"):
+            obeying("a workbook", "header", "sheet")
             return table_from_rows(source, read_sheet(source, path, sheet, key), header, key)
         text = _text(source, path, encoding)
     except OSError as error:
         raise source.error(f"{error.strerror or error}.") from error
     source.check_size(text.count("\n") - delimited.TOP)
     if suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text):
+        obeying("JSON", "encoding")
         return read_json(source, text)
     if egg.is_objects_dump(text):
+        obeying("an objects_game dump", "encoding")
         return egg.read_objects_dump(source, text)
     if egg.is_discrimination_input(text):
+        obeying("a basic_games input", "header", "encoding")
         return egg.read_discrimination_input(source, text)
 
+    obeying("a text file", "header", "separator", "encoding")
     is_plain = suffix not in (".csv", ".tsv")
     found = delimited.SEPARATORS[separator] if separator else None
     if not found and key and header is not False:

@@ -78,6 +78,13 @@ def _is_header(source: Source, rows: list[Row]) -> bool:
     first, recurs = rows[0].cells, _recurs(rows)
     numbers = [bool(NUMBER.fullmatch(cell)) for cell in first if cell]
     if not any(recurs) and not any(numbers):
+        if not recurs and len(rows) > 1:
+            source.warn(
+                "this is read as the header, but no column repeats a value to confirm it. Add "
+                f"{source.setting('header', True)}, or {source.setting('header', False)} if it "
+                "is an item.",
+                rows[0].number,
+            )
         return True
     counts_up = len(first) > 2 and first == list(map(str, range(len(first))))  # as pandas names
     if recurs and all(recurs) and not counts_up:

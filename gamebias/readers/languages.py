@@ -1,5 +1,6 @@
 """From a table to languages: which columns are the message, the meaning and the split."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -32,9 +33,10 @@ class Reading:
     message: Sequence[str] = ()  # several columns hold one symbol each
     meaning: Sequence[str] = ()
     ignore: Sequence[str] = ()
-    by: str | None = None
+    by: str | Sequence[str] | None = None
     numeric: Sequence[str] = ()
     circular: Mapping[str, float] = field(default_factory=dict)
+    frequency: str | None = None
     symbols: Symbols | None = None
     eos: str | Literal[False] | None = None  # None leaves it to the format
     empty: Literal["keep", "skip"] | None = None
@@ -47,16 +49,23 @@ class Reading:
 class Corpus(NamedTuple):
     languages: dict[str, Language]  # by group, or under "" when there are no groups
     reading: Reading  # with the columns' own names, and the end symbol that was used
+    groups: pd.DataFrame | None = None  # a row for each language, with its values of `by`
 
 
 def read_corpus(path: Path, reading: Reading, prefix: str = "--") -> Corpus:
     path = path.expanduser()
+    key = reading.message[0] if reading.message else "message"
+    words = [key, *reading.message, *reading.meaning, *reading.ignore, *reading.numeric]
+    words += [*reading.circular, *_grouping(reading), *filter(None, [reading.frequency])]
+    # Columns that are all given by position leave it open whether there is a header.
+    by_position = all(re.fullmatch(r"(column_)?\d+", word) for word in words)
+    is_table = reading.message or reading.meaning or reading.by or reading.separator
     table = read_table(
         Source(str(path), prefix),
         path,
-        header=reading.header is not False,
-        key=reading.message[0] if reading.message else "message",
-        lines=not (reading.message or reading.meaning or reading.by or reading.separator),
+        header=True if reading.header is None and not by_position else reading.header,
+        key=None if key.isdigit() else key,
+        lines=not (is_table or reading.header),
         separator=reading.separator,
         encoding=reading.encoding,
         sheet=reading.sheet,
@@ -74,13 +83,15 @@ def corpus_of(table: Table, reading: Reading) -> Corpus:
     if item := item_column(table.cells):
         table = replace(table, extras=(*table.extras, item))
     said = _message_columns(table, reading)
-    by = table.find([reading.by] if reading.by else [])[:1]
-    table = spread(table, _may_hold_lists(table, reading, said + by))
+    by = table.find(_grouping(reading, table.names))
+    counts = table.find([reading.frequency] if reading.frequency else [])
+    table = spread(table, _may_hold_lists(table, reading, said + by + counts))
     ignored = table.find(reading.ignore)
     split = [name for name in table.names if fold(name) == "split" and name not in ignored]
     numeric = table.find(reading.numeric)
-    circular = {name: p for word, p in reading.circular.items() for name in table.find([word])}
-    unasked = [name for name in table.names if name not in (*said, *by, *split, *table.extras)]
+    circular = _periods(table, reading.circular)
+    taken = {*said, *by, *counts, *split, *table.extras}
+    unasked = [name for name in table.names if name not in taken]
     attributes = [name for name in table.find(reading.meaning) or unasked if name not in ignored]
     for name in set(said) & set(attributes):
         raise source.error(f"'{name}' cannot be both the message and a part of the meaning.")
@@ -95,22 +106,45 @@ def corpus_of(table: Table, reading: Reading) -> Corpus:
     _check_size(source, messages)
     meanings = read_meanings(table, attributes, [*numeric, *circular])
     held_out = _held_out(table, split[0]) if split else None
+    copies = None if table.copies is None else table.copies.loc[column.index].to_numpy()
+    frequencies = _frequencies(table, counts) if counts else None
+    groups, members = _groups(table, by)
     languages = {
-        group: Language.from_messages(
-            meanings.iloc[items],
-            [messages[i] for i in items],
-            None if held_out is None else held_out[items],
+        group: replace(
+            Language.from_messages(meanings.iloc[items], [messages[i] for i in items]),
+            held_out=None if held_out is None else held_out[items],
+            copies=None if copies is None else copies[items],
+            frequencies=None if frequencies is None else frequencies[items],
+            numeric=tuple(numeric),
+            circular=circular,
         )
-        for group, items in _groups(table, by).items()
+        for group, items in members.items()
     }
     used = replace(reading, message=said, meaning=attributes, numeric=numeric, circular=circular)
-    return Corpus(languages, replace(used, by=by[0] if by else None, eos=eos))
+    return Corpus(languages, replace(used, by=by, eos=eos), groups)
 
 
 def _from_run(table: Table) -> bool:
     item = item_column(table.cells)
     names = table.names[: table.names.index(item)] if item else table.names
     return names[-2:] == ["split", "message"] and set(table.cells["split"]) <= {"train", "test"}
+
+
+def _grouping(reading: Reading, columns: Sequence[str] = ()) -> list[str]:
+    """The words of `by`. A comma separates two, unless it is a part of a column's name."""
+    words = [reading.by] if isinstance(reading.by, str) else reading.by or []
+    known = set(map(fold, columns))
+    parts = [[word] if fold(word) in known else word.split(",") for word in words]
+    return [name.strip() for names in parts for name in names if name.strip()]
+
+
+def _periods(table: Table, given: Mapping[str, float]) -> dict[str, float]:
+    periods: dict[str, float] = {}
+    for word, period in given.items():
+        for name in table.find([word]):
+            if periods.setdefault(name, period) != period:
+                raise table.source.error(f"'{name}' is given two periods. Give one of them.")
+    return periods
 
 
 def _message_columns(table: Table, reading: Reading) -> list[str]:
@@ -204,11 +238,27 @@ def _held_out(table: Table, name: str) -> np.ndarray:
     return column.map(sides).to_numpy(bool)
 
 
-def _groups(table: Table, by: list[str]) -> dict[str, np.ndarray]:
+def _frequencies(table: Table, names: list[str]) -> np.ndarray:
+    if len(names) > 1:
+        raise table.source.error(f"the frequency must be one column, not {', '.join(names)}.")
+    numbers = read_meanings(table, names, names)[names[0]].astype(float)
+    for row in numbers.index[numbers < 0][:1]:
+        raise table.source.error(f"'{names[0]}' is a frequency, so it cannot be below 0.", row)
+    return numbers.to_numpy()
+
+
+def _groups(table: Table, by: list[str]) -> tuple[pd.DataFrame | None, dict[str, np.ndarray]]:
+    """Each group's values of `by`, and its rows under its name, in order of appearance."""
     if not by:
-        return {"": np.arange(len(table.cells))}
-    for row in table.cells.index[table.cells[by[0]] == ""][:1]:
-        raise table.source.error(f"'{by[0]}' is empty, so this row is in no group.", row)
-    codes, names = pd.factorize(read_meanings(table, by)[by[0]])
-    order = np.argsort(codes, kind="stable")
-    return dict(zip(names, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=True))
+        return None, {"": np.arange(len(table.cells))}
+    for name in by:
+        for row in table.cells.index[table.cells[name] == ""][:1]:
+            raise table.source.error(f"'{name}' is empty, so this row is in no group.", row)
+    values = pd.concat([read_meanings(table, [name]) for name in by], axis=1)
+    codes = values.groupby(by, sort=False).ngroup().to_numpy()
+    groups = values.drop_duplicates().reset_index(drop=True)
+    names = [", ".join(row) for row in groups.itertuples(False, None)]
+    if len(set(names)) < len(names):  # the values hold commas themselves
+        names = [str(row) for row in groups.itertuples(False, None)]
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return groups, dict(zip(names, members, strict=True))

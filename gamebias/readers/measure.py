@@ -1,6 +1,6 @@
 """`gamebias measure`, for Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +9,16 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
+from gamebias.measures import Entry, resolve
 from gamebias.metrics.copies import Repeats
 from gamebias.metrics.distances import Distance
-from gamebias.metrics.measures import EXACT_LIMIT, measure_language
+from gamebias.metrics.measures import EXACT_LIMIT, MANTEL, PERMUTATIONS, measure_language
 from gamebias.options import check_options
 from gamebias.readers.arrays import attribute_columns, symbol_array
 from gamebias.readers.languages import Corpus, Reading, corpus_of, read_corpus
 from gamebias.readers.table import Source, Table, cell
 
-PERMUTATIONS = 999
+NOT_MEASURES = ("topsim_items", "mantel_items", "undefined")
 
 
 def measure(
@@ -30,6 +31,7 @@ def measure(
     seed: int = 0,
     exact_limit: int = EXACT_LIMIT,
     repeats: Repeats = "once",
+    measures: Iterable[Entry] = (),
     **reading: Any,
 ) -> pd.DataFrame:
     """The measures, in a row for each language. The keywords are the command's flags.
@@ -49,6 +51,8 @@ def measure(
     elif messages is None and isinstance(meanings, str | Path):
         corpus = read_corpus(Path(meanings), settings, prefix="")
     else:
+        for key in {"header", "separator", "encoding", "sheet"} & set(reading):
+            Source("The data").warn(f"{key}= says how to read a file, and has no effect here.")
         corpus = corpus_of(_table(meanings, messages), settings)
     return measure_corpus(
         corpus,
@@ -58,17 +62,28 @@ def measure(
         seed=seed,
         exact_limit=exact_limit,
         repeats=repeats,
+        measures=measures,
     )
 
 
-def measure_corpus(corpus: Corpus, **options: Any) -> pd.DataFrame:
+def measure_corpus(corpus: Corpus, measures: Iterable[Entry] = (), **options: Any) -> pd.DataFrame:
     """`options` are those of `measure_language`."""
-    reading, rows = corpus.reading, []
+    reading, rows, further = corpus.reading, [], resolve(measures)
+    if reading.frequency and all(m.is_builtin and m.name != "abbreviation" for m in further):
+        raise GamebiasError(
+            f"The frequencies in '{reading.frequency}' would have no effect. Add the measure "
+            "abbreviation, which uses them, or ignore that column."
+        )
     for language in corpus.languages.values():
         found = measure_language(
-            language, numeric=reading.numeric, circular=reading.circular, **options
+            language,
+            numeric=reading.numeric,
+            circular=reading.circular,
+            measures=further,
+            **options,
         )
-        row: dict[str, Any] = {"items": found.items, **found.values}
+        row: dict[str, Any] = {"items": found.items, "distinct_items": found.distinct_items}
+        row |= found.values
         row["topsim_items"] = found.topsim_items
         if found.mantel_items:
             row["mantel_items"] = found.mantel_items
@@ -78,20 +93,27 @@ def measure_corpus(corpus: Corpus, **options: Any) -> pd.DataFrame:
         row["undefined"] = "; ".join(f"{', '.join(names)}: {why}" for why, names in reasons.items())
         rows.append(row)
     results = pd.DataFrame(rows)
-    if reading.by:
-        name = "group" if reading.by in results else reading.by
-        results.insert(0, name, list(corpus.languages))
+    # A measure may have columns that the first language lacks.
+    last = [name for name in (*MANTEL, *NOT_MEASURES) if name in results]
+    results = results[[*results.columns.drop(last), *last]]
+    if results["items"].equals(results["distinct_items"]):
+        del results["distinct_items"]
+    if corpus.groups is not None:
+        for i, (name, values) in enumerate(corpus.groups.items()):
+            if name in results:
+                name = "group" if corpus.groups.shape[1] == 1 else f"group_{name}"
+            results.insert(i, name, values.tolist())
     return results
 
 
 def _settings(given: dict[str, Any]) -> Reading:
     given = dict(given)
-    for key in {"message", "meaning", "ignore", "numeric"} & set(given):
+    for key in {"message", "meaning", "ignore", "numeric", "by"} & set(given):
         names = [given[key]] if isinstance(given[key], str | int) else given[key]
         given[key] = [str(name) for name in ([] if names is None else names)]
     if isinstance(given.get("circular"), Mapping):
         given["circular"] = {str(name): period for name, period in given["circular"].items()}
-    for key in {"eos", "by"} & set(given):
+    for key in {"eos", "frequency"} & set(given):
         if given[key] is not None and not isinstance(given[key], bool):
             given[key] = cell(given[key])
     return Reading(**check_options(Reading, {"circular": {}} | given, ""))

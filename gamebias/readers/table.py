@@ -63,6 +63,7 @@ class Table:
     cells: pd.DataFrame  # of Cell, indexed by the row's number in the file
     eos: str | None = None  # where the format has an end symbol
     extras: tuple[str, ...] = ()  # columns that are attributes only when asked for
+    copies: pd.Series | None = None  # equal for rows with equal inputs, where the file has those
 
     @classmethod
     def of(cls, source: Source, columns: Mapping[str, Iterable], rows: Iterable) -> "Table":

@@ -40,8 +40,15 @@ def align(entries: Sequence[Entry]) -> list[Entry]:
                 f"{first.label} has {_listed(names.values())}. Choose the same ones with --meaning."
             )
         meanings = meanings[list(names)].rename(columns=names).astype(str)
-        language = _sorted(replace(entry.language, meanings=meanings))
+        _check_copies(entry)
+        numeric = {name.casefold() for name in entry.language.numeric}
+        language = replace(
+            _sorted(replace(entry.language, meanings=meanings)),
+            numeric=tuple(name for key, name in names.items() if key in numeric),
+            circular={names[name.casefold()]: p for name, p in entry.language.circular.items()},
+        )
         aligned.append(replace(entry, language=language))
+        _check_kinds(aligned[-1], aligned[0])
         _check_meanings(aligned[-1], aligned[0])
         _check_split(aligned[-1])
     return aligned
@@ -54,8 +61,13 @@ def configs_for(
 
     A language keeps its own split. If all those splits agree, the other languages take it too.
     """
-    meanings = _store(folder, "meanings", entries[0].language.meanings)
-    dataset = Part(imported.meanings, path=meanings)
+    first = entries[0].language
+    dataset = Part(
+        imported.meanings,
+        path=_store(folder, "meanings", first.meanings),
+        numeric=first.numeric or None,
+        circular=dict(first.circular) or None,
+    )
     splits = [_split(entry.language, folder) for entry in entries]
     given = {split for split in splits if split}
     shared = given.pop() if len(given) == 1 else None
@@ -98,6 +110,29 @@ def _sorted(language: Language) -> Language:
     table = language.to_frame()
     order = table.sort_values(list(table)).index.to_numpy()
     return Language.from_frame(table.iloc[order])
+
+
+def _check_copies(entry: Entry) -> None:
+    language = entry.language
+    if language.copies is None:
+        return
+    inputs = language.meanings.assign(message=language.copies).drop_duplicates()
+    if inputs.duplicated(list(language.meanings)).any():
+        warnings.warn(
+            f"{entry.label} has different inputs with one meaning. The listeners see only the "
+            "meanings, so those count as copies here, unlike in gamebias measure.",
+            GamebiasWarning,
+            stacklevel=2,
+        )
+
+
+def _check_kinds(entry: Entry, first: Entry) -> None:
+    ours, theirs = ((e.language.numeric, e.language.circular) for e in (entry, first))
+    if ours != theirs:
+        raise GamebiasError(
+            f"--numeric and --circular find other attributes in {entry.label} than in "
+            f"{first.label}. Give the columns by name, not by position."
+        )
 
 
 def _check_meanings(entry: Entry, first: Entry) -> None:

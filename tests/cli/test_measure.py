@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 from gamebias.cli import main
 from gamebias.cli.reading import add_reading_flags, read_languages
@@ -49,6 +50,57 @@ def test_json_and_csv_hold_the_same_numbers(capsys, path):
 def test_a_sample_is_stated(capsys, path):
     text = printed(capsys, path, "--message", "word", "--exact-limit", "6")
     assert "Topsim uses a fixed sample of 6 of 8 items." in text
+
+
+def test_copies_are_stated_and_can_be_kept(capsys, tmp_path):
+    rows = ["0,0,ab", "0,1,cb", "1,0,cc", "1,1,ab"]
+    (path := tmp_path / "a.csv").write_text("\n".join(["x,y,message", *rows, *[rows[0]] * 6]))
+    assert "The 10 rows hold copies: 4 items are distinct." in printed(capsys, path)
+    once, keep = (
+        json.loads(printed(capsys, path, "--format", "json", *flags))[0]["message_entropy"]
+        for flags in ([], ["--repeats", "keep"])
+    )
+    assert (once, keep) == pytest.approx((1.5, stats.entropy([8, 1, 1], base=2)))
+
+
+@pytest.mark.parametrize("flags", ["--by run --by split", "--by run,split", "--by 1,4"])
+def test_every_grouping_column_is_obeyed(capsys, path, flags):
+    found = json.loads(
+        printed(capsys, path, "--message", "word", "--format", "json", *flags.split())
+    )
+    assert [(row["run"], row["split"], row["items"]) for row in found] == [
+        (run, split, 2) for run in ("=good", "mute") for split in ("train", "test")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--eos a --eos b", "--eos a and --eos b cannot both hold"),
+        ("--eos a --no-eos", "--eos a and --no-eos"),
+        ("--header --no-header", "--header and --no-header"),
+        ("--distance edit --distance hamming", "--distance edit and --distance hamming"),
+        ("--seed 0 --seed 1", "--seed 0 and --seed 1"),
+        ("--circular x=2 --circular x=3", "two periods"),
+        ("--circular x=2 --circular 2=3", "two periods"),
+    ],
+)
+def test_no_repeated_flag_drops_an_earlier_value(capsys, path, flags, cause):
+    assert main(["measure", str(path), "--message", "word", *flags.split()]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_further_measures_with_frequencies_and_one_from_this_folder(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
+    Path("lengths_here.py").write_text("def longest(language): return language.lengths.max()")
+    Path("a.csv").write_text("x,n,message\na,16,k\nb,8,ka\nc,4,ki\nd,2,kaa\ne,1,kii\n")
+    flags = ["--frequency", "n", "--measures", "abbreviation", "--measures", "lengths_here.longest"]
+    lines = [line.split() for line in printed(capsys, "a.csv", *flags).splitlines()]
+    assert lines[0] == ["Meaning:", "x"]
+    assert all(line in lines for line in (["abbreviation", "-0.9487"], ["longest", "3.0000"]))
+    assert main(["measure", "a.csv", "--frequency", "n"]) == 2
+    assert "would have no effect" in capsys.readouterr().err
 
 
 def test_an_error_is_one_line(capsys, path):

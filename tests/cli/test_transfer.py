@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gamebias import load_study
+from gamebias import load_study, measure
 from gamebias.cli import main
 from gamebias.runs import find_runs
 
@@ -71,6 +71,25 @@ def test_an_edited_file_is_never_pooled_with_what_it_was(tmp_path, capsys):
     assert [len(c.results) for c in load_study("outputs/transfer").conditions] == [1, 1]
 
 
+def test_numeric_and_circular_attributes_give_the_topsim_of_measure(tmp_path):
+    rows = list(product("ab", [1, 2, 4, 8], [0, 90, 180, 270]))
+    table = pd.DataFrame(rows, columns=["Shape", "Size", "Angle"])
+    table["message"] = [f"{s}{'mn'[size > 2]}{'pqrs'[angle // 90]}" for s, size, angle in rows]
+    table.to_csv("a.csv", index=False)
+    command = ["transfer", "a.csv", *SMALL, "transfer.epochs=0", "seed=0", "--no-report"]
+    kinds = ["--numeric", "size", "--circular", "angle=360"]
+    assert main([*command, "references=[compositional]", *kinds]) == 0
+    assert main(command) == 0
+    graded = {"numeric": "Size", "circular": {"Angle": 360}}
+    perfect = table.assign(message=[[s, f"s{size}", f"a{angle}"] for s, size, angle in rows])
+    expected = [measure(table, **graded), measure(perfect, **graded), measure(table)]
+    stored = [pd.read_csv(path) for path in tmp_path.glob("outputs/transfer/*/*/metrics.csv")]
+    assert sorted(t["topsim"].item() for t in stored) == pytest.approx(
+        sorted(t["topsim"].item() for t in expected), abs=1e-6
+    )
+    assert len(load_study("outputs/transfer").conditions) == 3
+
+
 @pytest.mark.parametrize(
     "words, cause",
     [
@@ -81,6 +100,8 @@ def test_an_edited_file_is_never_pooled_with_what_it_was(tmp_path, capsys):
         (["a.csv", "train.epochs=5"], "train.epochs has no effect"),
         (["a.csv", "transfer.games=[referential-99]"], "the training split has 51 items"),
         (["a.csv", "--group", "B"], "--group B has no files"),
+        (["sides.csv", "split=combinations"], "the files' split column decides"),
+        (["one.csv", "two.csv", "--numeric", "1"], "by name, not by position"),
         ([], "at least one file"),
     ],
 )
@@ -88,6 +109,9 @@ def test_bad_input_gets_one_line_and_writes_nothing(tmp_path, capsys, words, cau
     write(tmp_path / "a.csv")
     write(tmp_path / "short.csv", rows=MEANINGS[1:])
     write(tmp_path / "wide.csv", extra=range(64))
+    write(tmp_path / "sides.csv", split=["train", "test"] * 32)
+    for name, header in (("one", "a,b"), ("two", "b,a")):
+        (tmp_path / f"{name}.csv").write_text(f"{header},message\n1,1,x\n2,2,y\n")
     assert main(["transfer", *words]) == 2
     assert cause in capsys.readouterr().err.splitlines()[-1]
     assert not (tmp_path / "outputs").exists()

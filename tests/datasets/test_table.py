@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("error::gamebias.errors.GamebiasWarning"
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
-BODY = "red,ring,1\nred,star,2\nNA,ring,2\nNA,star,1\nred,ring,1\n"
+BODY = "red,ring,1\nred,star,2\ntan,ring,2\ntan,star,1\nred,ring,1\n"
 CLEAN = "colour,shape,legs\n" + BODY
 ROWS = [line.split(",") for line in BODY.split()]
 
@@ -60,6 +60,13 @@ def test_columns_are_chosen_by_name_or_position(build):
 def test_a_missing_value_is_a_value_of_its_own(build):
     with pytest.warns(GamebiasWarning, match="row 7: 'shape' is empty"):
         assert build(CLEAN + "red,,1\n").sizes == [2, 3, 2]
+
+
+@pytest.mark.parametrize("word", ["NA", "n/a", "NaN", "null", "None", "?", "#N/A"])
+def test_a_word_for_a_missing_value_is_pointed_out(build, word):
+    with pytest.warns(GamebiasWarning, match="row 7: 'shape' has .* missing"):
+        assert build(CLEAN + f"red,{word},1\n").sizes == [2, 3, 2]
+    assert build(CLEAN + "red,none,1\n").sizes == [2, 3, 2]
 
 
 def test_a_doubtful_header_is_asked_about(build):

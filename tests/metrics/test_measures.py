@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, permutations, product
 
@@ -204,6 +205,15 @@ def test_mantel_depends_on_its_seed_and_not_on_row_order():
     assert measure_language(language(GRID, GRID), permutations=9).values["mantel_p"] == 0.1
 
 
+@pytest.mark.parametrize("limit", [20, 500])
+def test_mantel_does_not_depend_on_the_order_of_the_columns(monkeypatch, limit):
+    monkeypatch.setattr(measures, "MANTEL_LIMIT", limit)
+    first = language(*random_rows(2))
+    second = replace(first, meanings=first.meanings[["c", "a", "b"]])
+    ours, theirs = (measure_language(each, permutations=50).values for each in (first, second))
+    assert ours == pytest.approx(theirs, abs=1e-11)
+
+
 @pytest.mark.parametrize(
     ("options", "text"),
     [
@@ -212,6 +222,7 @@ def test_mantel_depends_on_its_seed_and_not_on_row_order():
         ({"numeric": ["a"], "circular": {"a": 6}}, "both"),
         ({"distance": "edits"}, "Did you mean edit"),
         ({"exact_limit": 0}, "at least 3"),
+        ({"repeats": "all"}, "'once' or 'keep'"),
         ({"permutations": -1}, "Permutations"),
     ],
 )

@@ -68,6 +68,21 @@ def test_labels_stand_in_for_images_on_request(save):
         assert rows(path, meaning=["label"])[5] == ["1", "2", "2 6"]
 
 
+def test_the_end_symbol_is_cut_after_one_was_added_to_every_symbol(save):
+    message = torch.tensor([[0, 2, 0], [3, 0, 0]]) + 1
+    with pytest.warns(GamebiasWarning, match="PlusOneWrapper"):
+        assert rows(save(message=message)) == [["1 3"], ["4 1"]]
+
+
+def test_equal_inputs_are_copies_and_photographs_of_one_class_are_not(save):
+    photographs = torch.rand(6, 3, 4, 4, generator=torch.Generator().manual_seed(0))
+    shown, labels = [0, 1, 2, 3, 4, 5, 0, 0], torch.tensor([0, 0, 1, 1, 2, 2, 0, 0])
+    path = save(sender_input=photographs[shown], labels=labels, message=labels + 1)
+    with pytest.warns(GamebiasWarning, match="not attributes"):
+        found = measure(path, meaning="label", permutations=0).iloc[0]
+    assert (found["items"], found["distinct_items"], found["topsim"]) == (8, 6, 1)
+
+
 def test_a_pickle_is_never_run(save, tmp_path):
     class Trap:
         def __reduce__(self):

@@ -189,7 +189,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_messages(read, tmp_path):
     ],
 )
 def test_a_runs_language_needs_no_flags(read, tmp_path, messages):
-    meanings = pd.DataFrame({"=a": ["-x", "-x", "NA", "NA"], "b": [0, 1, 0, 1]})
+    meanings = pd.DataFrame({"=a": ["-x", "-x", "007", "007"], "b": [0, 1, 0, 1]})
     held_out = np.array([False, True, False, False])
     written = Language.from_messages(meanings, [m.split() for m in messages], held_out)
     write_csv(tmp_path / "language.csv", written.to_frame())
@@ -261,3 +261,65 @@ def test_a_file_over_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(formats, "MAX_BYTES", 10)
     with pytest.raises(GamebiasError, match="over the limit"):
         read(CLEAN)
+
+
+HEADLESS = "miko\tred\t1\nmila\tred\t2\ntuko\tblue\t1\ntula\tblue\t2\nseko\ttan\t1\nsela\ttan\t2\n"
+
+
+@pytest.mark.parametrize("header", ["", "word\tcolour\tsize\n"])
+def test_a_message_given_by_position_loses_no_row_to_the_header(read, header):
+    """The third column holds a 1, which is not the name of the message's column."""
+    assert len(read(header + HEADLESS, "a.tsv", message=["1"])[""]) == 6
+
+
+def test_a_doubtful_header_is_asked_about(read):
+    text = "nuko\tpink\t1\n" + HEADLESS
+    with pytest.raises(GamebiasError, match=r"row 1: .* --header or --no-header"):
+        read(text, "a.tsv", message=["1"])
+    sizes = [len(read(text, "a.tsv", message=["1"], header=h)[""]) for h in (True, False)]
+    assert sizes == [6, 7]
+    with pytest.warns(GamebiasWarning, match="row 1: this is read as the header"):
+        read("miko,red\nmila,tan\ntuko,blue\n", message=["1"])
+
+
+def test_a_word_for_a_missing_attribute_is_pointed_out_but_is_still_a_message(read):
+    with pytest.warns(GamebiasWarning, match="row 6: 'shape' has 'NA' and 'n/a'.* missing"):
+        assert rows(read(CLEAN + "NA,1,NA\nn/a,2,ko\n"))[4] == ["NA", "1", "N A"]
+
+
+@pytest.mark.parametrize("names", [["a", "b", "item"], ["a", "item", "item_"]])
+def test_a_runs_item_column_is_no_attribute_in_any_order_of_rows(read, tmp_path, names):
+    *attributes, item = names
+    table = pd.DataFrame([[0, 0], [0, 0], [1, 1], [1, 0]], columns=attributes)
+    table = table.assign(split="train", message=["12", "12", "3", ""], **{item: range(4)})
+    (tmp_path / "run.json").write_text("{}")
+    table = table.sort_values("message")
+    for language in (
+        read(table.to_csv(index=False), "language.csv")[""],
+        Language.from_frame(table),
+    ):
+        assert list(language.meanings) == attributes
+        assert language.to_frame()["message"].tolist() == ["", "12", "12", "3"]
+
+
+def test_an_item_column_that_numbers_no_rows_is_an_attribute(read):
+    for text in ("a,message,item\nx,ab,cup\ny,cd,pot\n", "a,message,item\nx,ab,1\ny,cd,1\n"):
+        assert list(read(text)[""].meanings) == ["a", "item"]
+
+
+def test_groups_whose_values_hold_commas_stay_apart(read):
+    text = 'g,"h,i",x,message\n"a, b",c,1,ab\na,"b, c",1,cd\n'
+    assert [len(language) for language in read(text, by=["g", "h,i"]).values()] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "setting"),
+    [
+        ("a.csv", CLEAN, {"sheet": "Words"}),
+        ("a.jsonl", '{"a": 1, "message": "ab"}', {"separator": "tab"}),
+        ("a.jsonl", '{"a": 1, "message": "ab"}', {"header": False}),
+    ],
+)
+def test_a_setting_that_the_format_has_no_use_for_is_pointed_out(read, name, text, setting):
+    with pytest.warns(GamebiasWarning, match=f"{next(iter(setting))}.* has no effect"):
+        read(text, name, **setting)

@@ -1,0 +1,48 @@
+"""Calling a user's own measure, and checking what it returns."""
+
+import copy
+import numbers
+import traceback
+from collections.abc import Mapping
+from typing import Any
+
+from gamebias.errors import GamebiasError, describe
+from gamebias.language import Language
+from gamebias.measures import Measure, Undefined, check_column
+
+
+def call(measure: Measure, language: Language) -> dict[str, float]:
+    """Its numbers by key, with "" for the column of the measure's own name."""
+    try:
+        # It gets a copy, so that sorting or editing the language harms no other measure or run.
+        result = measure.function(copy.deepcopy(language))
+    except Undefined:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        where = f" at {frames[0].filename}, line {frames[0].lineno}" if frames else ""
+        raise GamebiasError(
+            f"The measure {measure.name} failed{where} ({describe(error)}). "
+            "It takes a Language, and may raise Undefined."
+        ) from error
+    if not isinstance(result, Mapping) or not result:
+        return {"": _number(measure.name, result)}
+    found: dict[str, float] = {}
+    for key, value in result.items():
+        part = "" if key == measure.name else str(key)
+        column = measure.column_name(part)
+        if part in found:
+            raise GamebiasError(f"The measure {measure.name} gives the column {column} twice.")
+        check_column(column)
+        found[part] = _number(column, value)
+    return found
+
+
+def _number(column: str, value: Any) -> float:
+    number = value.item() if getattr(value, "shape", None) == () else value
+    if not isinstance(number, numbers.Real):
+        raise GamebiasError(
+            f"The measure {column} returned a {type(value).__name__}. Return a number or a dict "
+            "of numbers, or raise Undefined."
+        )
+    return float(number)
