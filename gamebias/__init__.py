@@ -3,7 +3,7 @@
 Each name is imported when it is first used, so that reading a study never loads torch.
 """
 
-import importlib
+import importlib.util
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -58,6 +58,8 @@ def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"gamebias.{module}"), name)
+    if not name.startswith("_") and importlib.util.find_spec(f"gamebias.{name}"):
+        return importlib.import_module(f"gamebias.{name}")
     raise AttributeError(f"module 'gamebias' has no attribute {name!r}")
 
 

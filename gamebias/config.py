@@ -38,6 +38,11 @@ class Part:
 
     def __init__(self, target: Callable | str, group: str = "", /, **options: Any) -> None:
         self.factory = self.locate(target, group) if isinstance(target, str) else target
+        if not hasattr(self.factory, "__qualname__"):
+            raise GamebiasError(
+                f"A Part takes a class or a function, and then its options, not {target!r}. "
+                "Write Part(Referential, candidates=8), not Part(Referential(...))."
+            )
         self.target = f"{self.factory.__module__}.{self.factory.__qualname__}"
         self.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.factory.__name__).lower()
         prefix = f"{group or self.name}."
@@ -55,6 +60,11 @@ class Part:
         try:
             factory = pkgutil.resolve_name(target)
         except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+            if not key:
+                raise GamebiasError(
+                    f"Cannot import '{target}' ({error}). A Part takes a class or a function, or "
+                    "its whole name, as in Part('gamebias.agents.recurrent.GRU')."
+                ) from error
             raise GamebiasError(f"Cannot import {key}._target_={target}: {error}.") from error
         if not callable(factory):
             raise GamebiasError(f"{key}._target_={target} is neither a class nor a function.")
@@ -137,6 +147,17 @@ class Checkpoint(_Settings):
     keep: bool = True
 
 
+SECTIONS: dict[str, type] = {"train": Train, "transfer": Transfer, "checkpoint": Checkpoint}
+
+
+def with_later_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored run's settings, with every key that has been added since at its default."""
+    sections = {
+        key: asdict(kind()) | stored[key] for key, kind in SECTIONS.items() if key in stored
+    }
+    return {**stored, **sections}
+
+
 def _part(target: str) -> Callable[[], Part]:
     return lambda: Part(f"gamebias.{target}")
 
@@ -182,6 +203,7 @@ class RunConfig:
     threads: int = 1
 
     def __post_init__(self) -> None:
+        self._check_kinds()
         for key, kind in _SCALARS.items():
             object.__setattr__(self, key, check_value(kind, getattr(self, key), key))
         for key, name in [("study", self.study), *(("transfer.games", t) for t in self.targets)]:
@@ -191,6 +213,21 @@ class RunConfig:
                     'of / \\ : * ? " < > |.'
                 )
 
+    def _check_kinds(self) -> None:
+        if not isinstance(self.targets, Mapping):
+            raise GamebiasError("targets takes a Part for each label, as in {'mine': Part(Mine)}.")
+        parts = {group: getattr(self, group) for group in GROUPS}
+        parts |= {"language": self.language} if self.language is not None else {}
+        for key, part in (parts | {f"targets[{k!r}]": v for k, v in self.targets.items()}).items():
+            if not isinstance(part, Part):
+                raise GamebiasError(
+                    f"{key}={part!r}: from Python, give a Part of a class or a function, as in "
+                    "game=Part(gamebias.games.referential.Referential, candidates=8)."
+                )
+        for key, kind in SECTIONS.items():
+            if not isinstance(value := getattr(self, key), kind):
+                raise GamebiasError(f"{key}={value!r}: write {key}=gamebias.{kind.__name__}(...).")
+
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "RunConfig":
         """Undo `to_dict`. This imports every `_target_`, so it is never used on a stored study."""
@@ -199,11 +236,12 @@ class RunConfig:
         for group in (*GROUPS, "language"):
             if values.get(group) is not None:
                 values[group] = Part.from_dict(values[group], group)
-        for key, kind in (("train", Train), ("transfer", Transfer), ("checkpoint", Checkpoint)):
+        for key, kind in SECTIONS.items():
             section = values.get(key, {})
             if not isinstance(section, Mapping):
                 raise GamebiasError(f"{key}={section}: set one of its keys, as in {key}.KEY=VALUE.")
             section = dict(section)
+            check_keys(section, [*options_of(kind), *(["games"] * (kind is Transfer))], f"{key}.")
             if kind is Transfer and "games" in section:
                 values["targets"] = {
                     label: Part.from_dict(game, f"transfer.games.{label}")

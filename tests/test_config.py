@@ -83,3 +83,5 @@ def test_plain_python_is_checked_too():
 
 def test_every_public_name_imports():
     assert all(getattr(gamebias, name).__name__ == name for name in gamebias.__all__)
+    assert "topsim" in gamebias.__getattr__("metrics").MEASURES
+    assert not hasattr(gamebias, "nonsense")

@@ -10,7 +10,9 @@ from filelock import Timeout
 from gamebias.config import RunConfig
 from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError
-from gamebias.runs import Run
+from gamebias.store import Run
+from gamebias.store.identity import plain_id
+from gamebias.training.changes import warn_of_changes
 from gamebias.training.checks import check
 from gamebias.training.machine import resolve_device
 from gamebias.training.provenance import warn_of_edits
@@ -34,17 +36,20 @@ def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
             resolve_device(device)
     forget_datasets()
     jobs: dict[int, Job] = {}
-    sharing: dict[Run, list[RunConfig]] = {}
+    sharing: dict[tuple[str, int], list[RunConfig]] = {}
     for index in _by_dataset(configs):
         config = configs[index]
         dataset = load_dataset(config)
         check(config, dataset)
         jobs[index] = job = Job(config, Run.of(config, dataset))
-        for other in sharing.setdefault(job.run, []):
+        same_run = sharing.setdefault((plain_id(config, dataset), config.seed), [])
+        for other in same_run:
             _check_distinct(config, other)
-        sharing[job.run].append(config)
+        same_run.append(config)
         job.missing()
-    warn_of_edits((job.config, job.run) for job in jobs.values())
+    runs = [(job.config, job.run) for job in jobs.values()]
+    warn_of_edits(runs)
+    warn_of_changes(runs)
     return [jobs[index] for index in range(len(configs))]
 
 

@@ -56,6 +56,7 @@ class Trainer:
         self.epoch = 0  # the last that is complete
         self.midway: Midway | None = None  # how far the next has come
         self.rows: list[dict[str, float]] = []
+        self.loss: float | None = None  # of the last epoch
 
     def steps(self) -> Iterator[bool]:
         """Train to the last epoch. Yields False after each batch and True after each epoch."""
@@ -76,7 +77,7 @@ class Trainer:
                 so_far.loss += loss.detach().sum()
                 yield False
 
-            train_loss = _finite(float(so_far.loss) / len(order), "loss", epoch)
+            train_loss = self.loss = _finite(float(so_far.loss) / len(order), "loss", epoch)
             if epoch % settings.eval_every == 0 or epoch == settings.epochs:
                 _finite(float(self.optimiser.weights.sum()), "sum of the weights", epoch)
                 row = {"epoch": epoch, "train_loss": train_loss}
@@ -152,6 +153,12 @@ class Trainer:
 
     def _per_item(self, method: str, values: Tensor, batch: Batch) -> Tensor:
         """A mean, or a column, would broadcast into wrong gradients and scores with no error."""
+        if not isinstance(values, Tensor):
+            more = " Put further scores in `details`." if isinstance(values, Mapping) else ""
+            raise GamebiasError(
+                f"{type(self.game).__name__}.{method} must give a tensor with one value for each "
+                f"item, not a {type(values).__name__}.{more}"
+            )
         if values.shape != (len(batch),):
             raise GamebiasError(
                 f"{type(self.game).__name__}.{method} must give one value for each item, of shape "

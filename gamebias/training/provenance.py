@@ -1,7 +1,5 @@
 """Which code made a run."""
 
-import hashlib
-import inspect
 import json
 import platform
 import subprocess
@@ -12,9 +10,10 @@ from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
 
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.errors import GamebiasWarning
-from gamebias.runs import Run
+from gamebias.store import Run
+from gamebias.training.fingerprint import fingerprints
 
 PACKAGES = ("gamebias", "torch", "numpy", "scipy", "pandas", "rapidfuzz", "hydra-core")
 
@@ -24,32 +23,39 @@ def versions(config: RunConfig) -> dict[str, str]:
 
 
 def outside_code(config: RunConfig) -> dict[str, str]:
-    """A hash of the file behind each part that is not gamebias's own, by module name."""
-    hashes = {}
-    for part in (*config.parts.values(), *config.targets.values()):
-        inner = (v for v in part.options.values() if isinstance(v, dict) and "_target_" in v)
-        for factory in (part.factory, *(Part.locate(v["_target_"], part.name) for v in inner)):
-            if not factory.__module__.startswith("gamebias."):
-                with suppress(OSError, TypeError):  # a class defined in a notebook has no file
-                    source = Path(inspect.getfile(factory)).read_bytes()
-                    hashes[factory.__module__] = hashlib.sha256(source).hexdigest()[:8]
-    return hashes
+    """Fingerprints of the parts that are not gamebias's own, and of their files."""
+    parts = (*config.parts.values(), *config.targets.values())
+    return {name: digest for part in parts for name, digest in fingerprints(part).items()}
 
 
 def warn_of_edits(runs: Iterable[tuple[RunConfig, Run]]) -> None:
-    edited = {
-        module
-        for config, run in runs
-        for module, digest in outside_code(config).items()
-        if run.exists and run.record().versions.get(module, digest) != digest
-    }
-    for module in sorted(edited):
+    edited: dict[str, str] = {}
+    of_part = cache(fingerprints)
+    for config, run in runs:
+        for part in (*config.parts.values(), *config.targets.values()):
+            if (now := of_part(part)) and (changed := _changed(now, run, part.target)):
+                files = sorted(changed - {part.target})
+                edited |= {name: now[name] for name in files or changed}
+    for name, digest in sorted(edited.items()):
+        # With the digest in its text, Python shows the warning again after each further edit.
         warnings.warn(
-            f"The code of {module} has changed since runs of this study used it, and their results "
-            "are kept. If it now behaves differently, add study=NAME to start a new study.",
+            f"The code of {name} has changed since runs of this study used it (it is now "
+            f"{digest}), and their results are kept. If it behaves differently, add study=NAME to "
+            "start a new study.",
             GamebiasWarning,
             stacklevel=3,
         )
+
+
+def _changed(now: dict[str, str], run: Run, compiled: str) -> set[str]:
+    """The names whose fingerprint was another at any time that the run was worked on."""
+    record, changed = run.sound_record(), set()
+    for stage in (vars(record), *record.earlier) if record else ():
+        then = dict(stage.get("versions", {}))
+        if then.get("python", "").split(".")[:2] != list(platform.python_version_tuple()[:2]):
+            then.pop(compiled, None)  # each version of Python has its own bytecode
+        changed |= {name for name, digest in now.items() if then.get(name, digest) != digest}
+    return changed
 
 
 @cache

@@ -17,10 +17,11 @@ from gamebias.errors import GamebiasError, describe
 from gamebias.games.base import scored_items
 from gamebias.language import Language
 from gamebias.metrics import measure_language
-from gamebias.runs import Record, Run, Score, Training, now
 from gamebias.seeds import stream
+from gamebias.store import FORMAT_VERSION, DamagedError, Record, Run, Score, Training, now
 from gamebias.training import provenance
 from gamebias.training.assemble import training_for, transfer_for
+from gamebias.training.changes import warn_of_changes
 from gamebias.training.checks import check
 from gamebias.training.loop import Trainer
 from gamebias.training.machine import resolve_device, tuned
@@ -54,6 +55,7 @@ def complete_run(config: RunConfig, wait: bool, should_stop: Callable[[], bool],
     with tuned(config.threads):
         check(config, dataset)
         provenance.warn_of_edits([(config, run)])
+        warn_of_changes([(config, run)])
         with run.lock(wait=wait):
             record = run.request(config, dataset)
             if record.status != "done":
@@ -73,14 +75,11 @@ class _Job:
     def complete(self) -> None:
         try:
             self._start()
-            for key in self.run.missing(self.config):
-                if key is not None:
-                    self._transfer(key)
-                elif self.config.language is None:
-                    self._learn()
-                else:
-                    rng = stream(self.config.seed, "language")
-                    self._adopt(self.config.language.build(self.dataset, rng))
+            missing = self.run.missing(self.config)
+            if None in missing or (missing and not self._has_its_language()):
+                self._make_language()
+            for key in filter(None, self.run.missing(self.config)):
+                self._transfer(key)
             self.record.status, self.record.finished = "done", now()
             self.run.save_record(self.record)
             self.run.log("done")
@@ -104,9 +103,26 @@ class _Job:
         if record.started and previous != current and previous not in record.earlier:
             record.earlier.append(previous)
         vars(record).update(current, status="running", started=record.started or now())
+        record.format_version = FORMAT_VERSION
         self.run.save_record(record)
 
-    def _learn(self) -> None:
+    def _has_its_language(self) -> bool:
+        """Format 1 has no digest, but its last row of measures is nearly as good as one."""
+        assert self.record.training is not None
+        try:
+            language = self.run.language_on(self.dataset)
+        except DamagedError as error:
+            self.record.note(self._relative(f"{error} It was made again."))
+            return False
+        if self.record.training.digests:
+            return True
+        found, last = measure_language(language, repeats="keep").values, self.run.curve().iloc[-1]
+        return np.allclose(list(found.values()), last[list(found)], atol=1e-6, equal_nan=True)
+
+    def _make_language(self) -> None:
+        if self.config.language is not None:
+            rng = stream(self.config.seed, "language")
+            return self._adopt(self.config.language.build(self.dataset, rng).on(self.dataset))
         trainer = training_for(self.config, self.dataset, self.device)
         seconds = self._fit(trainer, None)
         if self.config.checkpoint.keep:
@@ -119,23 +135,13 @@ class _Job:
     def _adopt(
         self, language: Language, trainer: Trainer | None = None, seconds: float = 0
     ) -> None:
-        """Store the run's language. Transfers of a shorter training's language go with that one."""
-        record, asked = self.record, self.config.transfer_keys()
-        record.training = None
-        record.transfers = {key: t for key, t in record.transfers.items() if key in asked}
-        for transfer in record.transfers.values():
-            transfer.score = None
-        self.run.save_record(record)
-        self.run.drop_transfers()
-
         measures = measure_language(language)
         self._note_samples(measures.topsim_items)
-        self.run.save_curve(trainer.rows if trainer else [{"epoch": 0, **measures.values}])
-        self.run.save_language(language)
+        rows = trainer.rows if trainer else [{"epoch": 0, **measures.values}]
         score = self._conclude(trainer, None) if trainer else None
         symbols = list(language.vocabulary)
-        record.training = Training(self.config.epochs, seconds, symbols, score, measures.undefined)
-        self.run.save_record(record)
+        training = Training(self.config.epochs, seconds, symbols, score, measures.undefined, "once")
+        self.run.finish_training(self.config, self.record, training, rows, language)
 
     def _note_samples(self, topsim_items: int) -> None:
         dataset = self.dataset
@@ -144,16 +150,18 @@ class _Job:
             sizes[f"The {name} score"] = (len(scored_items(dataset, split)), len(split))
         for measure, (used, items) in sizes.items():
             note = f"{measure} is that of a fixed sample: {used:,} of {items:,} items."
-            if 0 < used < items and note not in self.record.notes:
-                self.record.notes.append(note)
+            if 0 < used < items:
+                self.record.note(note)
 
     def _transfer(self, key: str) -> None:
         assert self.record.training is not None
         transfer = self.record.transfers[key]
-        language = self.run.language(self.record.training.symbols)
+        language = self.run.language_on(self.dataset)
         trainer = transfer_for(self.config, transfer.target, language, self.dataset, self.device)
-        transfer.seconds = self._fit(trainer, key)
-        self.run.save_curve(trainer.rows, key)
+        if self.run.finished_curve(self.record, key) is None:
+            transfer.seconds = self._fit(trainer, key)
+            transfer.digest = self.run.save_curve(trainer.rows, key)
+        transfer.language = self.record.training.digests.get("language.csv")
         transfer.score = self._conclude(trainer, key)
         self.run.save_record(self.record)
         self.run.drop_checkpoint(key)
@@ -169,14 +177,14 @@ class _Job:
             clock = time.monotonic()
             if clock - shown > PROGRESS_SECONDS:
                 shown = clock
-                where = {"stage": stage, "key": key, "pid": os.getpid()}
+                where = {"stage": stage, "key": key, "pid": os.getpid(), "loss": trainer.loss}
                 self.run.save_progress(**where, epoch=trainer.epoch, epochs=trainer.settings.epochs)
             if (stop := self.should_stop()) or clock - saved >= self.config.checkpoint.seconds:
                 saved = clock
                 self.run.save_checkpoint(
                     trainer.state() | {"seconds": earlier + clock - began}, key
                 )
-                if key is None and self.record.training is None and trainer.rows:
+                if key is None and trainer.rows and not self.run.has_results:
                     self.run.save_curve(trainer.rows)
                 if stop:
                     self.run.log(f"interrupted after epoch {trainer.epoch}")
@@ -184,26 +192,31 @@ class _Job:
         return round(earlier + time.monotonic() - began, 2)
 
     def _resume(self, trainer: Trainer, key: str | None) -> float:
-        try:
-            state = self.run.checkpoint(key)
-            if state is None or not trainer.can_continue(state):
-                return 0.0
-            trainer.restore(state)
-            return float(state["seconds"])
-        except (GamebiasError, ValueError, KeyError) as error:
-            note = f"The checkpoint was unusable, so this stage started again: {error}"
-            note = note.replace(f"{self.run.path}{os.sep}", "")
-            self.run.log(note)
-            self.record.notes.append(note)
-            self.run.save_record(self.record)
-            return 0.0
+        for state in self.run.checkpoints(key):
+            try:
+                if isinstance(state, DamagedError):
+                    raise state
+                if trainer.can_continue(state):
+                    trainer.restore(state)
+                    return float(state["seconds"])
+            except (DamagedError, ValueError, KeyError) as error:
+                note = self._relative(f"A checkpoint was unusable, so its work was redone: {error}")
+                self.run.log(note)
+                self.record.note(note)
+                self.run.save_record(self.record)
+        return 0.0
+
+    def _relative(self, text: str) -> str:
+        """A run's files do not say where it is kept."""
+        return text.replace(f"{self.run.path}{os.sep}", "")
 
     @torch.no_grad()
     def _conclude(self, trainer: Trainer, key: str | None) -> Score:
         """Store sample pictures, and say how the held-out score is to be read."""
         game, test, speech = trainer.game, trainer.splits["test"], trainer.speech()
         shown = test.of(test.items[:: max(len(test) // SAMPLES, 1)][:SAMPLES])
-        if (drawn := game.pictures(speech.heard_by(trainer.listener, shown))) is not None:
+        drawn = game.pictures(speech.heard_by(trainer.listener, shown))
+        if drawn is not None and trainer.epoch:
             rows = [torch.cat(list(images), dim=2) for images in (shown.inputs, drawn)]
             picture = (255 * torch.cat(rows, dim=1)).round().byte().permute(1, 2, 0).squeeze(2)
             self.run.save_samples(picture.cpu().numpy(), key)

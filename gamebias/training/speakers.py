@@ -61,7 +61,9 @@ class Learner(nn.Module):
         tokens = speech.tokens[:, : self.channel.length]
         messages = np.where(tokens < first, PAD, tokens - first).astype(np.int32)
         symbols = tuple(map(str, range(first, self.vocab_size)))
-        return Language(self.dataset.meanings, messages, symbols, self.dataset.held_out)
+        return Language(self.dataset.meanings, messages, symbols, self.dataset.held_out).on(
+            self.dataset
+        )
 
     def measures(self, speech: Speech) -> dict[str, float]:
         return measure_language(self.language(speech)).values

@@ -21,6 +21,11 @@ class ColumnScore(Reconstruction):
         return super().evaluate(heard, split)[:, None]
 
 
+class NamedScores(Reconstruction):
+    def evaluate(self, heard, split):
+        return {"score": super().evaluate(heard, split)}
+
+
 def row_numbers(dataset, rng):
     return np.arange(40)
 
@@ -34,6 +39,7 @@ def zeros_and_ones(dataset, rng):
     [
         ("game", MeanLoss, r"MeanLoss.loss must give .* \(64,\), not \(\)"),
         ("game", ColumnScore, r"ColumnScore.evaluate must give .* not \(173, 1\)"),
+        ("game", NamedScores, "not a dict. Put further scores in `details`"),
         ("split", row_numbers, "one bool for each of the 216 items"),
         ("split", zeros_and_ones, "not int64"),
     ],

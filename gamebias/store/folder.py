@@ -1,0 +1,247 @@
+"""A run's files, each checked as it is read."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from filelock import Timeout
+from PIL import Image
+
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.files import atomic, write_text
+from gamebias.language import Language
+from gamebias.store import checkpoint, tables
+from gamebias.store.damage import DamagedError, reading
+from gamebias.store.locks import LOCK, locked
+from gamebias.store.record import Record, Repeats, Status, now, read_record, write_record
+from gamebias.store.settings import read_settings
+
+RECORD, SETTINGS, METRICS, LANGUAGE = "run.json", "config.yaml", "metrics.csv", "language.csv"
+
+
+def curve_name(key: str | None) -> str:
+    return METRICS if key is None else f"transfer/{key}.csv"
+
+
+def samples_name(key: str | None) -> str:
+    return "samples.png" if key is None else f"transfer/{key}.png"
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A `key` names one of the run's transfers, and None stands for its own training.
+
+    What reads a file gives its true content, or raises a `GamebiasError` that names it.
+    """
+
+    path: Path
+
+    def __str__(self) -> str:
+        return f"{self.path.parent.name}/{self.path.name}"
+
+    # Reading
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / RECORD).exists()
+
+    def record(self) -> Record:
+        return read_record(self.path / RECORD)
+
+    def sound_record(self) -> Record | None:
+        """None where run.json is missing or damaged."""
+        with suppress(DamagedError):
+            return self.record()
+        return None
+
+    def config(self) -> dict[str, Any]:
+        """The resolved settings as plain data. Each part has its `name` beside its options."""
+        return read_settings(self.path / SETTINGS)
+
+    def status(self, record: Record | None = None) -> Status:
+        """As recorded, except that a running run whose lock nobody holds is interrupted."""
+        if (status := (record or self.record()).status) != "running":
+            return status
+        if not (self.path / LOCK).exists():
+            return "interrupted"
+        try:
+            with self.lock(wait=False):
+                status = self.record().status
+        except (Timeout, GamebiasError):
+            return "running"
+        return "interrupted" if status == "running" else status
+
+    def curve(self, key: str | None = None) -> pd.DataFrame:
+        """metrics.csv, or a transfer's CSV: one row per evaluation."""
+        return self._curve(self.record(), key)
+
+    def language(self, symbols: Sequence[str] | None = None) -> Language:
+        """The final language. Its rows are in no promised order: `language_on` gives one."""
+        table = self._language(self.record())
+        with reading(self.path / LANGUAGE):
+            return Language.from_frame(table, symbols)
+
+    def language_on(self, dataset: Dataset) -> Language:
+        """The final language, with a row for each of the dataset's items in turn."""
+        record = self.record()
+        table, symbols = self._language(record), record.training and record.training.symbols
+        with reading(self.path / LANGUAGE):
+            messages = [text.split() for text in tables.in_order_of(dataset, table)["message"]]
+        language = Language.from_messages(dataset.meanings, messages, dataset.held_out, symbols)
+        return language.on(dataset)
+
+    def samples(self, key: str | None = None) -> Path | None:
+        """A PNG of held-out images above their reconstructions, where the game makes any."""
+        path = self.path / samples_name(key)
+        return path if path.is_file() else None
+
+    def progress(self) -> dict[str, Any]:
+        """The `stage`, `epoch`, `epochs`, `loss` and `pid` that a worker last reported, if any."""
+        with suppress(OSError, ValueError):
+            return json.loads((self.path / ".progress").read_bytes())
+        return {}
+
+    def checkpoint(self, key: str | None = None) -> checkpoint.State | None:
+        name = checkpoint.OWN if key is None else checkpoint.TRANSFER
+        return checkpoint.read_checkpoint(self.path / name, key)
+
+    def repeats(self, record: Record) -> Repeats | None:
+        """How the measures counted the copies of an item. None where there are no copies."""
+        if record.training is None:
+            return None
+        copies = record.data.copies
+        if copies is None:  # format 1, where only the language can tell
+            with suppress(GamebiasError):
+                table = self._language(record)
+                # Pictures with one meaning can be copies only if they have one message too.
+                left_out = ["split"] if record.data.images else ["split", "message"]
+                copies = table.drop(columns=left_out).duplicated().sum()
+        return record.training.repeats if copies else None
+
+    def damage(self) -> list[str]:
+        """A sentence for each file of finished work that is missing or damaged."""
+        faults = [_fault(self.record), _fault(self.config)]
+        if (record := self.sound_record()) and record.training:
+            done = [key for key, transfer in record.transfers.items() if transfer.score]
+            faults += [
+                *self._training_faults(record),
+                *(self._curve_fault(record, k) for k in done),
+            ]
+        return [fault for fault in faults if fault]
+
+    def _curve(self, record: Record, key: str | None) -> pd.DataFrame:
+        path, digest = self.path / curve_name(key), self._digest(record, key)
+        with reading(path):
+            curve = tables.read_curve(path, digest)
+            if digest is None and key is None and record.training:
+                tables.check_epochs(curve, record.training.epochs, self._eval_every())
+            elif digest is None and key in record.transfers:
+                settings = record.transfers[key].settings
+                tables.check_epochs(curve, settings["epochs"], settings["eval_every"])
+            return curve
+
+    def _language(self, record: Record) -> pd.DataFrame:
+        path, training, data = self.path / LANGUAGE, record.training, record.data
+        with reading(path):
+            table = tables.read_language(path, training and training.digests.get(LANGUAGE))
+            if training and not training.digests:
+                tables.check_language(table, data.train, data.test, training.symbols)
+            return table
+
+    def _training_faults(self, record: Record) -> list[str]:
+        digest = record.training and record.training.digests.get(LANGUAGE)
+        of_language = self._table_fault(LANGUAGE, digest, partial(self._language, record))
+        return [fault for fault in (self._curve_fault(record, None), of_language) if fault]
+
+    def _curve_fault(self, record: Record, key: str | None) -> str | None:
+        digest = self._digest(record, key)
+        return self._table_fault(curve_name(key), digest, partial(self._curve, record, key))
+
+    def _table_fault(self, name: str, digest: str | None, read: Callable[[], Any]) -> str | None:
+        with suppress(OSError, ValueError):
+            if tables.is_as_written(self.path / name, digest):
+                return None
+        return _fault(read)
+
+    def _digest(self, record: Record, key: str | None) -> str | None:
+        if key is None:
+            return record.training.digests.get(METRICS) if record.training else None
+        return record.transfers[key].digest if key in record.transfers else None
+
+    def _eval_every(self) -> int | None:
+        with suppress(DamagedError):
+            return self.config().get("train", {}).get("eval_every")
+        return None
+
+    # Writing, with the lock held
+
+    def lock(self, *, wait: bool) -> AbstractContextManager[None]:
+        """Raises `filelock.Timeout` if another process has the run and `wait` is false."""
+        return locked(self.path, wait)
+
+    def save_record(self, record: Record) -> None:
+        write_record(self.path / RECORD, record)
+
+    def save_curve(self, rows: tables.Rows, key: str | None = None) -> str:
+        """Returns the digest, which belongs in the record."""
+        write_text(self.path / curve_name(key), text := tables.curve_text(rows))
+        return tables.digest_of(text)
+
+    def save_language(self, language: Language) -> str:
+        """Returns the digest, which belongs in the record."""
+        write_text(self.path / LANGUAGE, text := tables.language_text(language))
+        return tables.digest_of(text)
+
+    def save_samples(self, picture: np.ndarray, key: str | None = None) -> None:
+        with atomic(self.path / samples_name(key)) as file:
+            Image.fromarray(picture).save(file, format="png")
+
+    def save_checkpoint(self, state: Mapping[str, Any], key: str | None = None) -> None:
+        """A finished run's weights stay until a new training's results replace its own."""
+        name = checkpoint.TRANSFER
+        if key is None:
+            name = checkpoint.FURTHER if self.has_results else checkpoint.OWN
+        checkpoint.write_checkpoint(self.path / name, state, key)
+
+    def save_progress(self, **progress: Any) -> None:
+        write_text(self.path / ".progress", json.dumps(progress), durable=False)
+
+    def drop_checkpoint(self, key: str | None = None) -> None:
+        for name in (checkpoint.OWN, checkpoint.FURTHER) if key is None else [checkpoint.TRANSFER]:
+            (self.path / name).unlink(missing_ok=True)
+
+    def drop_progress(self) -> None:
+        (self.path / ".progress").unlink(missing_ok=True)
+
+    def log(self, text: str) -> None:
+        """Add to run.log. A log that cannot be written must not hide the fault being logged."""
+        with suppress(OSError), (self.path / "run.log").open("a", encoding="utf-8") as file:
+            file.write(f"{now()} {text}\n")
+
+    def fail(self, cause: str, details: str = "") -> None:
+        self.log(f"failed: {cause}\n{details}".rstrip())
+        record = self.record()
+        record.status, record.error = "failed", cause
+        self.save_record(record)
+
+    @property
+    def has_results(self) -> bool:
+        """Whether a training has ever finished here, by any file that is left to say so."""
+        record = self.sound_record()
+        left = (self.path / LANGUAGE).exists() or any(self.path.glob("transfer/*.csv"))
+        return left or bool(record and record.training)
+
+
+def _fault(read: Callable[[], Any]) -> str | None:
+    try:
+        read()
+    except DamagedError as error:
+        return str(error)
+    return None

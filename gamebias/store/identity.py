@@ -1,0 +1,137 @@
+"""Which folder a run has, and whether what is stored there was made by the same settings.
+
+An id hashes only what differs from the defaults, and is fixed for good. What it cannot cover is
+stored beside the results, and compared here.
+"""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gamebias.config import Part, RunConfig, with_later_settings
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.store.record import Data, Record
+from gamebias.store.settings import named, read_settings, settings_of
+
+# These say only how to find the data in a file, and the id covers the data that was found.
+READING = ("columns", "ignore", "header", "separator", "encoding", "sheet")
+NEW_STUDY = "add study=NAME to start a new study"
+
+_first_settings: dict[Path, dict[str, Any]] = {}  # of each condition's folder that has been seen
+
+
+def condition_folder(config: RunConfig, dataset: Dataset) -> Path:
+    """Its own, unless the study already has this condition, with its file read in another way."""
+    own = _folder(config, dataset)
+    if own.exists() or not _reading_of(config.dataset):
+        return own
+    ways = {repr(way): way for _, s in _siblings(own) if (way := _reading_in(s))}
+    for way in ways.values():
+        with suppress(GamebiasError):
+            if (other := _folder(_read_as(config, way), dataset)).exists():
+                return other
+    return own
+
+
+def plain_id(config: RunConfig, dataset: Dataset) -> str:
+    """Equal for two configs that are one condition, however they read their file."""
+    return _read_as(config, {}).condition_id(dataset.content)
+
+
+def earlier_data(config: RunConfig, folder: Path) -> Path | None:
+    """A condition with these very settings and another id: its data file has since changed."""
+    if folder.exists() or not any(part.paths for part in config.parts.values()):
+        return None
+    asked = _course(with_later_settings(settings_of(config)), config)
+    return next((f for f, stored in _siblings(folder) if _course(stored, config) == asked), None)
+
+
+def data_of(dataset: Dataset) -> Data:
+    split = hashlib.sha256(dataset.held_out.tobytes()).hexdigest()[:16]
+    sizes = len(dataset.train), len(dataset.test)
+    copies = len(dataset) - int(dataset.input_ids.max()) - 1
+    return Data(dataset.fingerprint, split, *sizes, dataset.is_images, copies)
+
+
+def check_data(record: Record, dataset: Dataset, run: Path) -> None:
+    """Code of one's own, or a library, can give other items under the same id."""
+    now = data_of(dataset)
+    for what, was, value in (
+        ("dataset gives other items", record.data.fingerprint, now.fingerprint),
+        ("split holds out other items", record.data.split, now.split),
+    ):
+        if was != value:
+            raise GamebiasError(
+                f"The {what} than when {run} was run. Undo the change to it, or {NEW_STUDY}."
+            )
+
+
+def check_settings(stored: Mapping[str, Any], config: RunConfig, run: Path) -> None:
+    """Catch what the id cannot: other evaluation times, or a default that has changed."""
+    asked = settings_of(config)
+    for group, part in config.parts.items():
+        _compare(stored.get(group) or {}, asked[group], f"{group}.", _free(group, part), run)
+    _compare(stored.get("train", {}), asked.get("train", {}), "train.", {"epochs"}, run)
+
+
+def check_transfers(record: Record, config: RunConfig, run: Path) -> None:
+    """A transfer's key leaves out the defaults of its game, which the user may have changed."""
+    for key, label in config.transfer_keys().items():
+        if key in record.transfers:
+            game, stored = config.targets[label], record.transfers[key].settings["game"]
+            _compare(stored, named(game), f"In transfer.games, {label}'s ", _free("", game), run)
+
+
+def _compare(
+    stored: Mapping[str, Any], asked: Mapping[str, Any], prefix: str, free: set[str], run: Path
+) -> None:
+    for key, value in asked.items():
+        if key not in free and (was := stored.get(key, value)) != value:
+            raise GamebiasError(
+                f"{prefix}{key}={value}, but {run} was run with {was}. "
+                f"Use that value, or {NEW_STUDY}."
+            )
+
+
+def _free(group: str, part: Part) -> set[str]:
+    return {"_target_", *part.paths, *(_reading_of(part) if group == "dataset" else ())}
+
+
+def _course(settings: Mapping[str, Any], config: RunConfig) -> list[Any]:
+    train = {key: value for key, value in settings.get("train", {}).items() if key != "epochs"}
+    return [train, *(settings.get(group) for group in config.parts)]
+
+
+def _folder(config: RunConfig, dataset: Dataset) -> Path:
+    name = (config.language or config.game).name
+    return config.study_dir / f"{name}-{config.condition_id(dataset.content)}"
+
+
+def _reading_of(dataset: Part) -> list[str]:
+    return [key for key in READING if key in dataset.options] if dataset.is_builtin else []
+
+
+def _reading_in(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings["dataset"].items() if key in READING}
+
+
+def _read_as(config: RunConfig, way: Mapping[str, Any]) -> RunConfig:
+    if not (keys := _reading_of(config.dataset)):
+        return config
+    others = {key: value for key, value in config.dataset.options.items() if key not in keys}
+    return replace(config, dataset=Part(config.dataset.factory, **others, **way))
+
+
+def _siblings(folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """The study's conditions of the same game, each with the settings of one of its runs."""
+    for sibling in sorted(folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*")):
+        for path in () if sibling in _first_settings else sibling.glob("seed-*/config.yaml"):
+            with suppress(GamebiasError):
+                _first_settings[sibling] = read_settings(path)
+                break
+        if sibling in _first_settings:
+            yield sibling, _first_settings[sibling]

@@ -1,0 +1,123 @@
+"""run.json: what a run has finished, and what made it."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from gamebias.errors import GamebiasError
+from gamebias.files import write_text
+from gamebias.store.damage import reading
+
+FORMAT_VERSION = 2
+
+Status = Literal["pending", "running", "interrupted", "failed", "done"]
+Repeats = Literal["once", "keep"]
+
+# A field that format 1 lacks has a default, which says what was true of that format.
+
+
+class NewerFormatError(GamebiasError):
+    pass
+
+
+@dataclass
+class Score:
+    """How to read a game's held-out score."""
+
+    name: str  # "accuracy", "1−MSE"
+    margin: float  # the default margin of equivalence
+    candidates: int | None  # how many the listener chose from when scored
+    baseline: float | None  # a listener that ignores the message
+    ceiling: float | None  # the best that any listener can do, given the message collisions
+
+
+@dataclass
+class Training:
+    """Exists once language.csv and metrics.csv are complete."""
+
+    epochs: int  # 0 for a given language
+    seconds: float
+    symbols: list[str]
+    score: Score | None  # None for a given language
+    undefined: dict[str, str]  # why a measure of the final language is empty
+    repeats: Repeats = "keep"  # how its measures counted the copies of an item
+    digests: dict[str, str] = field(default_factory=dict)  # of its tables, by file name
+
+
+@dataclass
+class TransferRecord:
+    target: str  # the label: "referential", "referential-8"
+    settings: dict[str, Any]  # the transfer.* keys, and under "game" the target's own options
+    requested: str  # when it was last asked for
+    seconds: float = 0.0
+    score: Score | None = None  # set once its curve is complete
+    digest: str | None = None  # of that curve
+    language: str | None = None  # the digest of the language that it learned
+
+
+@dataclass
+class Data:
+    fingerprint: str  # equal where the datasets are equal
+    split: str  # equal where the same items are held out
+    train: int
+    test: int
+    images: bool
+    copies: int | None = None  # the items whose input an earlier one has; None where not recorded
+
+
+@dataclass
+class Record:
+    """The content of run.json."""
+
+    format_version: int
+    status: Status
+    id: str
+    seed: int
+    overrides: list[str]
+    data: Data
+    training: Training | None = None
+    transfers: dict[str, TransferRecord] = field(default_factory=dict)  # by key
+    error: str | None = None
+    notes: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    commit: str | None = None
+    device: str | None = None
+    threads: int | None = None
+    earlier: list[dict[str, Any]] = field(default_factory=list)  # the four above, before a resume
+    started: str | None = None
+    finished: str | None = None
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+_RECORD = TypeAdapter(Record)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def read_record(path: Path) -> Record:
+    with reading(path):
+        data = json.loads(path.read_bytes())
+        if data["format_version"] > FORMAT_VERSION:
+            raise NewerFormatError(
+                f"{path} has format version {data['format_version']}, and this gamebias reads "
+                f"up to version {FORMAT_VERSION}. Upgrade gamebias to open this study."
+            )
+        record = _RECORD.validate_python(data)
+        if any(re.search(r"[/\\]", key) for key in record.transfers):
+            raise ValueError("a transfer's key is not a file name")
+        return record
+
+
+def write_record(path: Path, record: Record) -> None:
+    text = json.dumps(asdict(record), indent=1, ensure_ascii=False, allow_nan=False)
+    write_text(path, text + "\n")

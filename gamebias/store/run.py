@@ -1,0 +1,257 @@
+"""A run: what a config still needs of it, and how new results take the place of old ones."""
+
+import json
+import shutil
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+
+from gamebias.config import RunConfig, with_later_settings
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.files import atomic, csv_text
+from gamebias.language import Language
+from gamebias.store import checkpoint, identity, tables
+from gamebias.store.damage import DamagedError
+from gamebias.store.folder import (
+    LANGUAGE,
+    METRICS,
+    RECORD,
+    SETTINGS,
+    Folder,
+    curve_name,
+    samples_name,
+)
+from gamebias.store.record import FORMAT_VERSION, Record, Training, TransferRecord, now
+from gamebias.store.settings import named, settings_of, write_settings
+
+PUBLISHED_MARKER = ".published"
+SET_ASIDE = "replaced"
+
+
+def find_runs(folder: Path) -> list["Run"]:
+    """The runs of a study, or of one condition's or one run's folder, damaged ones too."""
+    if not folder.is_dir():
+        raise GamebiasError(f"{folder} is not a folder. Give a study, such as outputs/default.")
+    for paths in (folder.glob("*/seed-*"), folder.glob("seed-*"), [folder]):
+        if found := [Run(path) for path in paths if _is_run(path)]:
+            return sorted(found, key=lambda r: (r.path.parent, len(r.path.name), r.path.name))
+    inside = sorted({str(p.parents[2]) for p in folder.glob(f"*/*/seed-*/{RECORD}")})
+    hint = f"Give one of its studies: {', '.join(inside)}." if inside else "Launch some first."
+    raise GamebiasError(f"{folder} holds no runs. {hint}")
+
+
+def _is_run(path: Path) -> bool:
+    others = (SETTINGS, METRICS, LANGUAGE) if path.name.startswith("seed-") else ()
+    return any((path / name).exists() for name in (RECORD, *others))
+
+
+class Run(Folder):
+    """A run's folder."""
+
+    @classmethod
+    def of(cls, config: RunConfig, dataset: Dataset) -> "Run":
+        """Refuses a folder whose results are of other items."""
+        study = config.study_dir
+        if any((up / PUBLISHED_MARKER).exists() for up in (study, *study.resolve().parents)):
+            raise GamebiasError(
+                f"{study} is reserved for published results. Choose another study or output_dir."
+            )
+        run = cls(identity.condition_folder(config, dataset) / f"seed-{config.seed}")
+        if (record := run.sound_record()) and record.started:
+            identity.check_data(record, dataset, run.path)
+        return run
+
+    def missing(self, config: RunConfig) -> list[str | None]:
+        """The stages that `config` still needs. Refuses a config that contradicts stored work."""
+        keys, record = list(config.transfer_keys()), self.sound_record()
+        if record is None or record.started:
+            with suppress(DamagedError):
+                identity.check_settings(self.config(), config, self.path)
+        if (trained := self._epochs_trained(record)) > config.epochs:
+            raise GamebiasError(
+                f"train.epochs={config.epochs}, but {self.path} has already trained for {trained}. "
+                f"Ask for at least that many, or {identity.NEW_STUDY}."
+            )
+        if record and record.started:
+            identity.check_transfers(record, config, self.path)
+        if record is None or record.training is None or trained < config.epochs:
+            return [None, *keys]
+        done = [key for key in keys if key in record.transfers and record.transfers[key].score]
+        sound = [key for key in done if not self._curve_fault(record, key)]
+        training = [None] if self._training_faults(record) else []
+        return [*training, *(key for key in keys if key not in sound)]
+
+    def request(self, config: RunConfig, dataset: Dataset) -> Record:
+        """Store what is asked of this run, keeping all that it has finished."""
+        missing, stored = self.missing(config), self.sound_record()
+        record = stored or self._new_record(config, dataset)
+        before, keys = asdict(record), config.transfer_keys()
+        record.transfers = {k: t for k, t in record.transfers.items() if t.score or k in keys}
+        for key, label in keys.items():
+            settings = asdict(config.transfer) | {"game": named(config.targets[label])}
+            transfer = record.transfers.setdefault(key, TransferRecord(label, settings, now()))
+            rivals = [t.requested for t in record.transfers.values() if t.target == label]
+            if transfer.requested < max(rivals):
+                transfer.requested = now()
+            if not record.started:
+                transfer.settings = settings
+        if not record.started or dataset.meanings.duplicated().any():
+            record.data = identity.data_of(dataset)
+        record.status = "pending" if missing else "done"
+        record.overrides, record.error = config.overrides(), None
+        self._save_settings(config)
+        if asdict(record) != before or stored is None:
+            self.save_record(record)
+        for partial in self.path.rglob(".*.partial"):
+            partial.unlink()
+        return record
+
+    def checkpoints(self, key: str | None) -> Iterator[checkpoint.State | DamagedError]:
+        """What a stage might continue from, the latest first."""
+        for name in (checkpoint.FURTHER, checkpoint.OWN) if key is None else [checkpoint.TRANSFER]:
+            try:
+                if (state := checkpoint.read_checkpoint(self.path / name, key)) is not None:
+                    yield state
+            except DamagedError as error:
+                yield error
+
+    def finish_training(
+        self,
+        config: RunConfig,
+        record: Record,
+        training: Training,
+        rows: tables.Rows,
+        language: Language,
+    ) -> None:
+        """Store a training's results. The transfers stay if the language is the one they learned.
+
+        The steps are in such an order that a kill between any two leaves the run true.
+        """
+        texts = {METRICS: tables.curve_text(rows), LANGUAGE: tables.language_text(language)}
+        training.digests = {name: tables.digest_of(text) for name, text in texts.items()}
+        if self.has_results:
+            changed = [name for name in texts if self._differs(name, training.digests[name])]
+            if self._has_language(record, training, rows, language):
+                self.set_aside(changed)
+            else:
+                self._set_transfers_aside(config, record, training, changed)
+        for transfer in record.transfers.values():
+            transfer.language = training.digests[LANGUAGE] if transfer.score else None
+        record.training = None
+        self.save_record(record)
+        if (further := self.path / checkpoint.FURTHER).exists():
+            further.replace(self.path / checkpoint.OWN)
+        self.save_curve(rows)
+        self.save_language(language)
+        record.training = training
+        self.save_record(record)
+
+    def finished_curve(self, record: Record, key: str) -> pd.DataFrame | None:
+        """A transfer's whole curve, which run.json may have lost. A damaged one is set aside."""
+        try:
+            return self._curve(record, key)
+        except DamagedError:
+            self.set_aside([curve_name(key)])
+            return None
+
+    def set_aside(self, names: Sequence[str]) -> str | None:
+        """Keep a copy of files that are about to be replaced. Returns where."""
+        if not (present := [name for name in names if (self.path / name).is_file()]):
+            return None
+        free = (f"{SET_ASIDE}/{n}.zip" for n in count(1))
+        name = next(name for name in free if not (self.path / name).exists())
+        with (
+            atomic(self.path / name) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+        ):
+            for each in present:
+                archive.write(self.path / each, each)
+        self.log(f"{', '.join(present)} as they were: {name}")
+        return name
+
+    def drop_transfers(self) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.path / "transfer")
+
+    def _set_transfers_aside(
+        self, config: RunConfig, record: Record, training: Training, also: list[str]
+    ) -> None:
+        keys = [path.stem for path in sorted(self.path.glob("transfer/*.csv"))]
+        names = [name(key) for key in keys for name in (curve_name, samples_name)]
+        archive = self.set_aside([RECORD, *also, *names])
+        if record.training and record.training.epochs == training.epochs:
+            record.note(
+                "Training again did not give the language that was stored, as can happen on "
+                f"another machine. The earlier results are in the run's {archive}."
+            )
+        record.transfers = {
+            key: TransferRecord(transfer.target, transfer.settings, transfer.requested)
+            for key, transfer in record.transfers.items()
+            if key in config.transfer_keys()
+        }
+        self.drop_transfers()
+
+    def _has_language(
+        self, record: Record, training: Training, rows: tables.Rows, language: Language
+    ) -> bool:
+        """Whether the stored results are of this language, by the best evidence that is left."""
+        recorded = [transfer.language for transfer in record.transfers.values()]
+        recorded.append(record.training.digests.get(LANGUAGE) if record.training else None)
+        if known := set(filter(None, recorded)):
+            return known == {training.digests[LANGUAGE]}
+        if not training.epochs:  # a given language follows from the run's id
+            return True
+        with suppress(DamagedError):
+            texts = (csv_text(each.to_frame()) for each in (self.language(), language))
+            if len(set(map(tables.digest_of, texts))) == 1:
+                return True
+        if self._epochs_trained(record) not in (-1, training.epochs):
+            return False
+        # The same loss to nine digits, after the same epochs, is the same training.
+        ends = []
+        with suppress(DamagedError):
+            ends.append(self._curve(record, None).iloc[-1])
+        if not ends or record.training:
+            with suppress(DamagedError, KeyError, IndexError):
+                ends.append(json.loads((self.checkpoint() or {})["rows"].item())[-1])
+        marks = [(end["epoch"], f"{end.get('train_loss', 0):.9g}") for end in (rows[-1], *ends)]
+        return marks[0] in marks[1:]
+
+    def _differs(self, name: str, digest: str) -> bool:
+        with suppress(OSError, ValueError):
+            return not tables.is_as_written(self.path / name, digest)
+        return True
+
+    def _epochs_trained(self, record: Record | None) -> int:
+        if record is None and (self.path / LANGUAGE).exists():
+            with suppress(OSError, ValueError, KeyError):
+                return int(tables.read_curve(self.path / METRICS, None)["epoch"].max())
+        return record.training.epochs if record and record.training else -1
+
+    def _new_record(self, config: RunConfig, dataset: Dataset) -> Record:
+        condition = self.path.parent.name.rpartition("-")[2]
+        record = Record(
+            FORMAT_VERSION, "pending", condition, config.seed, [], identity.data_of(dataset)
+        )
+        self.set_aside([RECORD])
+        if self.has_results:
+            record.note(
+                f"{RECORD} was lost and has been made again, so its versions and times are not "
+                "those of the first training."
+            )
+        return record
+
+    def _save_settings(self, config: RunConfig) -> None:
+        asked = settings_of(config)
+        try:
+            if self.config() == with_later_settings(asked):
+                return
+        except DamagedError:
+            self.set_aside([SETTINGS])
+        write_settings(self.path / SETTINGS, asked)

@@ -1,0 +1,154 @@
+"""A run's curves and languages as CSV, read back exactly or not at all.
+
+People open these files in spreadsheets and save them again. So rows are taken in any order and
+with any separator, and what they hold is then checked against a digest. Format 1 has no digests,
+and there the checks are of a table's shape and spelling.
+"""
+
+import csv
+import hashlib
+import io
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gamebias.dataset import Dataset
+from gamebias.files import csv_text, unquote
+from gamebias.language import Language, item_column
+
+Rows = Sequence[Mapping[str, float]]
+
+# Our decimals never end in a zero. Those of a spreadsheet's fixed formats do, and they round.
+_ROUNDED = re.compile(r"\.\d+0([eE]|$)")
+
+
+def digest_of(text: str) -> str:
+    """The same for any order of the rows."""
+    header, *rows = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return hashlib.sha256("\n".join([header, *sorted(rows)]).encode()).hexdigest()[:16]
+
+
+def is_as_written(path: Path, digest: str | None) -> bool:
+    """A quick test, which needs no parsing. A file that fails it may still be readable."""
+    return digest is not None and digest_of(_text(path)) == digest
+
+
+def curve_text(rows: Rows | pd.DataFrame) -> str:
+    return csv_text(pd.DataFrame(rows), "%.9g")
+
+
+def read_curve(path: Path, digest: str | None) -> pd.DataFrame:
+    """In order of epoch. Like all that follows, raises ValueError with the cause of any damage."""
+    if is_as_written(path, digest):
+        curve = pd.read_csv(path, dtype=float)
+    else:
+        names, rows = _cells(path, is_whole=digest is not None)
+        cells = [[cell.replace(",", ".") or "nan" for cell in row] for row in rows]
+        plain = "\n".join(map(",".join, cells))
+        curve = pd.read_csv(io.StringIO(plain), names=names, dtype=float)
+        if digest is None and any(_ROUNDED.search(cell) for row in cells for cell in row):
+            raise ValueError("its numbers have been rounded, as by a spreadsheet")
+        _check_digest(curve_text(curve), digest)
+    return curve.astype({"epoch": int}).sort_values("epoch", ignore_index=True)
+
+
+def check_epochs(curve: pd.DataFrame, last: int, every: int | None) -> None:
+    epochs = curve["epoch"].tolist()
+    if epochs[-1] != last:
+        raise ValueError(f"it ends at epoch {epochs[-1]}, not {last}")
+    if every and epochs != [*range(every, last, every), last]:
+        raise ValueError(f"it should have one row for every {every} epochs")
+
+
+def language_text(language: Language) -> str:
+    """Where meanings repeat, a last column says which item each row is."""
+    table = language.to_frame()
+    if language.meanings.duplicated().any():
+        name = "item"
+        while name in table:
+            name += "_"
+        table[name] = np.arange(len(table))
+    return csv_text(table)
+
+
+def read_language(path: Path, digest: str | None) -> pd.DataFrame:
+    """Every cell as text. Rows that have an `item` come in its order."""
+    names, rows = _cells(path, is_whole=digest is not None)
+    table = pd.DataFrame(rows, columns=names).rename(columns=unquote).map(unquote)
+    if "message" not in table:
+        raise ValueError("it has no column called message")
+    if not is_as_written(path, digest):
+        _check_digest(csv_text(table), digest)
+    if item := item_column(table):
+        table = table.sort_values(item, key=lambda column: column.astype(int), ignore_index=True)
+    return table
+
+
+def check_language(table: pd.DataFrame, train: int, test: int, symbols: Sequence[str]) -> None:
+    sides = table["split"].value_counts().to_dict() if "split" in table else {}
+    if sides != {"train": train, "test": test}:
+        raise ValueError(f"it should have {train:,} rows of train and {test:,} of test")
+    if unknown := set(" ".join(table["message"].unique()).split()) - set(symbols):
+        raise ValueError(f"'{min(unknown)}' is none of the run's symbols")
+
+
+def in_order_of(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
+    """The row of each of the dataset's items: by its `item`, or else by its meaning."""
+    ours = pd.MultiIndex.from_frame(as_text(dataset.meanings))
+    theirs = pd.MultiIndex.from_frame(table[list(ours.names)])
+    if not item_column(table) and not _is_plainly_in_order(table, ours, theirs):
+        is_first = ~theirs.duplicated()
+        if len(table.drop_duplicates()) > is_first.sum():
+            raise ValueError("rows with one meaning differ, and have lost their order")
+        rows = theirs[is_first].get_indexer(ours)
+        table, theirs = table[is_first].iloc[rows], theirs[is_first][rows]
+    if not ours.equals(theirs) or ((table["split"] == "test") != dataset.held_out).any():
+        raise ValueError("its meanings or its split are not the dataset's")
+    return table
+
+
+def as_text(meanings: pd.DataFrame) -> pd.DataFrame:
+    """Meanings as `read_language` gives them."""
+    names, *rows = csv.reader(io.StringIO(csv_text(meanings), newline=""))
+    return pd.DataFrame(rows, columns=names).rename(columns=unquote).map(unquote)
+
+
+def _is_plainly_in_order(table: pd.DataFrame, ours: pd.MultiIndex, theirs: pd.MultiIndex) -> bool:
+    """Format 1 tells items of one meaning apart only by position. Sorting by meaning and then by
+    message can leave the meanings as they were, but then the messages give it away."""
+    if not ours.equals(theirs):
+        return False
+    if theirs.is_unique:
+        return True
+    messages = pd.Series(pd.factorize(table["message"], sort=True)[0])
+    steps = messages.groupby(pd.factorize(theirs)[0]).diff()
+    return bool((steps > 0).any() and (steps < 0).any())
+
+
+def _text(path: Path) -> str:
+    return path.read_bytes().decode("utf-8-sig")
+
+
+def _cells(path: Path, is_whole: bool) -> tuple[list[str], list[list[str]]]:
+    """`is_whole` is true where a digest will show a cut. Otherwise only the last newline does."""
+    text = _text(path)
+    if not text.strip():
+        raise ValueError("it is empty")
+    if not is_whole and not text.endswith(("\n", "\r")):
+        raise ValueError("it stops in the middle of a row")
+    for separator in ",;\t":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        if {"epoch", "message"} & set(names := next(reader)):
+            rows = [row for row in reader if any(row)]
+            if not rows or any(len(row) != len(names) for row in rows):
+                raise ValueError(f"it should have rows of {len(names)} cells")
+            return names, rows
+    raise ValueError("its first row is not its header")
+
+
+def _check_digest(text: str, digest: str | None) -> None:
+    if digest is not None and digest_of(text) != digest:
+        raise ValueError("its content is not what the run wrote")
