@@ -21,9 +21,6 @@ from gamebias.language import Language, item_column
 
 Rows = Sequence[Mapping[str, float]]
 
-# Our decimals never end in a zero. Those of a spreadsheet's fixed formats do, and they round.
-_ROUNDED = re.compile(r"\.\d+0([eE]|$)")
-
 
 def digest_of(text: str) -> str:
     """The same for any order of the rows."""
@@ -49,7 +46,7 @@ def read_curve(path: Path, digest: str | None) -> pd.DataFrame:
         cells = [[cell.replace(",", ".") or "nan" for cell in row] for row in rows]
         plain = "\n".join(map(",".join, cells))
         curve = pd.read_csv(io.StringIO(plain), names=names, dtype=float)
-        if digest is None and any(_ROUNDED.search(cell) for row in cells for cell in row):
+        if digest is None and _is_rounded(path, plain):
             raise ValueError("its numbers have been rounded, as by a spreadsheet")
         _check_digest(curve_text(curve), digest)
     return curve.astype({"epoch": int}).sort_values("epoch", ignore_index=True)
@@ -126,6 +123,15 @@ def _is_plainly_in_order(table: pd.DataFrame, ours: pd.MultiIndex, theirs: pd.Mu
     messages = pd.Series(pd.factorize(table["message"], sort=True)[0])
     steps = messages.groupby(pd.factorize(theirs)[0]).diff()
     return bool((steps > 0).any() and (steps < 0).any())
+
+
+def _is_rounded(path: Path, numbers: str) -> bool:
+    """Our decimals never end in a zero, as those of a spreadsheet's fixed formats do. And a file
+    that has been saved again must still hold some number with nearly all of its nine digits."""
+    if re.search(r"\.\d+0([eE,]|$)", numbers, re.MULTILINE):
+        return True
+    is_saved_again = re.search(rb"\A\xef\xbb\xbf|[\r;\t]", path.read_bytes())
+    return bool(is_saved_again and "." in numbers and not re.search(r"\.\d{7}", numbers))
 
 
 def _text(path: Path) -> str:

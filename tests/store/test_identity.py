@@ -87,6 +87,7 @@ def test_a_fingerprint_is_the_same_in_another_process_and_covers_imported_files(
     assert there.strip() == str(here)
 
 
+@pytest.mark.filterwarnings("ignore:The code of")
 def test_a_changed_default_of_a_transfer_target_is_refused(tmp_path):
     config = tiny_config(tmp_path, *SHORT)
     train(replace(config, targets={"mine": from_cell(CELL)}))
