@@ -1,5 +1,6 @@
 # The defaults are the paper's settings. docs/configuration.md explains every key.
 defaults:
+  - hydra/gamebias
   - _self_
   - game: referential
   - dataset: symbolic
@@ -8,9 +9,6 @@ defaults:
   - channel: gumbel
   - seeds: ten
   - experiment: null
-  - override hydra/launcher: local
-  - override hydra/hydra_logging: none
-  - override hydra/job_logging: none
 
 study: default
 output_dir: outputs
@@ -38,9 +36,3 @@ transfer:
 checkpoint:
   seconds: 30.0
   keep: true
-
-hydra:
-  output_subdir: null
-  job:
-    name: gamebias
-    chdir: false

@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from gamebias.config import RunConfig
 from gamebias.errors import GamebiasError
@@ -14,9 +15,25 @@ FAILURES_SHOWN = 10
 CONTINUE = "Finished work is kept. Repeat the same command to continue."
 
 
+class Once(argparse.Action):
+    """A flag whose second value would otherwise replace its first."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if getattr(namespace, self.dest) not in (None, values):
+            raise GamebiasError(f"{option_string} is given more than once. It takes one value.")
+        setattr(namespace, self.dest, values)
+
+
 def add_study_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("-cd", "--config-dir", type=Path, metavar="DIR", help="your own YAML and Python files")
+    own = "your own YAML and Python files"
+    add("-cd", "--config-dir", action=Once, type=Path, metavar="DIR", help=own)
     add("--dry-run", action="store_true", help="check every run and print the plan, then stop")
     add("--no-report", action="store_true", help="leave the report for `gamebias report`")
 
@@ -29,12 +46,13 @@ def complete_study(
 ) -> int:
     """`finalise` is called once the checks have passed, for the configs to run in their place."""
     # These import torch, which --help and a mistyped key should not wait for.
-    from gamebias.sweep.execute import Outcome, check_launcher, execute, is_local
+    from gamebias.sweep.execute import Outcome, execute
+    from gamebias.sweep.launcher import Launcher
     from gamebias.sweep.plan import Job, plan, register
+    from gamebias.sweep.summary import describe_plan, run_labels
 
-    hydra, study = composer.hydra_config(), configs[0].study_dir
-    check_launcher(hydra)
-    jobs = plan(configs, local=is_local(hydra))
+    launcher, study = Launcher(composer), configs[0].study_dir
+    jobs = plan(configs, local=launcher.is_local)
     if finalise and not args.dry_run:
         jobs = [Job(config, job.run) for config, job in zip(finalise(), jobs, strict=True)]
     todo = [job for job in jobs if job.missing()]
@@ -44,17 +62,22 @@ def complete_study(
     if longer := [job for job, done in trained if done and done.epochs < job.config.epochs]:
         print(f"{len(longer):,} of them will train for longer, and then replace their transfers.")
     if args.dry_run:
+        print(describe_plan(jobs))
+        if todo:
+            print(f"They would run {'on Slurm' if launcher.is_slurm else 'on this machine'}.")
         return 0
     register(jobs)
     noted = {job: len(job.run.record().notes) for job in todo if job.run.exists}
-    outcome = execute(todo, composer, hydra) if todo else Outcome()
+    labels = run_labels(jobs)
+    with launcher.announced():
+        outcome = execute(todo, launcher, labels) if todo else Outcome()
     if outcome.stopped_by:
         print(f"Stopped. {CONTINUE}", file=sys.stderr)
         return 128 + outcome.stopped_by
     notes = defaultdict(list)
     for job, known in noted.items():
         for note in job.run.record().notes[known:]:
-            notes[note].append(job.run)
+            notes[note].append(labels[job])
     for note, (first, *others) in notes.items():
         more = f" and {len(others)} more" if others else ""
         print(f"note: {first}{more}: {note}", file=sys.stderr)
@@ -62,7 +85,7 @@ def complete_study(
     if not outcome.failures:
         return status
     for job, cause in list(outcome.failures.items())[:FAILURES_SHOWN]:
-        print(f"error: {job.run}: {cause}", file=sys.stderr)
+        print(f"error: {labels[job]} ({job.run}): {cause}", file=sys.stderr)
     print(f"{len(outcome.failures)} of {runs} failed: see run.log. {CONTINUE}", file=sys.stderr)
     return 1
 

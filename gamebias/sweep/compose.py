@@ -1,141 +1,172 @@
-"""Expand a command line into one typed config per run.
+"""Expand a command line into one typed config per run."""
 
-Hydra takes about 0.1 s to compose, so it composes once per combination of groups, and the other
-overrides are set on copies.
-"""
-
+import difflib
 import math
 import re
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import yaml
-from hydra import compose, initialize_config_dir
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
+from hydra import initialize_config_dir
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf import DictConfig
 
-from gamebias.config import GROUPS, Part, RunConfig
+from gamebias.config import Part, RunConfig, literal
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
-from gamebias.sweep.overrides import MAX_RUNS, Overrides, assign
+from gamebias.sweep.hydra_node import flat, with_job
+from gamebias.sweep.overrides import MAX_RUNS, Overrides, Setting
+from gamebias.sweep.resolve import Resolver, built_in
+from gamebias.sweep.search import CONF, PRIMARY, plain_errors, searching
 
-_PACKAGE = Path(__file__).parents[1]
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf/config.yaml").exists() else _PACKAGE.parent / "conf"
+__all__ = ["CONF", "Composer", "composer"]
+
 REFERENCES = ("compositional", "holistic", "constant")
+
+Axes = dict[str, list[Setting]]
 
 
 @contextmanager
-def composer(words: Sequence[str], config_dir: Path | None = None) -> Iterator["Composer"]:
+def composer(
+    words: Sequence[str], config_dir: Path | None = None, config_name: str | None = None
+) -> Iterator["Composer"]:
     """`config_dir` holds more YAML files, in the layout of conf/, and their Python files."""
-    if config_dir and not config_dir.is_dir():
-        raise GamebiasError(f"--config-dir {config_dir} is not a folder.")
-    for path in config_dir.glob("*/*.yaml") if config_dir else ():
-        if (ours := CONF / path.parent.name / path.name).exists() and not ours.samefile(path):
-            raise GamebiasError(f"{path} has the name of a built-in option. Rename it.")
-    for folder in (config_dir, Path.cwd()):
-        if folder and str(folder.resolve()) not in sys.path:
-            sys.path.append(str(folder.resolve()))
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        try:
-            yield Composer(words, config_dir)
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-            cause = " ".join(f"{error}\n\n".split("\n\n")[0].split())
-            if "submitit" in cause:
-                cause = "That launcher needs the slurm extra: in a clone, pip install '.[slurm]'."
-            raise GamebiasError(cause) from error
+    name = (config_name or PRIMARY).removesuffix(".yaml")
+    theirs = config_dir / f"{name}.yaml" if config_dir and config_name else None
+    if name == PRIMARY and theirs and theirs.exists() and not theirs.parent.samefile(CONF):
+        raise GamebiasError(f"{theirs} has the name of the built-in config. Rename it.")
+    with (
+        searching(config_dir),
+        initialize_config_dir(str(CONF), version_base="1.3"),
+        plain_errors(),
+    ):
+        yield Composer(words, name)
 
 
 class Composer:
-    def __init__(self, words: Sequence[str], config_dir: Path | None) -> None:
-        self.loader = GlobalHydra.instance().config_loader()
-        if config_dir:
-            search = self.loader.get_search_path()  # whose last entry must stay Hydra's schemas
-            search.append("user", f"file://{config_dir.resolve()}", SearchPathQuery("main"))
-            self.loader = type(self.loader)(search)  # type: ignore[call-arg]
-            GlobalHydra.instance().hydra.config_loader = self.loader  # type: ignore[union-attr]
-        self.given = Overrides(words, self.loader)
-        self._composed: dict[tuple[str, ...], dict[str, Any]] = {}
-        self._games: dict[str, dict[str, Any]] = {}
-
-    def hydra_config(self) -> DictConfig:
-        """The launcher's settings."""
-        words = [*self.given.for_hydra, *self.frame()]
-        return compose("config", words, return_hydra_config=True)
-
-    def frame(self) -> list[str]:
-        """The overrides that choose the experiment and its seeds."""
-        for key in ("experiment", "seeds"):
-            if len(self.given.get(key, ())) > 1:
-                raise GamebiasError(f"{key} takes one value. Launch them one after the other.")
-        return [
-            self._choice(k, self.given[k][0]) for k in ("experiment", "seeds") if k in self.given
-        ]
+    def __init__(self, words: Sequence[str], config_name: str = PRIMARY) -> None:
+        self.resolver = Resolver(words, config_name)
+        self.given = self.resolver.given
+        self.has_conditions = bool(self.resolver.data.get("conditions"))
+        self.multirun = False
+        self._first: tuple[RunConfig, list[Setting]] | None = None
 
     def configs(self, multirun: bool) -> list[RunConfig]:
         """Every run asked for, seed by seed, so that an unfinished study is already paired."""
-        base = self.hydra_config()
-        multirun = multirun or base.hydra.mode == RunMode.MULTIRUN
-        axes = {k: v for k, v in self.given.items() if k not in ("experiment", "seeds")}
-        if multirun:
-            swept = [f"{key}={values}" for key, values in (base.hydra.sweeper.params or {}).items()]
-            axes = Overrides(swept, self.loader) | axes
-        elif several := [key for key, values in axes.items() if len(values) > 1]:
-            raise GamebiasError(f"{several[0]} has several values. Add -m to sweep over them.")
-        seeds = axes.pop("seed", [base.seed])
-        conditions = self._conditions(base, axes)
+        self.multirun = multirun or self.resolver.base.hydra.mode == RunMode.MULTIRUN
+        axes = self._axes()
+        seeds = [[seed] for seed in axes.pop("seed", ())] or [[]]
+        conditions = self._conditions(axes)
         if (count := len(seeds) * len(conditions) * math.prod(map(len, axes.values()))) > MAX_RUNS:
             raise GamebiasError(f"That is {count:,} runs or more. The limit is {MAX_RUNS:,}.")
-
-        named = {group for condition in conditions for group in condition if group in GROUPS}
-        defaults = {group: base.hydra.runtime.choices[group] for group in named}
-        grid = []
-        for values in product(*axes.values()):
-            asked = dict(zip(axes, values, strict=True))
-            # A group that the conditions name picks among them; any other key overrides them.
-            groups = {key: value for key, value in asked.items() if key in named}
-            fitting = [c | asked for c in conditions if groups.items() <= (defaults | c).items()]
-            if not fitting:
-                chosen = " ".join(f"{key}={value}" for key, value in groups.items())
-                raise GamebiasError(f"No condition of this experiment has {chosen}.")
-            grid += fitting if multirun else fitting[:1]
-        return [
-            c for seed in seeds for c in self._with_references([g | {"seed": seed} for g in grid])
+        grid = [
+            [*condition, *asked]
+            for asked in product(*axes.values())
+            for condition in self._fitting(conditions, asked)
         ]
+        configs = [c for seed in seeds for c in self._with_references(g + seed for g in grid)]
+        self._first = configs[0], grid[0] + seeds[0]
+        _check_study(configs[0], self._first[1])
+        return configs
 
-    def _conditions(self, base: DictConfig, axes: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    def hydra_config(self) -> DictConfig:
+        """The launcher's settings, beside the first run's, to which they may refer."""
+        config = with_job(self.resolver.base, self._first[0].to_dict() if self._first else {})
+        config.hydra.mode = RunMode.MULTIRUN if self.multirun else RunMode.RUN
+        self.resolver.share_clock(config)
+        return config
+
+    def first_words(self) -> list[str]:
+        """The overrides from which Hydra itself would compose the first run."""
+        assert self._first, "configs() comes first"
+        return self.resolver.words(self._first[1])
+
+    def _axes(self) -> Axes:
+        """The values of each key, with those that `hydra.sweeper.params` adds to a sweep."""
+        axes = dict(self.resolver.axes)
+        if not self.multirun:
+            if several := [key for key, values in axes.items() if len(values) > 1]:
+                raise GamebiasError(f"{several[0]} has several values. Add -m to sweep over them.")
+            if typed := [k for k in self.given.for_hydra if k.startswith("hydra.sweeper.params")]:
+                raise GamebiasError(f"{typed[0]} describes a sweep. Add -m.")
+            return axes
+        params = self.resolver.data["hydra"]["sweeper"].get("params") or {}
+        if "${" in repr(params):
+            fixed = [values[0] for values in axes.values() if len(values) == 1]
+            params = self.resolver.config(fixed, _params=params)["_params"]
+        swept = self._read([f"{k}={v}" for k, v in params.items()], "hydra.sweeper.params")
+        return swept | axes
+
+    def _read(self, words: Sequence[str], where: str) -> Axes:
+        """Overrides from a file, which vary from run to run and so cannot frame the launch."""
+        overrides = Overrides(words, self.resolver.options)
+        for key in (*overrides.for_hydra, *overrides):
+            if re.match(r"(hydra|experiment|seeds|conditions)\b", key):
+                raise GamebiasError(
+                    f"{where} sets {key}, which holds for a whole launch. Set it in the "
+                    "experiment's file, or on the command line."
+                )
+        return overrides
+
+    def _conditions(self, axes: Axes) -> list[list[Setting]]:
         """The settings of each named condition that `condition=` leaves in."""
-        if "conditions" in axes:
-            raise GamebiasError("conditions are listed in an experiment's YAML file.")
-        if not base.conditions:
-            return [{}]
-        listed = {str(name): words for name, words in base.conditions.items()}
+        listed = self.resolver.data.get("conditions") or {}
+        if not isinstance(listed, dict):
+            raise GamebiasError("conditions takes a name for each, and a list of its overrides.")
+        if not listed:
+            return [[]]
+        listed = {str(name): words or [] for name, words in listed.items()}
+        # YAML reads a name such as 007 as a number, as the command line would.
+        picked = [
+            s.number if s.number in listed and s.value not in listed else str(s.value)
+            for s in axes.pop("condition", ())
+        ]
+        if not picked and (chosen := self.resolver.data.get("condition")) is not None:
+            picked = [str(chosen)]
         conditions = []
-        for name in map(str, axes.pop("condition", listed)):
+        for name in picked or listed:
             if name not in listed:
-                raise GamebiasError(f"There is no condition={name}. {suggest(name, listed)}")
-            overrides = Overrides(listed[name] or (), self.loader)
+                raise GamebiasError(f"There is no condition={name}. {suggest(str(name), listed)}")
+            words = _listed(listed[name])
+            if not all(isinstance(word, str) for word in words):
+                raise GamebiasError(f"conditions.{name} must be a list of KEY=VALUE overrides.")
+            overrides = self._read(words, f"The condition {name}")
             if any(len(values) > 1 for values in overrides.values()):
                 raise GamebiasError(f"The condition {name} must give each key one value.")
-            conditions.append(
-                {key: values[0] for key, values in overrides.items()} | {"condition": name}
-            )
+            if shared := overrides.keys() & {"seed", "condition"}:
+                raise GamebiasError(f"The condition {name} cannot set {min(shared)}. Remove it.")
+            own = [values[0] for values in overrides.values()]
+            conditions.append([*own, Setting("condition", name, literal(name))])
         return conditions
 
-    def _with_references(self, grid: list[dict[str, Any]]) -> list[RunConfig]:
+    def _fitting(
+        self, conditions: list[list[Setting]], asked: Sequence[Setting]
+    ) -> list[list[Setting]]:
+        """A group that the conditions name picks among them. Any other key overrides them."""
+        choices = [{s.key: s.value for s in condition if s.is_group} for condition in conditions]
+        named = {group for chosen in choices for group in chosen}
+        picked = {s.key: s.value for s in asked if s.is_group and s.key in named}
+        defaults = dict.fromkeys(named) | self.resolver.data["hydra"]["runtime"]["choices"]
+        fitting = [
+            condition
+            for condition, chosen in zip(conditions, choices, strict=True)
+            if picked.items() <= (defaults | chosen).items()
+        ]
+        if not fitting:
+            words = " ".join(f"{key}={value}" for key, value in picked.items())
+            raise GamebiasError(f"No condition of this experiment has {words}.")
+        return fitting if self.multirun else fitting[:1]
+
+    def _with_references(self, grid: Iterable[Sequence[Setting]]) -> list[RunConfig]:
         """These runs, and each reference language once for each dataset and transfer among them."""
         runs, references = [], {}
         for settings in grid:
-            data = self._resolve(settings)
+            data = self.resolver.config(settings)
+            _check_keys(data)
+            self._expand_targets(data)
             names = _listed(data.pop("references", None))
             runs.append(config := RunConfig.from_dict(data))
             for name in names:
@@ -148,24 +179,12 @@ class Composer:
                 references[key] = replace(config, language=language, condition=None)
         return [*runs, *references.values()]
 
-    def _resolve(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        groups = tuple(f"{group}={settings[group]}" for group in GROUPS if group in settings)
-        if groups not in self._composed:
-            words = [self._choice(group, settings[group]) for group in GROUPS if group in settings]
-            self._composed[groups] = _plain(compose("config", [*self.frame(), *words]))
-        data = deepcopy(self._composed[groups])
-        del data["conditions"]
-        for key, value in settings.items():
-            if key not in GROUPS:
-                assign(data, key, deepcopy(value))
-        if "${" in repr(data):
-            data = _plain(OmegaConf.create(data), resolve=True)
+    def _expand_targets(self, data: dict[str, Any]) -> None:
         if isinstance(data.get("transfer"), dict) and "games" in data["transfer"]:
             targets = [self._target(entry) for entry in _listed(data["transfer"]["games"])]
             data["transfer"]["games"] = dict(targets)
             if len(dict(targets)) < len(targets):
                 raise GamebiasError("transfer.games lists a game twice.")
-        return data
 
     def _target(self, entry: Any) -> tuple[str, dict[str, Any]]:
         """From `referential`, `referential-8` or `{game: referential, distractors: hard}`."""
@@ -173,22 +192,37 @@ class Composer:
         name = str(options.pop("game", ""))
         if counted := re.fullmatch(r"(.+)-(\d+)", name):
             name, options = counted[1], {"candidates": int(counted[2])} | options
-        if name not in self._games:
-            self._choice("game", name, "transfer.games")
-            self._games[name] = _plain(compose(f"game/{name}"))["game"]
-        game = self._games[name]
+        game = self.resolver.game(name)
         words = [
             _word(key, options[key]) for key in sorted(options) if options[key] != game.get(key)
         ]
         return "-".join([name, *words]), game | options
 
-    def _choice(self, group: str, option: Any, key: str | None = None) -> str:
-        if group == "experiment" and option in (None, "none"):
-            return "experiment=null"
-        if str(option) not in (known := self.loader.get_group_options(group)):
-            hint = suggest(str(option), known)
-            raise GamebiasError(f"There is no {key or group}={option}. {hint}")
-        return f"{group}={option}"
+
+def _check_keys(data: Mapping[str, Any]) -> None:
+    """Refuse an unknown top-level key here, where the keys that are not a run's are known too."""
+    ours = built_in()
+    for key in data.keys() - ours.keys() - {field.name for field in fields(RunConfig)}:
+        top = {*ours, *ours["hydra"]["runtime"]["choices"]} - {"hydra"}
+        keys = [k for k in (*top, *flat(ours)) if not k.startswith("hydra.") or ".launcher." in k]
+        close = [k for k in keys if re.split("[./]", k)[-1] == key]
+        close = sorted(close) or difflib.get_close_matches(str(key), keys, n=1)
+        known = [name for name in top if "/" not in name]
+        hint = f"Did you mean {' or '.join(close)}?" if close else suggest(str(key), known)
+        raise GamebiasError(f"Unknown key {key}. {hint}")
+
+
+def _check_study(config: RunConfig, settings: Sequence[Setting]) -> None:
+    """Release 1 read study=2024_01 as a number, and kept its runs in the folder 202401."""
+    for setting in settings:
+        if setting.key == "study" and setting.number and setting.value == config.study:
+            old = config.study_dir.with_name(setting.number)
+            if not config.study_dir.exists() and any(old.glob("*/seed-*")):
+                raise GamebiasError(
+                    f"study={config.study} used to mean {old}, which holds runs. To continue them, "
+                    f"rename that folder to {config.study}, or write study={setting.number}. For a "
+                    f"new study, write \"study='{config.study}'\"."
+                )
 
 
 def _word(key: str, value: Any) -> str:
@@ -199,7 +233,3 @@ def _word(key: str, value: Any) -> str:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _plain(config: DictConfig, resolve: bool = False) -> Any:
-    return OmegaConf.to_container(config, resolve=resolve)

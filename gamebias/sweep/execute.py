@@ -1,32 +1,27 @@
 """Hand the unfinished jobs to a Hydra launcher, watch them, and stop them cleanly."""
 
-import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
-from hydra._internal.callbacks import Callbacks
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
-from joblib import effective_n_jobs
-from omegaconf import DictConfig
+from filelock import Timeout
 
 from gamebias.errors import GamebiasError, describe
-from gamebias.files import write_text
-from gamebias.sweep.compose import Composer
+from gamebias.sweep.launcher import Launcher
 from gamebias.sweep.plan import Job
 from gamebias.sweep.progress import Display
+from gamebias.sweep.slurm import Queue
 from gamebias.sweep.supervisor import Supervisor
-from gamebias.sweep.worker import GRACE_SECONDS
+from gamebias.sweep.worker import GRACE_SECONDS, MODULE, STOP, has_ended
 
 ROUNDS = 4  # launches of what is unfinished: runs that another launch held, or whose pool broke
 POLL_SECONDS = 0.5
@@ -38,86 +33,86 @@ class Outcome:
     stopped_by: int | None = None  # a signal
 
 
-def check_launcher(hydra: DictConfig) -> None:
-    launcher = hydra.hydra.launcher
-    if launcher.get("n_jobs") == 0:
-        raise GamebiasError("hydra.launcher.n_jobs=0 would run nothing. Use -1 for every core.")
-    if "Slurm" in launcher._target_ and not shutil.which("sbatch"):
-        raise GamebiasError("hydra/launcher=slurm needs sbatch. Launch from a login node.")
-
-
-def is_local(hydra: DictConfig) -> bool:
-    return "submitit" not in hydra.hydra.launcher._target_
-
-
-def execute(jobs: Sequence[Job], composer: Composer, hydra: DictConfig) -> Outcome:
-    outcome, bystanders = Outcome(), psutil.Process().children(recursive=True)
-    with _scratch(jobs[0].config.study_dir, is_local(hydra), outcome) as scratch:
-        launch = _Launch(composer, hydra, scratch, outcome)
+def execute(jobs: Sequence[Job], launcher: Launcher, labels: Mapping[Job, str]) -> Outcome:
+    """`labels` has what to call each job."""
+    outcome = Outcome()
+    with _scratch(jobs[0].config.study_dir, launcher.is_local, outcome) as scratch:
+        display = Display(jobs, labels)
+        launch = _Launch(launcher, scratch, outcome, display)
         thread = threading.Thread(target=launch.complete, args=[jobs], daemon=True)
-        with _catching_signals(outcome), Display(jobs) as display:
+        with _catching_signals(outcome), display:
             thread.start()
             while thread.is_alive() and outcome.stopped_by is None:
                 thread.join(POLL_SECONDS)
                 display.update()
             if outcome.stopped_by is not None:
-                launch.stop(bystanders)
+                launch.stop()
+            elif launcher.is_local:
+                launch.end_workers()
     return outcome
 
 
 class _Launch:
     def __init__(
-        self, composer: Composer, hydra: DictConfig, scratch: Path, outcome: Outcome
+        self, launcher: Launcher, scratch: Path, outcome: Outcome, display: Display
     ) -> None:
-        self.composer, self.hydra, self.scratch, self.outcome = composer, hydra, scratch, outcome
-        self.local, self.slurm = is_local(hydra), "Slurm" in hydra.hydra.launcher._target_
+        self.launcher, self.scratch = launcher, scratch
+        self.outcome, self.display = outcome, display
+        self.bystanders = psutil.Process().children(recursive=True)
         path = [str(Path(entry).resolve()) for entry in sys.path]
-        self.supervisor = Supervisor(scratch, path, Path.cwd(), os.getpid() if self.local else None)
-        hydra.hydra.sweep.dir = str(scratch)
+        parent = os.getpid() if launcher.is_local else None
+        self.supervisor = Supervisor(scratch, path, Path.cwd(), parent)
+        launcher.config.hydra.sweep.dir = str(scratch)
+        self.queue = (
+            Queue(launcher.settings.submitit_folder, scratch) if launcher.is_slurm else None
+        )
 
     def complete(self, jobs: Sequence[Job]) -> None:
-        failures, trouble = self.outcome.failures, "It was interrupted."
-        for attempt in range(ROUNDS if self.local else 1):
-            try:
-                causes = self._launch(jobs, wait=attempt > 0 or not self.local)
-                failures |= {job: cause for job, cause in zip(jobs, causes, strict=True) if cause}
-            except Exception as error:
-                trouble = f"The launcher failed. {describe(error)}"
-                self._await_cluster()
-            if self.outcome.stopped_by is not None:
-                return
+        failures, trouble = self.outcome.failures, None
+        local = self.launcher.is_local
+        for attempt in range(ROUNDS if local else 1):
+            wait = attempt > 0 or not local
+            if wait and not trouble and (held := [job for job in jobs if _is_held(job)]):
+                self.display.say_waiting(held)
+            size = self.launcher.batch_size or len(jobs)
+            for first in range(0, len(jobs), size):
+                try:
+                    batch = jobs[first : first + size]
+                    failures |= self.launcher.launch(batch, first, self.supervisor, wait)
+                except Exception as error:
+                    trouble = f"The launcher failed. {describe(error)}"
+                    if self.queue:
+                        self.queue.wait()
+                if self.outcome.stopped_by is not None:
+                    return
             jobs = [job for job in jobs if job not in failures and self._needs_more(job)]
             if not jobs:
                 break
-        failures |= dict.fromkeys(jobs, trouble)
+        failures |= dict.fromkeys(jobs, trouble or "It was interrupted.")
         self.supervisor.dismiss()
 
-    def stop(self, bystanders: Sequence[psutil.Process]) -> None:
+    def end_workers(self) -> None:
+        """Ask through a file, since on Windows `terminate` leaves no time for a checkpoint."""
         with suppress(OSError):
-            (self.scratch / "stop").touch()
-        if queued := self._slurm_jobs():
-            subprocess.run(["scancel", *queued], check=False, capture_output=True)
-        ours = [p for p in psutil.Process().children(recursive=True) if p not in bystanders]
+            (self.scratch / STOP).touch()
+        workers = [process for process in self._ours() if MODULE in _command_of(process)]
+        _wait_until(lambda: all(map(has_ended, workers)))
+
+    def stop(self) -> None:
+        ours = self._ours()
+        self.end_workers()
+        if self.queue:
+            self.queue.cancel()
         # Python's resource trackers ignore the signal, and tidy up once we have gone.
-        ours = [p for p in ours if "resource_tracker" not in _command_of(p)]
+        ours = [p for p in {*ours, *self._ours()} if "resource_tracker" not in _command_of(p)]
         for end in (psutil.Process.terminate, psutil.Process.kill):
             for process in ours:
                 with suppress(psutil.NoSuchProcess):
                     end(process)
-            ours = psutil.wait_procs(ours, timeout=GRACE_SECONDS)[1]
+            _wait_until(lambda: all(map(has_ended, ours)))
 
-    def _launch(self, jobs: Sequence[Job], wait: bool) -> list[str | None]:
-        for index, job in enumerate(jobs):
-            order = {"config": job.config.to_dict(), "run": str(job.run.path), "wait": wait}
-            write_text(self.scratch / f"job-{index}.json", json.dumps(order), durable=False)
-        settings = self.hydra.hydra.launcher
-        if "n_jobs" in settings:
-            threads = max(job.config.threads for job in jobs) if settings.n_jobs < 0 else 1
-            settings.n_jobs = max(min(effective_n_jobs(settings.n_jobs) // threads, len(jobs)), 1)
-        context = HydraContext(self.composer.loader, Callbacks(self.hydra))
-        launcher = Plugins.instance().instantiate_launcher(context, self.supervisor, self.hydra)
-        overrides = [[*self.composer.frame(), f"+job={index}"] for index in range(len(jobs))]
-        return [result.return_value for result in launcher.launch(overrides, 0)]
+    def _ours(self) -> list[psutil.Process]:
+        return [p for p in psutil.Process().children(recursive=True) if p not in self.bystanders]
 
     def _needs_more(self, job: Job) -> bool:
         try:
@@ -130,18 +125,20 @@ class _Launch:
             self.outcome.failures[job] = str(error)
         return False
 
-    def _slurm_jobs(self) -> list[str]:
-        """submitit makes a folder for each job, named by its id."""
-        folders = (self.scratch / ".submitit").glob("[0-9]*") if self.slurm else ()
-        return [folder.name for folder in folders]
 
-    def _await_cluster(self) -> None:
-        """The launcher gives up at the first job that Slurm kills, while the others go on."""
-        for name in self._slurm_jobs():
-            if "_" in name:
-                import submitit
+def _is_held(job: Job) -> bool:
+    try:
+        with suppress(GamebiasError), job.run.lock(wait=False):
+            pass
+    except Timeout:
+        return True
+    return False
 
-                submitit.SlurmJob(self.scratch / ".submitit/%j", name).wait()
+
+def _wait_until(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + GRACE_SECONDS
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def _command_of(process: psutil.Process) -> str:
@@ -170,7 +167,9 @@ def _catching_signals(outcome: Outcome) -> Iterator[None]:
     def note(number: int, _: object) -> None:
         outcome.stopped_by = number
 
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    names = ("SIGINT", "SIGTERM", "SIGBREAK")  # The last is Ctrl-Break, on Windows.
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    before = {number: signal.signal(number, note) for number in numbers}
     try:
         yield
     finally:

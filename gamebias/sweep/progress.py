@@ -2,12 +2,13 @@
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.table import Column
 
 from gamebias.errors import GamebiasError
 from gamebias.sweep.plan import Job
@@ -23,8 +24,11 @@ class Tracker:
     def __init__(self, job: Job) -> None:
         self.job, self.stamp, self.failed = job, 0, False
         self.missing = job.missing()
+        self.stale = job.run.progress()  # what a killed worker left behind
+        self.loss: tuple[str, float] | None = None  # the stage under way, and its latest loss
 
     def left(self) -> float:
+        self.loss = None
         if not self.missing:
             return 0.0
         with suppress(OSError, GamebiasError):
@@ -35,17 +39,20 @@ class Tracker:
         epochs = {k: config.epochs if k is None else config.transfer.epochs for k in self.missing}
         if progress and progress["key"] in epochs:
             epochs[progress["key"]] -= min(progress["epoch"], epochs[progress["key"]])
+            if progress != self.stale and progress.get("loss") is not None and not self.failed:
+                self.loss = (progress["stage"], progress["loss"])
         cost = sum(count * (1 if key is None else TRANSFER_COST) for key, count in epochs.items())
         return 0.0 if self.failed else cost
 
 
 class Display:
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self.trackers = [Tracker(job) for job in jobs]
+    def __init__(self, jobs: Sequence[Job], labels: Mapping[Job, str]) -> None:
+        self.trackers, self.labels = [Tracker(job) for job in jobs], labels
         self.total = sum(tracker.left() for tracker in self.trackers)
         self.history: deque[tuple[float, float]] = deque()  # (when, work left)
         self.console = Console(stderr=True)
-        columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
+        text = TextColumn("{task.description}", markup=False, table_column=Column())
+        columns = BarColumn(bar_width=20), TaskProgressColumn(), text
         shown = self.console.is_terminal
         self.bar = Progress(*columns, console=self.console, auto_refresh=False, disable=not shown)
         self.task = self.bar.add_task("", total=1)
@@ -67,12 +74,26 @@ class Display:
         text = f"{done}/{len(self.trackers)} runs done" + (f", {failed} failed" if failed else "")
         if left and (seconds := self._seconds_left(left, now)) is not None:
             text += f", about {timedelta(seconds=round(seconds))} left"
+        text += self._loss()
         share = max(1 - left / self.total, 0) if self.total else 1
         self.bar.update(self.task, completed=share, description=text, refresh=True)
         due = now - self.printed[0] > LINE_SECONDS or done + failed != self.printed[1]
         if due and not self.console.is_terminal:
             self.printed = (now, done + failed)
             self.console.out(f"{share:4.0%} {text}", highlight=False)
+
+    def say_waiting(self, held: Sequence[Job]) -> None:
+        more = f" and {len(held) - 1} more" if len(held) > 1 else ""
+        text = f"Waiting for another launch, which is working on {self.labels[held[0]]}{more}."
+        self.console.out(text, highlight=False)
+
+    def _loss(self) -> str:
+        """Of the first run that is under way. Losses of different games cannot be averaged."""
+        for tracker in self.trackers:
+            if tracker.loss:
+                stage, loss = tracker.loss
+                return f"; loss {loss:.4g} ({self.labels[tracker.job]}, {stage})"
+        return ""
 
     def _seconds_left(self, left: float, now: float) -> float | None:
         if left < self.total:

@@ -1,53 +1,70 @@
 """The process that trains. It takes one job a line on standard input, and answers each in a line.
 
-It ends when that input closes, so it cannot outlive its supervisor.
+It ends when its supervisor does, or when the launch asks through a file. That input is read only
+between jobs: on Windows, a library that is loaded while a thread waits on it can hang.
 """
 
 import faulthandler
 import json
+import logging
 import os
-import queue
 import signal
 import sys
 import threading
 import time
 import warnings
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import psutil
 from filelock import FileLock, Timeout
 
 from gamebias.config import RunConfig
 from gamebias.errors import GamebiasWarning, describe
 
+MODULE = "gamebias.sweep.worker"
+STOP = "stop"  # the file in the scratch folder by which a launch ends its workers
 GRACE_SECONDS = 3.0  # to finish the batch and save a checkpoint
+WATCH_SECONDS = 0.25
 
 
-def main(scratch: Path) -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
-    stopping = threading.Event()
-    lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+def main(scratch: Path, supervisor: int) -> None:
+    # The pipes get descriptors of their own, out of reach of a user's input() and print().
+    orders = os.fdopen(os.dup(sys.stdin.fileno()), encoding="utf-8")
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1, encoding="utf-8")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    stopping, working = threading.Event(), threading.Lock()
 
-    def listen() -> None:
-        for line in sys.stdin:
-            lines.put(line)
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(supervisor)
+            while not has_ended(parent) and not os.path.exists(scratch / STOP):
+                time.sleep(WATCH_SECONDS)
         stopping.set()
-        lines.put("")
-        time.sleep(GRACE_SECONDS)
-        os._exit(1)
+        os._exit(0 if working.acquire(timeout=GRACE_SECONDS) else 1)
 
     # Slurm warns every process of a job with SIGUSR1 or SIGUSR2 before its time runs out.
-    for name in ("SIGINT", "SIGTERM", "SIGUSR1", "SIGUSR2"):
+    for name in ("SIGINT", "SIGTERM", "SIGBREAK", "SIGUSR1", "SIGUSR2"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: stopping.set())
-    threading.Thread(target=listen, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
     warnings.simplefilter("ignore", GamebiasWarning)  # the plan has shown them
     faulthandler.enable()
     slot, _held = _free_slot(scratch)
-    while (line := lines.get()) and not stopping.is_set():
-        answers.write(json.dumps(_work(json.loads(line), slot, stopping)) + "\n")
+    while (line := orders.readline()) and not stopping.is_set():
+        with working:
+            answers.write(json.dumps(_work(json.loads(line), slot, stopping)) + "\n")
     os._exit(0)
+
+
+def has_ended(process: psutil.Process) -> bool:
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def _work(job: dict[str, Any], slot: int, stopping: threading.Event) -> str | None:
@@ -56,6 +73,7 @@ def _work(job: dict[str, Any], slot: int, stopping: threading.Event) -> str | No
         with (Path(job["run"]) / "run.log").open("ab") as log:
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(log.fileno(), stream.fileno())
+        _configure_logging(job["logging"], job["verbose"])
         from gamebias.training.run import complete_run
 
         config = RunConfig.from_dict(job["config"])
@@ -65,6 +83,19 @@ def _work(job: dict[str, Any], slot: int, stopping: threading.Event) -> str | No
     except Exception as error:
         return describe(error)
     return None
+
+
+def _configure_logging(settings: dict[str, Any], verbose: bool | str | list[str]) -> None:
+    """Obey hydra.job_logging and hydra.verbose here, where the user's code runs."""
+    if not settings.get("root") and not verbose:
+        return
+    from hydra.core.utils import configure_log
+    from omegaconf import OmegaConf
+
+    if not settings.get("root"):
+        logging.basicConfig(format="[%(name)s][%(levelname)s] %(message)s")
+    loggers: Any = OmegaConf.create(verbose) if isinstance(verbose, list) else verbose
+    configure_log(OmegaConf.create(settings), loggers)
 
 
 def _free_slot(scratch: Path) -> tuple[int, Any]:
@@ -78,4 +109,4 @@ def _free_slot(scratch: Path) -> tuple[int, Any]:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]))

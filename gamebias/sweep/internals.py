@@ -1,0 +1,20 @@
+"""All that is needed from Hydra and has no public form. Check this file when Hydra is upgraded."""
+
+from collections.abc import Sequence
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.utils import JobReturn, JobStatus
+
+__all__ = ["Callbacks", "error_of", "group_options"]
+
+
+def group_options(group: str, config_name: str, overrides: Sequence[str]) -> list[str]:
+    """The options of a group on the search path, which is none for a key that is no group."""
+    loader = GlobalHydra.instance().config_loader()
+    return loader.get_group_options(group, config_name=config_name, overrides=list(overrides))
+
+
+def error_of(result: JobReturn) -> BaseException | None:
+    """The public `return_value` would also print a line for each failed job."""
+    return result._return_value if result.status == JobStatus.FAILED else None
