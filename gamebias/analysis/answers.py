@@ -126,7 +126,8 @@ def overview(study: "Study") -> list[str]:
             f"{number(row['mean'])} for {row['condition']} ({count(row['n'], row['unit'])})"
             for row in rows.to_dict("records")
         ]
-        if means:
+        rules = {c.repeats for c in study.conditions if c.name in set(rows["condition"])}
+        if means and not (measure.is_of_language and rules >= {"once", "keep"}):
             span = f"runs from {means[0]} to {means[-1]}" if len(means) > 1 else f"is {means[0]}"
             found.append(f"Mean {measure.label} {span}.")
     if not study.pairs:

@@ -13,16 +13,17 @@ if TYPE_CHECKING:
 
 
 def problems(study: "Study") -> list[Problem]:
-    found = []
+    found, damaged = [], []
     for condition in study.requested:
         for result in condition.results:
             name = f"{result.run} ({condition.name})"
+            damaged += [Problem(name, "damaged", sentence) for sentence in result.damage]
             if missing := _missing(result):
-                status = "unfinished" if result.status == "done" else result.status
+                status = "unfinished" if result.status in ("done", "damaged") else result.status
                 found.append(
                     Problem(name, status, f"{result.record.error or ''} {missing}".strip())
                 )
-            elif result.status == "failed":
+            elif result.record.status == "failed":
                 found.append(Problem(name, "failed", result.record.error or ""))
             if result.is_trained and result.record.training and condition.kind != "reference":
                 if result.has_collapsed:
@@ -31,22 +32,24 @@ def problems(study: "Study") -> list[Problem]:
                 elif undefined := result.record.training.undefined:
                     detail = " ".join(f"{k}: {why.rstrip('.')}." for k, why in undefined.items())
                     found.append(Problem(name, "undefined", detail))
-    return found + study.skipped
+    return found + damaged + study.skipped
 
 
 def unfinished(study: "Study") -> str | None:
-    """One sentence, if results that were asked for are missing."""
+    """What to say first, if results that were asked for are missing."""
     results = [result for condition in study.requested for result in condition.results]
-    tally = Counter(r.status.replace("done", "incomplete") for r in results if _missing(r))
-    tally += Counter(p.problem for p in study.skipped if p.problem == "damaged")
+    unread = len({problem.run for problem in study.skipped if problem.problem == "damaged"})
+    lacking = (r for r in results if _missing(r) or r.damage)
+    tally = Counter(result.status.replace("done", "incomplete") for result in lacking)
+    tally += Counter(damaged=unread)
     if not tally:
         return None
     return (
         f"This study is unfinished: results are missing from {tally.total():,} of "
-        f"{count(len(results) + tally['damaged'], 'run')} "
+        f"{count(len(results) + unread, 'run')} "
         f"({listed([f'{n} {status}' for status, n in tally.items()])}). "
         "Each n counts only what has finished."
-    )
+    ) + " The same launch restores what is damaged." * ("damaged" in tally)
 
 
 def cautions(study: "Study", said: Collection[Flag] = ()) -> list[str]:
@@ -57,11 +60,12 @@ def cautions(study: "Study", said: Collection[Flag] = ()) -> list[str]:
 
 
 def _missing(result: Result) -> str:
-    if not result.is_trained:
+    """What has not been done yet, as opposed to what was done and then damaged."""
+    if result.record.training is None:
         return "It has not finished training, and is left out."
     if result.longer:
         return f"It is reported at {result.epochs:,} epochs, of the {result.longer:,} now asked."
-    targets = [t.target for key, t in result.record.transfers.items() if key not in result.curves]
+    targets = [t.target for t in result.record.transfers.values() if t.score is None]
     return f"It lacks the transfer to {listed(targets)}." if targets else ""
 
 
@@ -106,7 +110,7 @@ def _pooling(study: "Study") -> Iterator[str]:
     uneven = [
         c.name
         for c in study.conditions
-        if len({len(result.curves[None]) for result in c.finished}) > 1
+        if len({len(result.curves[None]) for result in c.finished if None in result.curves}) > 1
     ]
     if uneven:
         yield f"The runs of {listed(uneven)} were evaluated at different epochs (train.eval_every)."

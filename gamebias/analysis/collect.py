@@ -34,6 +34,8 @@ class Result:
     curves: dict[str | None, pd.DataFrame] = field(default_factory=dict)  # finished stages only
     finals: dict[str | None, dict[str, float]] = field(default_factory=dict)
     longer: int | None = None  # the epochs that it has been asked for since it finished
+    repeats: str | None = None  # how the language's measures counted copies, if there are any
+    damage: list[str] = field(default_factory=list)  # a sentence for each damaged file
 
     @property
     def epochs(self) -> int:
@@ -41,11 +43,20 @@ class Result:
 
     @property
     def is_trained(self) -> bool:
-        return None in self.curves
+        """Whether it has results: of its training, or of transfers if only that curve is lost."""
+        return bool(self.curves)
+
+    def add_damage(self, sentence: str) -> None:
+        if sentence not in self.damage:
+            self.damage.append(sentence)
+        if self.status != "running":  # which may be the launch that restores it
+            self.status = "damaged"
 
     @property
     def has_collapsed(self) -> bool:
-        return self.is_trained and list(self.curves[None].get("distinct_messages", []))[-1:] == [1]
+        return None in self.curves and list(self.curves[None].get("distinct_messages", []))[
+            -1:
+        ] == [1]
 
     @property
     def has_outside_parts(self) -> bool:
@@ -57,39 +68,38 @@ class Result:
 
 
 def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
-    """Every readable run once, and what was skipped."""
+    """Every run whose settings can be read, once, and what was skipped."""
     results: dict[tuple[str, int, int], Result] = {}
-    problems = []
+    problems: list[Problem] = []
     for run in (run for path in paths for run in find_runs(path)):
-        try:
-            result = _read(run)
-        except NewerFormatError:
-            raise
-        except GamebiasError as error:
-            problems.append(Problem(str(run), "damaged", str(error)))
+        result, damage = describe(run)
+        if result is None:
+            problems += [Problem(str(run), "damaged", sentence) for sentence in damage]
             continue
+        _read_curves(result)
         identity = (result.record.id, result.epochs, result.record.seed)
         if (first := results.get(identity)) is None:
             results[identity] = result
         else:
             results[identity], problem = _merge(first, result)
-            problems.append(problem)
+            other = result if results[identity] is first else first
+            problems += [problem, *(Problem(str(run), "damaged copy", s) for s in other.damage)]
     return list(results.values()), problems
 
 
-def describe(run: Run) -> Result:
-    """A run's settings and status, without its curves."""
-    record, config = run.record(), run.config()
+def describe(run: Run) -> tuple[Result | None, list[str]]:
+    """A run without its curves, if its settings can be read, and a sentence for each bad file."""
+    damage: list[str] = []
     try:
-        result = Result(run, record, config, run.status(record), _settings(config))
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise GamebiasError(f"{run.path / 'config.yaml'} is damaged ({error!r}).") from error
-    if record.training and record.training.epochs != result.epochs:
-        # Its results stand until the longer training ends.
-        result.longer, result.settings["train.epochs"] = result.epochs, record.training.epochs
-        others = [word for word in record.overrides if not word.startswith("train.epochs=")]
-        record.overrides = [*others, f"train.epochs={result.epochs}"]
-    return result
+        damage = run.damage()
+        result = _without_curves(run)
+    except NewerFormatError:
+        raise
+    except GamebiasError as error:
+        return None, damage or [str(error)]
+    for sentence in damage:
+        result.add_damage(sentence)
+    return result, damage
 
 
 def is_outside(part: object) -> bool:
@@ -110,23 +120,40 @@ def final_values(curve: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _read(run: Run) -> Result:
-    result = describe(run)
-    record = result.record
+def _without_curves(run: Run) -> Result:
+    record, config = run.record(), run.config()
+    try:
+        result = Result(run, record, config, run.status(record), _settings(config))
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise GamebiasError(f"{run.path / 'config.yaml'} is damaged ({error!r}).") from error
+    if record.training and record.training.epochs != result.epochs:
+        # Its results stand until the longer training ends.
+        result.longer, result.settings["train.epochs"] = result.epochs, record.training.epochs
+        others = [word for word in record.overrides if not word.startswith("train.epochs=")]
+        record.overrides = [*others, f"train.epochs={result.epochs}"]
+    return result
+
+
+def _read_curves(result: Result) -> None:
+    """A curve that cannot be read costs only its own numbers."""
+    run, record = result.run, result.record
     if record.training is None:
-        return result
-    stages: dict[str | None, Any] = {None: result.epochs}
-    stages |= {key: t.settings.get("epochs") for key, t in record.transfers.items() if t.score}
-    for key, epochs in stages.items():
-        curve = run.curve(key)
+        return
+    result.repeats = run.repeats(record)
+    for key in (None, *(key for key, transfer in record.transfers.items() if transfer.score)):
+        try:
+            curve = run.curve(key)
+        except GamebiasError as error:
+            result.add_damage(str(error))
+            continue
         needs_score = key is not None or record.training.score is not None
-        if list(curve["epoch"][-1:]) != [epochs] or (needs_score and "test_score" not in curve):
-            stage = f"transfer {key}" if key else "training"
-            raise GamebiasError(f"The {stage} curve of {run.path} lacks epoch {epochs}'s results.")
+        if needs_score and "test_score" not in curve:
+            name = f"transfer/{key}.csv" if key else "metrics.csv"
+            result.add_damage(f"{run.path / name} is damaged (it has no column test_score).")
+            continue
         result.curves[key], result.finals[key] = curve, final_values(curve)
         if needs_score:
             result.finals[key]["peak"] = curve["test_score"].max()
-    return result
 
 
 def _settings(config: dict[str, Any]) -> dict[str, Any]:
@@ -143,7 +170,7 @@ def _settings(config: dict[str, Any]) -> dict[str, Any]:
 
 def _merge(first: Result, second: Result) -> tuple[Result, Problem]:
     """Keep the copy that has finished more. It takes the other's transfers of the same language."""
-    kept, other = (second, first) if len(second.curves) > len(first.curves) else (first, second)
+    kept, other = sorted((first, second), key=lambda r: (-len(r.curves), len(r.damage)))
     detail = f"Counted once, from {kept.run.path}."
     for key in kept.curves.keys() & other.curves.keys():
         ours, theirs = (copy.curves[key].iloc[-1] for copy in (kept, other))

@@ -37,9 +37,12 @@ def compare(
         for measure in sorted(measures, key=lambda m: m.name not in primary):
             a, b = sample(pair.a, measure), sample(pair.b, measure)
             is_wanted = measure.name in primary or (measure.is_tested and a and b)
-            if is_wanted and not obstacle(pair, measure):
+            why_not = obstacle(pair, measure)
+            # The headline always has a row, which says why it has no test.
+            if is_wanted and (not why_not or measure.name == headline):
                 margin = margins.get(measure.name) or margin_of(measure, pair.a, pair.b)
-                row = _test(pair, measure, a, b, margin, level)
+                row = _test(pair, measure, *(({}, {}) if why_not else (a, b)), margin, level)
+                row["note"] = why_not or row["note"]
                 rows.append(row | {"family": family if measure.name in primary else "exploratory"})
     for family in ("primary", "references", "exploratory"):
         _decide([row for row in rows if row["family"] == family], 1 - level)
@@ -60,6 +63,8 @@ def shared_targets(pair: Pair, measures: Sequence[Measure]) -> list[Measure]:
 def obstacle(pair: Pair, measure: Measure) -> str | None:
     """Why the two conditions' values of this measure are not like for like, if they are not."""
     if measure.is_of_language:
+        if {pair.a.repeats, pair.b.repeats} == {"once", "keep"}:
+            return "one side counted every copy of an item, and the other each item once"
         return None
     groups = {key.partition(".")[0] for key in pair.differs_in}
     if pair.a.data != pair.b.data:
@@ -137,7 +142,7 @@ def _test(
 
 def _missing(condition: Condition, measure: Measure, sample: Sample) -> list[str]:
     """Runs that ended without the measure. Leaving them out favours the runs that went well."""
-    ended = [result for result in condition.finished if measure.key in result.finals]
+    ended = [result for result in condition.measured(measure) if measure.key in result.finals]
     if undefined := sum(math.isnan(measure.of(result)) for result in ended):
         return [f"undefined in {undefined} of {count(len(ended), 'run')} of {condition.name}"]
     return [] if sample else [f"no run of {condition.name} has finished it"]

@@ -66,6 +66,20 @@ class Condition:
     def transfer_keys(self) -> set[str]:
         return {key for result in self.results for key in result.record.transfers}
 
+    @cached_property
+    def repeats(self) -> str | None:
+        """The rule for copies of an item that its measures of the language follow."""
+        rules = {result.repeats for result in self.finished}
+        return next((rule for rule in ("once", "keep") if rule in rules), None)
+
+    def measured(self, measure: Measure) -> list[Result]:
+        """The runs whose values of this measure can be pooled."""
+        return [
+            result
+            for result in self.finished
+            if not measure.is_of_language or result.repeats in (self.repeats, None)
+        ]
+
     def unit_of(self, result: Result) -> tuple[Any, ...]:
         record = result.record
         if self.unit == "language":
@@ -75,14 +89,16 @@ class Condition:
     def sample(self, measure: Measure) -> Sample:
         """One number for each unit in which the measure is defined."""
         values = defaultdict(list)
-        for result in self.finished:
+        for result in self.measured(measure):
             if not math.isnan(value := measure.of(result)):
                 values[self.unit_of(result)].append(value)
         return {unit: mean(each) for unit, each in values.items()}
 
     def curves(self, measure: Measure) -> pd.DataFrame:
         """Epochs by units, at the epochs when every run was evaluated."""
-        runs = [r for r in self.finished if measure.column in r.curves.get(measure.key, ())]
+        runs = [
+            r for r in self.measured(measure) if measure.column in r.curves.get(measure.key, ())
+        ]
         if not runs:
             return pd.DataFrame()
         curves = [run.curves[measure.key] for run in runs]

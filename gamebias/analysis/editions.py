@@ -24,7 +24,7 @@ def find_editions(conditions: Sequence["Condition"]) -> dict["Condition", Editio
         if condition.settings.get("dataset.path") and condition.kind != "imported":
             options = [item for item in condition.settings.items() if item[0].startswith("dataset")]
             readers[repr(sorted(options))].append(condition)
-    found = {}
+    found: dict[Condition, Edition] = {}
     for same_file in readers.values():
         found |= dict(_editions(same_file))
     return found

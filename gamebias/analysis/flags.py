@@ -19,11 +19,13 @@ if TYPE_CHECKING:
 
 ALPHA = 0.05  # flags are not verdicts, so they have no correction
 COLLAPSED = "collapsed runs"
+COPIES = "measures inflated by copies"
 IDLE = "no better than ignoring the message"
 CHANGING = "still changing"
 FALLEN = "fallen from its peak"
 SHORT = "far shorter than the paper's"
-KINDS = [COLLAPSED, IDLE, CHANGING, FALLEN, SHORT]
+MIXED = "runs left out of the language's measures"
+KINDS = [COPIES, MIXED, COLLAPSED, IDLE, CHANGING, FALLEN, SHORT]
 
 
 class Flag(NamedTuple):
@@ -34,10 +36,9 @@ class Flag(NamedTuple):
 
 
 def find_flags(study: "Study", condition: Condition) -> list[Flag]:
-    """A reference language has none: it is not trained, and may be useless by design."""
-    if condition.kind == "reference":
-        return []
-    finders = (_collapsed, _idle, _unsettled, _short)
+    if condition.kind == "reference":  # it is not trained, and may be useless by design
+        return list(_copies(study, condition))
+    finders = (_copies, _collapsed, _idle, _unsettled, _short)
     return [flag for finder in finders for flag in finder(study, condition)]
 
 
@@ -75,6 +76,25 @@ def _if_clear(changes: pd.Series, least: float, least_alone: float) -> float | N
     size = abs(estimate.difference)
     is_clear = size > least_alone if math.isnan(estimate.p) else size > least and estimate.p < ALPHA
     return estimate.difference if is_clear else None
+
+
+def _copies(study: "Study", condition: Condition) -> Iterator[Flag]:
+    if condition.repeats == "keep":
+        yield Flag(
+            COPIES,
+            "Topsim and the other measures of the language are inflated by copies for",
+            condition.name,
+            ": those runs counted every copy of an item, which makes any language look "
+            "structured. To count each item once, launch them again as a new study.",
+        )
+    elif kept := sum(result.repeats == "keep" for result in condition.finished):
+        yield Flag(
+            MIXED,
+            "The measures of the language leave out",
+            f"{kept} of {count(len(condition.finished), 'run')} of {condition.name}",
+            ". Those runs counted every copy of an item, which inflates their numbers, and the "
+            "others counted each item once. Their scores count.",
+        )
 
 
 def _collapsed(study: "Study", condition: Condition) -> Iterator[Flag]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gamebias.analysis.collect import Result
+from gamebias.config import GROUPS
 
 DEFAULT_MARGIN = 0.02  # of topsim and of any accuracy; a game's score carries its own
 OF_LANGUAGE = {
@@ -25,7 +26,10 @@ OF_OWN_GAME = {
 
 # A curve's other columns are all measures, except for its clock, its schedule and its loss.
 NOT_MEASURES = {"epoch", "generation", "temperature", "train_loss", "peak"}
-DESCRIPTIVE = {"condition", "game", "language", "seed", "score", "candidates", "status", "run"}
+DESCRIPTIVE = {  # the columns of runs.csv that no measure may take the name of
+    *("condition", "game", "language", "seed", "score", "candidates", "repeats", "status", "run"),
+    *GROUPS,
+}
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,10 @@ class Specimen:
 
 
 def typical(condition: Condition, measure: Measure) -> Result:
-    """The run with the median value. Runs without one rank lowest."""
-    ranked = sorted(condition.finished, key=lambda r: np.nan_to_num(measure.of(r), nan=-np.inf))
+    """The run with the median value. Runs without one rank lowest, and damaged ones give way."""
+    runs = condition.measured(measure)
+    runs = [result for result in runs if not result.damage] or runs
+    ranked = sorted(runs, key=lambda r: np.nan_to_num(measure.of(r), nan=-np.inf))
     return ranked[len(ranked) // 2]
 
 

@@ -104,14 +104,15 @@ class Study:
 
     @cached_property
     def specimens(self) -> list[Specimen]:
-        """A typical language of each drawn condition. A damaged one is listed among `skipped`."""
+        """A typical language of each drawn condition. A damaged one is among `problems`."""
         found = []
         for condition in [c for c in self.drawn if c.kind != "reference"] or self.drawn:
             result = typical(condition, self.measures[self.headline])
             try:
                 found.append(Specimen(condition, result, result.run.language()))
             except GamebiasError as error:
-                self.skipped.append(Problem(str(result.run), "language not shown", str(error)))
+                if str(error) not in result.damage:
+                    self.skipped.append(Problem(str(result.run), "damaged language", str(error)))
         return found
 
     def score_name(self, measure: Measure) -> str:
@@ -131,6 +132,7 @@ class Study:
         """runs.csv: one row for each run that has finished training."""
         settings = [key for key in self.varying if key not in ("game", "language")]
         has_given = any(c.kind != "trained" for c in self.conditions)
+        has_copies = any(c.repeats for c in self.conditions)
         rows = []
         for condition in self.conditions:
             for result in condition.finished:
@@ -142,6 +144,8 @@ class Study:
                 row |= {name: measure.of(result) for name, measure in self.measures.items()}
                 score = result.score(None)
                 row |= {"score": score and score.name, "candidates": score and score.candidates}
+                if has_copies:
+                    row["repeats"] = result.repeats
                 row |= {key: own.get(key) for key in settings}
                 rows.append(row | {"status": result.status, "run": str(result.run)})
         return pd.DataFrame(rows).astype({"candidates": "Int64"})
@@ -186,6 +190,8 @@ class Study:
             if keys[transfer] in r.curves
         }
         labels = ["condition", "seed", "run"]
+        if not curves:
+            raise GamebiasError("No run's metrics.csv could be read. See study.problems.")
         return pd.concat(curves, names=labels).reset_index(labels).reset_index(drop=True)
 
     def language(self, run: str) -> pd.DataFrame:
@@ -264,14 +270,15 @@ def load_study(
     _check(choices)
     results, skipped = collect([path.expanduser() for path in choices.paths])
     if not results:
-        raise GamebiasError(f"No run could be read. {skipped[0].detail}")
+        raise GamebiasError(f"No run could be read. {' '.join(p.detail for p in skipped)}")
     requested = select(find_conditions(results), choices.where)
     results = [result for condition in requested for result in condition.results]
     if not (conditions := [condition for condition in requested if condition.finished]):
+        damage = [s for r in results for s in r.damage] + [p.detail for p in skipped]
         statuses = listed([f"{n} {s}" for s, n in Counter(r.status for r in results).items()])
         raise GamebiasError(
             f"No run in {listed(paths)} has finished training ({statuses}), "
-            "so there is nothing to report yet."
+            f"so there is nothing to report yet. {' '.join(damage)}".strip()
         )
     measures = find_measures(results)
     for name in choices.margins:

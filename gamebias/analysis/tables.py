@@ -69,6 +69,8 @@ def summary(study: Study, measures: list[Measure]) -> Table:
         for measure in measures:
             cell = cells.get((condition.name, measure.name))
             row[measure.label] = _mean_and_sd(cell) if cell else MISSING
+            if cell and measure.is_of_language and condition.repeats == "keep":
+                row[measure.label] += " (with copies)"
             if cell and cell["n"] != n:
                 row[measure.label] += f" (n={cell['n']})"
         rows.append(row)

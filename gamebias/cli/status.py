@@ -1,39 +1,55 @@
 """`gamebias status`: how far each run of a study has come."""
 
 import argparse
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from gamebias.errors import GamebiasError
-from gamebias.runs import NewerFormatError, Run, find_runs
+from rich.cells import cell_len, set_cell_size
+
+from gamebias.analysis.collect import Result, describe
+from gamebias.analysis.conditions import find_conditions
+from gamebias.runs import Run, find_runs
 
 
 def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="gamebias status", description="Show each run's state.")
     parser.add_argument("study", type=Path, metavar="STUDY_DIR")
-    runs = find_runs(parser.parse_args(argv).study)
-    rows = [(str(run), *_state(run)) for run in runs]
-    width = max(len(name) for name, _, _ in rows)
-    for name, status, detail in rows:
-        print(f"{name:{width}}  {status:11}  {detail}".rstrip())
-    counts = Counter(status for _, status, _ in rows)
-    print(
-        f"{len(rows)} in all: " + ", ".join(f"{n} {status}" for status, n in counts.most_common())
-    )
+    found = {run: describe(run) for run in find_runs(parser.parse_args(argv).study)}
+    names = _names({run: result for run, (result, _) in found.items()})
+    states = {run: _state(*found[run]) for run in found}
+    name_width = max(map(cell_len, names.values()))
+    run_width = max(len(str(run)) for run in found)
+    for run, name in names.items():
+        status, detail = states[run]
+        line = f"{set_cell_size(name, name_width)}  {run!s:{run_width}}  {status:11}  {detail}"
+        print(line.rstrip())
+    counts = Counter(status for status, _ in states.values())
+    print(f"{len(found)} in all: " + ", ".join(f"{n} {word}" for word, n in counts.most_common()))
     if counts.keys() & {"failed", "interrupted"}:
         print("Repeat the command that launched them to continue.")
+    if "damaged" in counts:
+        print("The same launch restores the damaged runs, and keeps all that is whole.")
     return 0
 
 
-def _state(run: Run) -> tuple[str, str]:
-    try:
-        record = run.record()
-        status, progress = run.status(record), run.progress()
-    except NewerFormatError:
-        raise
-    except GamebiasError as error:
-        return "damaged", str(error)
-    if status == "running" and progress:
-        return status, "{stage}, epoch {epoch} of {epochs}".format_map(progress)
-    return status, record.error or ""
+def _names(results: Mapping[Run, Result | None]) -> dict[Run, str]:
+    """Each run's condition, in the report's order. An unreadable run goes by its neighbours."""
+    conditions = find_conditions([result for result in results.values() if result])
+    names = {result.run: c.name for c in conditions for result in c.results}
+    by_folder = defaultdict(set)
+    for run, name in names.items():
+        by_folder[run.path.parent].add(name)
+    for run in results.keys() - names.keys():
+        near = by_folder[run.path.parent]
+        names[run] = next(iter(near)) if len(near) == 1 else "?"
+    order = [*(condition.name for condition in conditions), "?"]
+    return {run: names[run] for run in sorted(results, key=lambda run: order.index(names[run]))}
+
+
+def _state(result: Result | None, damage: Sequence[str]) -> tuple[str, str]:
+    if result is None or result.status == "damaged":
+        return "damaged", " ".join(damage)
+    if result.status == "running" and (progress := result.run.progress()):
+        return "running", "{stage}, epoch {epoch} of {epochs}".format_map(progress)
+    return result.status, result.record.error or ""

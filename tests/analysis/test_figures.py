@@ -90,6 +90,14 @@ def test_every_figure_draws_with_one_seed_no_topsim_and_a_missing_transfer(tmp_p
         study.figure(name).draw_without_rendering()
 
 
+def test_a_damaged_picture_is_named_and_left_out(tmp_path):
+    (write_run(tmp_path, 0).path / "samples.png").write_bytes(b"\x89PNG")
+    study = load_study(tmp_path)
+    assert "reconstructions" not in study.figure_names + study.figure_names
+    (detail,) = study.problems["detail"]
+    assert "samples.png" in detail
+
+
 def test_long_names_break_between_their_words_and_stay_inside_the_legend(tmp_path):
     names = [f"summer_sweep_with_a_warm_channel_and_many_seeds_number_{i}" for i in range(1, 4)]
     for length, name in enumerate(names, start=1):

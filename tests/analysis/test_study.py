@@ -9,8 +9,9 @@ from gamebias.analysis import load_study
 from gamebias.analysis.methods import methods
 from gamebias.analysis.reproduce import commands
 from gamebias.errors import GamebiasError
+from gamebias.language import Language
 from gamebias.runs import NewerFormatError, Run
-from tests.analysis.simulated import add_transfer, write_condition, write_paper, write_run
+from tests.analysis.simulated import MEANINGS, add_transfer, write_condition, write_paper, write_run
 
 RECONSTRUCTION = {"game": "reconstruction"}
 ANNEALED = RECONSTRUCTION | {"channel.decay": 0.9}
@@ -80,6 +81,8 @@ def on_zoo(folder, settings, data, started, items=216, fingerprint=None):
     )
     record = run.record()
     record.started, record.data.fingerprint = started, fingerprint or data
+    held_out = np.arange(items) < record.data.test
+    run.save_language(Language.from_messages(MEANINGS[:items], [["0"]] * items, held_out))
     record.data.train = items - record.data.test
     run.save_record(record)
 
@@ -209,8 +212,9 @@ def test_unfinished_and_damaged_runs_are_listed_and_not_counted(tmp_path):
     write_run(tmp_path, 6, status="failed")
     write_run(tmp_path, 7, status="running")
     study = load_study(tmp_path)
-    assert list(study.runs["seed"]) == [3, 4, 5]
-    assert study.runs["transfer_reconstruction"].count() == 2
+    assert list(study.runs["seed"]) == [1, 3, 4, 5]
+    assert list(study.runs["seed"][study.runs["topsim"].notna()]) == [3, 4, 5]
+    assert list(study.runs["seed"][study.runs["transfer_reconstruction"].notna()]) == [1, 4, 5]
     expected = ["pending", "unfinished", "failed", "interrupted", "damaged", "damaged"]
     assert list(study.problems["problem"]) == expected
     assert "The loss is NaN" in study.problems["detail"][2]

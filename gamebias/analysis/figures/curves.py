@@ -86,7 +86,7 @@ def _draw_levels(
 ) -> dict[str, Line2D]:
     keys = {}
     for condition in conditions:
-        if _plays(condition, measure):
+        if "train_score" in study.measures and _plays(condition, measure):
             trained = mean(list(condition.sample(study.measures["train_score"]).values()))
             panel.axhline(trained, color=colour(study, condition), ls=":", lw=1.4)
             keys["own game, training items"] = Line2D([], [], color=INK, ls=":", lw=1.4)

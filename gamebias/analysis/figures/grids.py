@@ -1,13 +1,13 @@
 """Heat maps and pictures: the transfer matrix, what each position carries, reconstructions."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
+from gamebias.analysis.collect import Problem
 from gamebias.analysis.figures.style import (
     INK,
     label,
@@ -20,7 +20,6 @@ from gamebias.analysis.specimens import information
 from gamebias.analysis.statistics import mean
 from gamebias.analysis.study import Study
 from gamebias.analysis.wording import number
-from gamebias.errors import GamebiasError
 
 MAX_ATTRIBUTES, MAX_POSITIONS = 20, 12
 
@@ -84,27 +83,27 @@ def positions(study: Study) -> Figure:
     return figure
 
 
-def pictures(study: Study) -> dict[str, Path]:
+def pictures(study: Study) -> dict[str, np.ndarray]:
     """By title: each specimen's own reconstructions, or else a fresh listener's."""
     found = {}
     for specimen in study.specimens:
+        result = specimen.result
         for stage in (study.measures["test_score"], *study.targets):
-            if stage.key in specimen.result.curves and (
-                p := specimen.result.run.samples(stage.key)
-            ):
-                found[f"{specimen.title}: {stage.label}"] = p
+            if stage.key not in result.curves or not (path := result.run.samples(stage.key)):
+                continue
+            try:
+                with Image.open(path) as image:
+                    found[f"{specimen.title}: {stage.label}"] = np.asarray(image.convert("RGB"))
                 break
+            except OSError:
+                problem = Problem(str(result.run), "damaged picture", f"{path} cannot be shown.")
+                if problem not in study.skipped:
+                    study.skipped.append(problem)
     return found
 
 
 def reconstructions(study: Study) -> Figure:
-    images = {}
-    for title, path in pictures(study).items():
-        try:
-            with Image.open(path) as image:
-                images[title] = np.asarray(image.convert("RGB"))
-        except OSError as error:
-            raise GamebiasError(f"{path} is damaged ({error}). Remove it.") from error
+    images = pictures(study)
     aspect = max(image.shape[0] / image.shape[1] for image in images.values())
     figure, axes = panels(len(images), min(3, 6.8 * aspect) + 0.35, columns=1)
     for panel, (title, pixels) in zip(axes, images.items(), strict=True):
