@@ -7,16 +7,13 @@ from typing import Any
 
 from gamebias.analysis.collect import Result
 from gamebias.config import GROUPS
+from gamebias.measures import BUILTIN
 
-DEFAULT_MARGIN = 0.02  # of topsim and of any accuracy; a game's score carries its own
+ACCURACY_MARGIN = 0.02  # of attribute accuracy; a game's score carries its own
 OF_LANGUAGE = {
-    "topsim": "topsim",
-    "topsim_spearman": "topsim (Spearman)",
-    "posdis": "posdis",
-    "bosdis": "bosdis",
-    "message_entropy": "message entropy (bits)",
-    "distinct_messages": "distinct messages",
-    "mean_length": "mean length",
+    measure.column_name(part): measure.column(part)
+    for measure in BUILTIN.values()
+    for part in ("", *measure.parts)
 }
 OF_OWN_GAME = {
     "test_score": "own game, held out",
@@ -60,16 +57,18 @@ class Measure:
     def default_margin(self, result: Result) -> float:
         if self.column == "test_score" and (score := result.score(self.key)):
             return score.margin
-        known = self.column in ("topsim", "topsim_spearman", "test_attribute_accuracy")
-        return DEFAULT_MARGIN if known else math.nan
+        if self.column in OF_LANGUAGE:
+            return OF_LANGUAGE[self.column]["margin"] or math.nan
+        return ACCURACY_MARGIN if self.column == "test_attribute_accuracy" else math.nan
 
 
 def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
     """By name. Of the transfers to one target, the most recently requested comes first."""
     recorded = {(k, column) for r in results for k, final in r.finals.items() for column in final}
+    labels = {name: column["label"] for name, column in OF_LANGUAGE.items()} | OF_OWN_GAME
     measures = [
         Measure(name, label, name)
-        for name, label in (OF_LANGUAGE | OF_OWN_GAME).items()
+        for name, label in labels.items()
         if (None, name) in recorded or name in ("topsim", "topsim_spearman", "test_score")
     ]
     transfers = _transfers(results)
