@@ -58,7 +58,7 @@ def complete_study(
     todo = [job for job in jobs if job.missing()]
     runs = f"{len(jobs):,} run{'s' * (len(jobs) != 1)}"
     print(f"{study}: {runs}, {len(jobs) - len(todo):,} already done.", flush=True)
-    trained = [(job, job.run.record().training) for job in todo if job.run.exists]
+    trained = [(job, record.training) for job in todo if (record := job.run.sound_record())]
     if longer := [job for job, done in trained if done and done.epochs < job.config.epochs]:
         print(f"{len(longer):,} of them will train for longer, and then replace their transfers.")
     if args.dry_run:
@@ -67,7 +67,7 @@ def complete_study(
             print(f"They would run {'on Slurm' if launcher.is_slurm else 'on this machine'}.")
         return 0
     register(jobs)
-    noted = {job: len(job.run.record().notes) for job in todo if job.run.exists}
+    noted = {job: len(record.notes) for job in todo if (record := job.run.sound_record())}
     labels = run_labels(jobs)
     with launcher.announced():
         outcome = execute(todo, launcher, labels) if todo else Outcome()

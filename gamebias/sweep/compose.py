@@ -201,7 +201,10 @@ class Composer:
 
 def _check_keys(data: Mapping[str, Any]) -> None:
     """Refuse an unknown top-level key here, where the keys that are not a run's are known too."""
-    ours = built_in()
+    ours, transfer = built_in(), data.get("transfer")
+    for key in transfer if isinstance(transfer, dict) else ():
+        if str(key).startswith("reference"):
+            raise GamebiasError(f"Unknown key transfer.{key}. Did you mean references?")
     for key in data.keys() - ours.keys() - {field.name for field in fields(RunConfig)}:
         top = {*ours, *ours["hydra"]["runtime"]["choices"]} - {"hydra"}
         keys = [k for k in (*top, *flat(ours)) if not k.startswith("hydra.") or ".launcher." in k]

@@ -33,7 +33,7 @@ class Launcher:
         self.settings = self.config.hydra.launcher
         self.is_local = "submitit" not in self.settings._target_
         self.is_slurm = slurm.is_slurm(self.settings)
-        plain(self.settings, resolve=True)  # to refuse a bad interpolation before the start
+        _check_interpolations(self.config)
         if self.settings.get("n_jobs") == 0:
             raise GamebiasError("hydra.launcher.n_jobs=0 would run nothing. Use -1 for every core.")
         self.batch_size = self.config.hydra.sweeper.get("max_batch_size")
@@ -80,6 +80,16 @@ class Launcher:
         self._last = results[-1]
         errors = zip(jobs, map(error_of, results), strict=True)
         return {job: describe(error) for job, error in errors if error}
+
+
+def _check_interpolations(config: DictConfig) -> None:
+    """Refuse a bad one now. What only a started job knows gets a stand-in."""
+    plain(config.hydra.launcher, resolve=True)
+    trial = deepcopy(config).hydra
+    trial.job.num, trial.job.id, trial.runtime.output_dir = 0, "0", "."
+    for settings in (trial.job.env_set, trial.job_logging):
+        if "${hydra:" not in repr(settings):  # That resolver works only inside a job.
+            plain(settings, resolve=True)
 
 
 @dataclass(frozen=True)

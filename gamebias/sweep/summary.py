@@ -6,6 +6,7 @@ from dataclasses import asdict
 from itertools import groupby
 
 from gamebias.config import RunConfig, literal
+from gamebias.store import Run
 from gamebias.sweep.plan import Job
 
 
@@ -60,9 +61,14 @@ def _needs(job: Job) -> str:
         steps.append(f"train to epoch {config.epochs:,}" if config.epochs else "make the language")
     if targets := [label for key, label in config.transfer_keys().items() if key in missing]:
         steps.append(f"transfer to {', '.join(targets)} ({config.transfer.epochs:,} epochs)")
-    status = job.run.record().status if job.run.exists else "pending"
-    before = {"failed": "failed before; ", "running": "begun; "}.get(status, "")
-    return before + ", then ".join(steps)
+    return _so_far(job.run) + ", then ".join(steps)
+
+
+def _so_far(run: Run) -> str:
+    if run.path.exists() and run.damage():
+        return "damaged; to restore it, "
+    status = record.status if (record := run.sound_record()) else "pending"
+    return {"failed": "failed before; ", "running": "begun; "}.get(status, "")
 
 
 def _seeds(numbers: Iterable[int]) -> str:

@@ -22,7 +22,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from gamebias.errors import GamebiasError
-from gamebias.runs import Run
+from gamebias.store import Run
 from gamebias.sweep.overrides import plain
 from gamebias.sweep.worker import MODULE, STOP, WATCH_SECONDS, has_ended
 

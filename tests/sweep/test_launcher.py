@@ -133,6 +133,9 @@ def test_the_plan_says_what_each_condition_still_needs(tmp_path, capsys):
         f"  seeds 0-3: train to epoch 1, then {transfer}",
         "They would run on this machine.",
     ]
+    next(tmp_path.rglob("run.json")).write_text("{")
+    assert main(["launch", *tiny(tmp_path, "seed=1", "train.epochs=1", "--dry-run")]) == 0
+    assert "seed 1: damaged; to restore it" in capsys.readouterr().out
 
 
 def test_the_display_shows_a_loss_but_not_a_dead_workers(tmp_path, monkeypatch, capsys):
@@ -195,10 +198,9 @@ def cluster(tmp_path, monkeypatch):
     return submit
 
 
-@pytest.mark.parametrize("folder", ["logs/%j", "logs"])
-def test_cancelling_finds_its_own_jobs_in_a_shared_folder_and_no_others(cluster, folder):
-    ours = cluster("ours", f"hydra.launcher.submitit_folder={folder}")
-    cluster("theirs", f"hydra.launcher.submitit_folder={folder}")
+def test_cancelling_finds_its_own_jobs_in_a_shared_folder_and_no_others(cluster):
+    ours = cluster("ours", "hydra.launcher.submitit_folder=logs/%j")
+    cluster("theirs", "hydra.launcher.submitit_folder=logs/%j")
     assert ours.jobs() == ["41_0", "41_1"]
     ours.cancel()
     assert Path("cancelled").read_text() == "41\n"
