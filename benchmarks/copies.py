@@ -5,12 +5,14 @@ python benchmarks/copies.py [LANGUAGES]
 
 import sys
 from itertools import product
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from gamebias import Language
 from gamebias.metrics import measure_language
+from gamebias.metrics.copies import Repeats
 
 MEANINGS = pd.DataFrame(product(range(6), range(4)), columns=["size", "shape"])
 ROWS = 150
@@ -38,7 +40,8 @@ def random_language(rng: np.random.Generator, noise: float, graded: bool) -> Lan
 def main(languages: int = 1000) -> None:
     print("case, repeats, mean topsim, share with p <= 0.05")
     for case, (noise, graded) in CASES.items():
-        for repeats, count in (("once", languages), ("keep", languages // 10)):
+        for repeats in get_args(Repeats):
+            count = languages if repeats == "once" else languages // 10
             rng, numeric = np.random.default_rng(0), ["size"] if graded else []
             found = pd.DataFrame(
                 measure_language(

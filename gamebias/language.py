@@ -94,18 +94,20 @@ def item_column(table: pd.DataFrame) -> str | None:
     """The column after `message` in which a run numbers its rows, if this table has one.
 
     It is called `item`, with an underscore added for as long as an attribute has that name.
+    It is still found after a spreadsheet has changed its letter case or spoilt a few cells.
     """
-    names = list(table.columns)
-    if "message" not in names[1:-1]:
+    names = [str(name).casefold() for name in table.columns]
+    at = names.index("message") if "message" in names else 0
+    if not set(names[:at]) - {"split"}:
         return None
-    at = names.index("message")
-    name, attributes = names[at + 1], set(names[:at]) - {"split"}
-    if not attributes or not re.fullmatch("item_*", str(name)):
-        return None
-    numbers = table[name].astype(str)
-    # The numbers repeat where several runs' files were joined, and those have a split.
-    identifies = numbers.is_unique or names[at - 1] == "split"
-    return name if identifies and numbers.str.fullmatch(r"\d+(\.0*)?").all() else None
+    for i in range(at + 1, len(names)):
+        if re.fullmatch("item_*", names[i]):
+            numbers = pd.to_numeric(table.iloc[:, i].astype(str), errors="coerce")
+            # The numbers repeat where several runs' files were joined, and those have a split.
+            identifies = numbers.dropna().is_unique or names[i - 2 : i] == ["split", "message"]
+            if identifies and (numbers % 1 == 0).mean() > 0.5:
+                return table.columns[i]
+    return None
 
 
 def _spelt(message: Any) -> list[str]:

@@ -1,7 +1,6 @@
 """The list of a language's measures, which a user's own can join. `metrics` computes them."""
 
 import math
-import numbers
 import pkgutil
 import re
 import sys
@@ -64,7 +63,7 @@ class Measure:
                 f"not {self.direction!r}."
             )
         margin: Any = self.margin
-        if margin is not None and not (isinstance(margin, numbers.Real) and 0 < margin < math.inf):
+        if margin is not None and not (isinstance(margin, int | float) and 0 < margin < math.inf):
             raise GamebiasError(f"The margin of {self.name} must be above 0, not {margin!r}.")
 
     @property

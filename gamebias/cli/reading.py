@@ -74,11 +74,11 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 def reading_of(args: argparse.Namespace) -> Reading:
     settings = {field.name: getattr(args, field.name) for field in fields(Reading)}
-    settings["circular"] = periods = {}
+    periods: dict[str, float] = {}
     for name, period in args.circular:
         if periods.setdefault(name, period) != period:
             raise GamebiasError(f"--circular gives '{name}' two periods. Give one of them.")
-    return Reading(**settings)
+    return Reading(**settings | {"circular": periods})
 
 
 def read_languages(path: Path, args: argparse.Namespace) -> dict[str, Language]:

@@ -32,11 +32,11 @@ def tre(attributes: np.ndarray, messages: np.ndarray, weights: np.ndarray) -> fl
     values = attributes + (np.cumsum(sizes) - sizes)[:, None]
     places = values.ravel(), np.tile(np.arange(items), len(sizes))
     has_value = sparse.csc_array((np.ones(values.size), places), shape=(sizes.sum(), items))
-    bounds = np.stack([-weights, weights], axis=1)
+    bounds, zeros = np.stack([-weights, weights], axis=1), np.zeros(sizes.sum())
     total = 0.0
     for position, symbol in coordinates:
         target = (position == symbol).astype(float)
-        solved = linprog(-target, A_eq=has_value, b_eq=np.zeros(sizes.sum()), bounds=bounds)
+        solved = linprog(-target, A_eq=has_value, b_eq=zeros, bounds=bounds, method="highs-ipm")
         if not solved.success:
             raise Undefined(f"its linear programme was not solved ({solved.message})")
         total -= solved.fun

@@ -77,7 +77,9 @@ def _recurs(rows: Sequence[Row]) -> list[bool]:
 def _is_header(source: Source, rows: list[Row]) -> bool:
     first, recurs = rows[0].cells, _recurs(rows)
     numbers = [bool(NUMBER.fullmatch(cell)) for cell in first if cell]
-    if not any(recurs) and not any(numbers):
+    # An item in another letter case, as after a spreadsheet's autocorrection, is no header.
+    folded = _recurs([Row(number, list(map(fold, cells))) for number, cells in rows[:TOP]])
+    if not any(recurs) and not any(numbers) and not (folded and all(folded)):
         if not recurs and len(rows) > 1:
             source.warn(
                 "this is read as the header, but no column repeats a value to confirm it. Add "

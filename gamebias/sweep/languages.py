@@ -103,6 +103,15 @@ def check_groups(configs: Sequence[RunConfig]) -> None:
                 f"In {configs[0].study_dir}, the group {group} has {language['label']}, whose file "
                 "has changed or is left out. Give it as it was, or add study=NAME for a new study."
             )
+        kinds = [
+            (dataset.get("numeric"), dataset.get("circular"))
+            for dataset in (stored["dataset"], configs[0].dataset.to_dict())
+        ]
+        if group in files and kinds[0] != kinds[1]:
+            raise GamebiasError(
+                f"In {configs[0].study_dir}, the group {group} was measured with other --numeric "
+                "or --circular flags. Give those again, or add study=NAME for a new study."
+            )
 
 
 def _sorted(language: Language) -> Language:

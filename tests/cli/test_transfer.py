@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gamebias import load_study, measure
+from gamebias import load_study, measure, train
 from gamebias.cli import main
 from gamebias.runs import find_runs
 
@@ -24,6 +24,18 @@ def write(path, seed=None, rows=MEANINGS, **columns):
 @pytest.fixture(autouse=True)
 def inside(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def without_workers(monkeypatch):
+    """Each worker would spend seconds on importing torch."""
+
+    def complete_study(drafts, composer, args, finalise):
+        for config in finalise():
+            train(config)
+        return 0
+
+    monkeypatch.setattr("gamebias.cli.transfer.complete_study", complete_study)
 
 
 def report(name):
@@ -71,7 +83,7 @@ def test_an_edited_file_is_never_pooled_with_what_it_was(tmp_path, capsys):
     assert [len(c.results) for c in load_study("outputs/transfer").conditions] == [1, 1]
 
 
-def test_numeric_and_circular_attributes_give_the_topsim_of_measure(tmp_path):
+def test_numeric_and_circular_attributes_give_the_topsim_of_measure(tmp_path, without_workers):
     rows = list(product("ab", [1, 2, 4, 8], [0, 90, 180, 270]))
     table = pd.DataFrame(rows, columns=["Shape", "Size", "Angle"])
     table["message"] = [f"{s}{'mn'[size > 2]}{'pqrs'[angle // 90]}" for s, size, angle in rows]
@@ -88,6 +100,23 @@ def test_numeric_and_circular_attributes_give_the_topsim_of_measure(tmp_path):
         sorted(t["topsim"].item() for t in expected), abs=1e-6
     )
     assert len(load_study("outputs/transfer").conditions) == 3
+
+
+def test_a_group_never_pools_two_meaning_distances(tmp_path, capsys, without_workers):
+    file = write(tmp_path / "a.csv", weight=np.arange(64) % 5)
+    command = [
+        "transfer",
+        *SMALL,
+        "transfer.epochs=0",
+        "seed=0",
+        "--no-report",
+        "--group",
+        "A",
+        file,
+    ]
+    numeric = [*command, "--numeric", "weight"]
+    assert [main(words) for words in (numeric, numeric, command)] == [0, 0, 2]
+    assert "measured with other --numeric" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

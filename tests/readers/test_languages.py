@@ -278,6 +278,8 @@ def test_a_doubtful_header_is_asked_about(read):
         read(text, "a.tsv", message=["1"])
     sizes = [len(read(text, "a.tsv", message=["1"], header=h)[""]) for h in (True, False)]
     assert sizes == [6, 7]
+    with pytest.raises(GamebiasError, match="could be a header or an item"):
+        read("Miko,Red\nmila,red\ntuko,tan\ntula,tan\n", message=["1"])
     with pytest.warns(GamebiasWarning, match="row 1: this is read as the header"):
         read("miko,red\nmila,tan\ntuko,blue\n", message=["1"])
 
@@ -300,6 +302,18 @@ def test_a_runs_item_column_is_no_attribute_in_any_order_of_rows(read, tmp_path,
     ):
         assert list(language.meanings) == attributes
         assert language.to_frame()["message"].tolist() == ["", "12", "12", "3"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,Split,Message,Item\nx,train,ab,0\nx,train,ab,1\ny,test,cd,2\n",
+        "a,split,message,item\nx,train,ab,#REF!\nx,train,ab,1.0\ny,test,cd,2e0\n",
+        "a,message,split,item\nx,ab,train,0\nx,ab,train,1\ny,cd,test,2\n",
+    ],
+)
+def test_a_runs_item_column_is_known_after_a_spreadsheet(read, text):
+    assert [name.lower() for name in read(text)[""].meanings] == ["a"]
 
 
 def test_an_item_column_that_numbers_no_rows_is_an_attribute(read):
