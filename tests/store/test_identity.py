@@ -45,8 +45,13 @@ def from_cell(source):
 
 @pytest.mark.parametrize(
     "edit",
-    [("+ 0", "+ 1"), ("SCALE = 1", "SCALE = 2"), ("[1]", "[2]"), ("E * loss", "E + loss")]
-    + [("shift = 0", "shift = 1")],
+    [
+        ("+ 0", "+ 1"),
+        ("SCALE = 1", "SCALE = 2"),
+        ("[1]", "[2]"),
+        ("E * loss", "E + loss"),
+        ("shift = 0", "shift = 1"),
+    ],
 )
 def test_an_edit_in_a_notebook_gets_a_warning_and_a_comment_does_not(tmp_path, edit):
     config = tiny_config(tmp_path, *SHORT)
