@@ -10,7 +10,7 @@ from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
 from gamebias.sweep.compose import composer
 from gamebias.training.assemble import training_for, transfer_for
-from gamebias.training.loop import Trainer
+from gamebias.training.loop import Loop
 from gamebias.training.speakers import Learner
 
 CPU = torch.device("cpu")
@@ -23,7 +23,7 @@ def config_for(*overrides: str) -> RunConfig:
         return composed.configs(multirun=False)[0]
 
 
-def epoch_of(trainer: Trainer) -> Callable[[], None]:
+def epoch_of(trainer: Loop) -> Callable[[], None]:
     steps = trainer.steps()
 
     def epoch() -> None:
@@ -33,7 +33,7 @@ def epoch_of(trainer: Trainer) -> Callable[[], None]:
     return epoch
 
 
-def trainer_for(*overrides: str) -> Trainer:
+def trainer_for(*overrides: str) -> Loop:
     config = config_for(*overrides)
     return training_for(config, load_dataset(config), CPU)
 

@@ -7,6 +7,11 @@ defaults:
   - split: random
   - agent: lstm
   - channel: gumbel
+  - protocol: pair
+  - optimiser: adam
+  - listener: null
+  - language: null
+  - logger: null
   - seeds: ten
   - experiment: null
 
@@ -15,6 +20,7 @@ output_dir: outputs
 device: auto
 threads: 1
 headline: topsim
+measures: []
 references: []
 conditions: {}
 condition: null
@@ -24,6 +30,22 @@ train:
   batch_size: 64
   lr: 0.001
   eval_every: 10
+  batches: null
+  clip: null
+  stop_at: null
+  listener_loss: game
+  listener_choice: sample
+  listener_baseline: false
+  listener_entropy: 0.0
+  listener_lr: null
+  schedule: constant
+  schedule_epochs: null
+  schedule_floor: 0.01
+  patience: null
+  frequencies: uniform
+  snapshot_every: null
+  warm_start: null
+  warm_players: both
 
 transfer:
   games: [referential, reconstruction]
@@ -31,7 +53,18 @@ transfer:
   batch_size: 64
   lr: 0.001
   eval_every: 10
+  batches: null
+  clip: null
+  stop_at: null
+  listener_loss: game
+  listener_choice: sample
+  listener_baseline: false
+  listener_entropy: 0.0
   hidden_size: 256
+  listener: lstm
+  embedding_size: null
+  listeners: 1
+  at: []
 
 checkpoint:
   seconds: 30.0

@@ -15,26 +15,40 @@ if TYPE_CHECKING:
     from gamebias.errors import GamebiasError, GamebiasWarning
     from gamebias.games import Batch, Game
     from gamebias.language import Language
+    from gamebias.measures import Measure
+    from gamebias.protocols import Cast, Imitate, Phase, Play, Protocol, Rest, Restart, Transmit
     from gamebias.readers.measure import measure
+    from gamebias.training.loading import Agents, load_agents
     from gamebias.training.run import train
 
 __all__ = [
     "Agent",
+    "Agents",
     "Batch",
+    "Cast",
     "Channel",
     "Checkpoint",
     "Dataset",
     "Game",
     "GamebiasError",
     "GamebiasWarning",
+    "Imitate",
     "Language",
     "Listener",
+    "Measure",
     "Message",
     "Part",
+    "Phase",
+    "Play",
+    "Protocol",
+    "Rest",
+    "Restart",
     "RunConfig",
     "Study",
     "Train",
     "Transfer",
+    "Transmit",
+    "load_agents",
     "load_study",
     "measure",
     "train",
@@ -49,6 +63,9 @@ _HOMES = {
     "errors": ("GamebiasError", "GamebiasWarning"),
     "games": ("Batch", "Game"),
     "language": ("Language",),
+    "measures": ("Measure",),
+    "protocols": ("Cast", "Imitate", "Phase", "Play", "Protocol", "Rest", "Restart", "Transmit"),
+    "training.loading": ("Agents", "load_agents"),
     "readers.measure": ("measure",),
     "training.run": ("train",),
 }

@@ -1,161 +1,65 @@
-"""What one run is asked to do, as typed dataclasses, and the ids that follow from it."""
+"""What one run is asked to do, and the ids that follow from it."""
 
 import hashlib
 import json
-import pkgutil
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
 from gamebias.errors import GamebiasError
-from gamebias.options import (
-    Count,
-    Natural,
-    NonNegative,
-    Positive,
-    Width,
-    check_keys,
-    check_options,
-    check_value,
-    options_of,
-)
+from gamebias.measures import OF_CURVES, Entry, Measure, resolve
+from gamebias.options import check_keys, check_options, check_value, options_of, suggest
+from gamebias.part import Part, literal
+from gamebias.sections import SECTIONS, Checkpoint, Train, Transfer
+
+__all__ = ["SECTIONS", "Checkpoint", "Part", "RunConfig", "Train", "Transfer", "literal"]
 
 GROUPS = ("game", "dataset", "split", "agent", "channel")
-TRAINING_ONLY = ("game", "agent", "channel", "train")
-
-
-class Part:
-    """A game, dataset, split, agent, channel or given language: a factory and its options.
-
-    >>> from gamebias.games.referential import Referential
-    >>> Part(Referential, candidates=8).options["candidates"]
-    8
-    """
-
-    def __init__(self, target: Callable | str, group: str = "", /, **options: Any) -> None:
-        self.factory = self.locate(target, group) if isinstance(target, str) else target
-        if not hasattr(self.factory, "__qualname__"):
-            raise GamebiasError(
-                f"A Part takes a class or a function, and then its options, not {target!r}. "
-                "Write Part(Referential, candidates=8), not Part(Referential(...))."
-            )
-        self.target = f"{self.factory.__module__}.{self.factory.__qualname__}"
-        self.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.factory.__name__).lower()
-        prefix = f"{group or self.name}."
-        owner = f" for {group}={self.name}" if group else ""
-        check_keys(options, options_of(self.factory), prefix, owner)
-        self.options = check_options(self.factory, options, prefix)
-        self.paths = {k: v.expanduser() for k, v in self.options.items() if isinstance(v, Path)}
-        self.options.update(self.paths)
-        for key, path in self.paths.items():
-            if not path.is_file():
-                raise GamebiasError(f"{prefix}{key}={path}: there is no such file.")
-
-    @staticmethod
-    def locate(target: str, key: str) -> Callable:
-        try:
-            factory = pkgutil.resolve_name(target)
-        except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-            if not key:
-                raise GamebiasError(
-                    f"Cannot import '{target}' ({error}). A Part takes a class or a function, or "
-                    "its whole name, as in Part('gamebias.agents.recurrent.GRU')."
-                ) from error
-            raise GamebiasError(f"Cannot import {key}._target_={target}: {error}.") from error
-        if not callable(factory):
-            raise GamebiasError(f"{key}._target_={target} is neither a class nor a function.")
-        return factory
-
-    @classmethod
-    def from_dict(cls, data: Any, group: str) -> "Part":
-        if not isinstance(data, Mapping) or "_target_" not in data:
-            raise GamebiasError(f"{group} needs a _target_, the class or function that makes it.")
-        options = {key: value for key, value in data.items() if key != "_target_"}
-        return cls(data["_target_"], group, **options)
-
-    def build(self, *arguments: Any) -> Any:
-        return self.factory(*arguments, **self.options)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"_target_": self.target, **json.loads(json.dumps(self.options, default=str))}
-
-    @property
-    def is_builtin(self) -> bool:
-        return self.target.startswith("gamebias.")
-
-    def changed(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
-        known, plain = options_of(self.factory), self.to_dict()
-        return {k: plain[k] for k, v in self.options.items() if v != known[k].default}
-
-    def identity(self, content: str | None = None) -> list[Any]:
-        """What decides this part's behaviour. A file counts by `content`, or else by its bytes."""
-        files = {
-            k: content or hashlib.sha256(p.read_bytes()).hexdigest() for k, p in self.paths.items()
-        }
-        return [self.name if self.is_builtin else self.target, self.changed() | files]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Part) and (self.factory, self.options) == (
-            other.factory,
-            other.options,
-        )
-
-    def __hash__(self) -> int:
-        return hash((self.target, repr(self.options)))
-
-    def __repr__(self) -> str:
-        options = "".join(f", {key}={value!r}" for key, value in self.changed().items())
-        return f"Part({self.target!r}{options})"
-
-
-class _Settings:
-    """Checks a dataclass's fields against their annotations."""
-
-    def __post_init__(self) -> None:
-        prefix = type(self).__name__.lower() + "."
-        for key, value in check_options(type(self), vars(self), prefix).items():
-            object.__setattr__(self, key, value)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Train(_Settings):
-    epochs: Count = 10_000
-    batch_size: Count = 64
-    lr: Positive = 1e-3
-    eval_every: Count = 10
-
-
-@dataclass(frozen=True, kw_only=True)
-class Transfer(_Settings):
-    """The fresh listener that every language is tested with. No other setting touches it."""
-
-    epochs: Natural = 5_000
-    batch_size: Count = 64
-    lr: Positive = 1e-3
-    eval_every: Count = 10
-    hidden_size: Width = 256
-
-
-@dataclass(frozen=True, kw_only=True)
-class Checkpoint(_Settings):
-    seconds: NonNegative = 30.0
-    keep: bool = True
-
-
-SECTIONS: dict[str, type] = {"train": Train, "transfer": Transfer, "checkpoint": Checkpoint}
+# The groups that release 1 lacks, each with the part that it used. That part, at its defaults, is
+# in no id, and a stored run that lacks the group had it. A new group needs only a line here.
+LATER: dict[str, str | None] = {
+    "protocol": "gamebias.protocols.pair.Pair",
+    "optimiser": "gamebias.optimisers.adam",
+    "listener": None,
+}
+ALL_GROUPS = (*GROUPS, *LATER, "language", "logger")
+TRAINING_ONLY = ("game", "agent", "channel", "train", *LATER)
+LISTENERS = {
+    "lstm": "recurrent.LSTM",
+    "gru": "recurrent.GRU",
+    "rnn": "recurrent.RNN",
+    "transformer": "transformer.Transformer",
+    "mlp": "mlp.MLP",
+    "egg": "egg.EGG",
+}
 
 
 def with_later_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored run's settings, with every key that has been added since at its default."""
+    """A stored run's settings, with every key and group that was added since at its default."""
     sections = {
-        key: asdict(kind()) | stored[key] for key, kind in SECTIONS.items() if key in stored
+        key: kind().to_dict() | stored[key] for key, kind in SECTIONS.items() if key in stored
     }
-    return {**stored, **sections}
+    groups = {
+        group: target and {"name": target.rpartition(".")[2].lower(), "_target_": target}
+        for group, target in LATER.items()
+        if "train" in stored and group not in stored
+    }
+    return {**stored, **sections, **groups}
+
+
+class Target(NamedTuple):
+    """One transfer: a game, by its label, on the language of an epoch or else the final one."""
+
+    label: str
+    at: int | None
+
+    def __str__(self) -> str:
+        return self.label if self.at is None else f"{self.label} from epoch {self.at:,}"
 
 
 def _part(target: str) -> Callable[[], Part]:
@@ -175,6 +79,7 @@ _SCALARS: dict[str, TypeAdapter] = {
     "study": _NAME,
     "output_dir": TypeAdapter(Path),
     "device": TypeAdapter(Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]),
+    "teach": TypeAdapter(Annotated[bool, Field(strict=True)]),
     "threads": TypeAdapter(Annotated[int, Field(strict=True, ge=1, le=1024)]),
     "headline": TypeAdapter(Literal["topsim", "topsim_spearman"]),
 }
@@ -189,7 +94,13 @@ class RunConfig:
     split: Part = field(default_factory=_part("datasets.splits.random"))
     agent: Part = field(default_factory=_part("agents.recurrent.LSTM"))
     channel: Part = field(default_factory=_part("channels.gumbel.Gumbel"))
-    language: Part | None = None  # a given language, in place of game, agent, channel and train
+    protocol: Part = field(default_factory=_part("protocols.pair.Pair"))
+    optimiser: Part = field(default_factory=_part("optimisers.adam"))
+    listener: Part | None = None  # an agent that makes the listener, where `agent` should not
+    language: Part | None = None  # a given language, in place of a trained sender's
+    teach: bool = False  # whether a listener trains on that language, or it is only transferred
+    logger: Part | None = None
+    measures: Sequence[Entry] = ()
     train: Train = field(default_factory=Train)
     transfer: Transfer = field(default_factory=Transfer)
     targets: Mapping[str, Part] = field(default_factory=_paper_targets)  # transfer games by label
@@ -212,12 +123,31 @@ class RunConfig:
                     f"{key}={name}: it names a file, so it cannot start with a dot or hold any "
                     'of / \\ : * ? " < > |.'
                 )
+        if self.teach and self.language is None:
+            raise GamebiasError("teach=true needs a language to teach, such as language=holistic.")
+        if self.listener == self.agent:  # one training, so one id
+            object.__setattr__(self, "listener", None)
+        is_one = isinstance(self.measures, str) or not isinstance(self.measures, Sequence)
+        measures = () if self.measures is None else (self.measures,) if is_one else self.measures
+        object.__setattr__(self, "measures", tuple(measures))
+        self.further_measures  # noqa: B018  (refuses a bad one now)
+        self._keep_weights_from_attributes()
+
+    def _keep_weights_from_attributes(self) -> None:
+        column, options = self.train.weight_column, self.dataset.options
+        if column and self.dataset.is_builtin and column not in options.get("ignore", [column]):
+            ignore = (*options["ignore"], column)
+            dataset = Part(self.dataset.factory, **options | {"ignore": ignore})
+            object.__setattr__(self, "dataset", dataset)
 
     def _check_kinds(self) -> None:
         if not isinstance(self.targets, Mapping):
             raise GamebiasError("targets takes a Part for each label, as in {'mine': Part(Mine)}.")
-        parts = {group: getattr(self, group) for group in GROUPS}
-        parts |= {"language": self.language} if self.language is not None else {}
+        parts = {
+            group: part
+            for group in ALL_GROUPS
+            if (part := getattr(self, group)) is not None or group in GROUPS or LATER.get(group)
+        }
         for key, part in (parts | {f"targets[{k!r}]": v for k, v in self.targets.items()}).items():
             if not isinstance(part, Part):
                 raise GamebiasError(
@@ -233,7 +163,10 @@ class RunConfig:
         """Undo `to_dict`. This imports every `_target_`, so it is never used on a stored study."""
         check_keys(data, {f.name for f in fields(cls)} - {"targets"}, "")
         values = dict(data)
-        for group in (*GROUPS, "language"):
+        listener, agent = values.get("listener"), values.get("agent")
+        if isinstance(listener, Mapping) and "_target_" not in listener:
+            values["listener"] = {**(agent or cls().agent.to_dict()), **listener}
+        for group in ALL_GROUPS:
             if values.get(group) is not None:
                 values[group] = Part.from_dict(values[group], group)
         for key, kind in SECTIONS.items():
@@ -251,86 +184,129 @@ class RunConfig:
         return cls(**values)
 
     def to_dict(self) -> dict[str, Any]:
-        data: dict[str, Any] = {group: getattr(self, group).to_dict() for group in GROUPS}
+        parts = {group: getattr(self, group) for group in (*GROUPS, *LATER, "logger")}
         games = {label: game.to_dict() for label, game in self.targets.items()}
+        of_curves = [entry for entry in self.measures if entry in OF_CURVES]
+        data: dict[str, Any] = {group: part and part.to_dict() for group, part in parts.items()}
         data |= {
-            "train": asdict(self.train),
-            "transfer": asdict(self.transfer) | {"games": games},
-            "checkpoint": asdict(self.checkpoint),
+            "train": self.train.to_dict(),
+            "transfer": self.transfer.to_dict() | {"games": games},
+            "checkpoint": self.checkpoint.to_dict(),
+            "measures": [m.target or m.name for m in self.further_measures] + of_curves,
             "condition": self.condition,
             **{key: getattr(self, key) for key in _SCALARS},
             "output_dir": str(self.output_dir),
         }
         if self.language is None:
             return data
-        kept = {key: value for key, value in data.items() if key not in TRAINING_ONLY}
+        left_out = ("channel",) if self.teach else TRAINING_ONLY
+        kept = {key: value for key, value in data.items() if key not in left_out}
         return {"language": self.language.to_dict(), **kept}
 
     @property
+    def trains(self) -> bool:
+        """Whether anyone learns before the transfers."""
+        return self.language is None or self.teach
+
+    @property
     def parts(self) -> dict[str, Part]:
-        """The parts that make this run's language, by group."""
+        """The parts that decide this run's training, by group."""
+        groups = [*GROUPS, *LATER] if self.trains else ["dataset", "split"]
         if self.language is not None:
-            return {"language": self.language, "dataset": self.dataset, "split": self.split}
-        return {group: getattr(self, group) for group in GROUPS}
+            groups = ["language", *(group for group in groups if group != "channel")]
+        return {group: part for group in groups if (part := getattr(self, group))}
+
+    @cached_property
+    def further_measures(self) -> list[Measure]:
+        """Those of `measures` that are functions of a language."""
+        return resolve([entry for entry in self.measures if entry not in OF_CURVES])
+
+    @property
+    def fresh_listener(self) -> Part:
+        """The agent that makes a transfer's listener."""
+        name, settings = self.transfer.listener, self.transfer
+        if name not in LISTENERS and "." not in name:
+            raise GamebiasError(
+                f"There is no transfer.listener={name}. {suggest(name, LISTENERS)} "
+                "Name an agent of your own as module.Class."
+            )
+        sizes = {"hidden_size": settings.hidden_size, "embedding_size": settings.embedding_size}
+        target = f"gamebias.agents.{LISTENERS[name]}" if name in LISTENERS else name
+        try:
+            return Part(Part.locate(target, ""), **{k: size for k, size in sizes.items() if size})
+        except GamebiasError as error:
+            raise GamebiasError(f"transfer.listener={name}: {error}") from error
 
     @property
     def epochs(self) -> int:
-        return self.train.epochs if self.language is None else 0
+        return self.train.epochs if self.trains else 0
 
     @property
     def study_dir(self) -> Path:
         return self.output_dir.expanduser() / self.study
 
-    def condition_id(self, content: str) -> str:
+    def kept_epochs(self, last: int) -> set[int]:
+        """Those up to `last` whose languages are asked for."""
+        every = self.train.snapshot_every if self.trains else None
+        asked = {target.at for target in self.transfers().values() if target.at}
+        return {*(range(every, last + 1, every) if every else ()), *(e for e in asked if e <= last)}
+
+    def with_language(self, language: Part, **changes: Any) -> "RunConfig":
+        """The run that measures and transfers a given language as this one would its own."""
+        transfer = replace(self.transfer, at=())
+        measures = [entry for entry in self.measures if entry not in OF_CURVES]
+        return replace(
+            self, language=language, teach=False, transfer=transfer, measures=measures, **changes
+        )
+
+    def condition_id(self, content: str, origin: Any = None) -> str:
         """A hash of what decides the course of training, given the dataset's `content`.
 
         Only what differs from the defaults is hashed, so a new option leaves old ids as they are.
-        The number of epochs only says where that course stops.
+        The number of epochs only says where that course stops. `origin` stands for the path of a
+        warm start.
         """
-        identity = {g: part.identity() for g, part in self.parts.items() if g != "dataset"}
+        identity = {g: part.identity() for g, part in self._telling().items() if g != "dataset"}
         identity["dataset"] = self.dataset.identity(content)
         if not self.dataset.is_builtin:
             identity["data"] = [content]
-        if self.language is None:
-            identity["train"] = [_changed(self.train, ignore=("epochs", "eval_every"))]
+        if self.trains:
+            watching = ("snapshot_every", *(() if self.train.stops else ["eval_every"]))
+            start = {"warm_start": origin} if origin else {}
+            identity["train"] = [self.train.changed(ignore=("epochs", *watching)) | start]
         return _hash(identity)
 
+    def transfers(self) -> dict[str, Target]:
+        """Each transfer asked for, by a key that its own settings decide."""
+        settings, found = self.transfer.changed(ignore=("at",)), {}
+        for at in (None, *self.transfer.at) if self.transfer.epochs else ():
+            for label, game in self.targets.items():
+                key = _hash([game.identity(), settings | ({"at": at} if at else {})])
+                found[f"{label}-{key}"] = Target(label, at)
+        return found
+
     def transfer_keys(self) -> dict[str, str]:
-        """The label of each transfer asked for, by a key that its own settings decide."""
-        return {
-            f"{label}-{_hash([game.identity(), _changed(self.transfer)])}": label
-            for label, game in self.targets.items()
-            if self.transfer.epochs
-        }
+        """The label of each transfer's game, by its key."""
+        return {key: target.label for key, target in self.transfers().items()}
 
     def overrides(self) -> list[str]:
         """The command-line overrides that give this condition, without its seed and transfers."""
         words = []
-        for group, part in self.parts.items():
+        for group, part in self._telling().items():
             words.append(f"{group}={part.name}")
             words += [f"{group}.{k}={literal(v)}" for k, v in part.changed().items()]
-        if self.language is None:
-            words += [f"train.{key}={value}" for key, value in _changed(self.train).items()]
+        if self.trains:
+            words += [f"train.{key}={literal(v)}" for key, v in self.train.changed().items()]
         return words
 
-
-def _changed(settings: Any, ignore: tuple[str, ...] = ()) -> dict[str, Any]:
-    values = {f.name: getattr(settings, f.name) for f in fields(settings) if f.name not in ignore}
-    return {key: value for key, value in values.items() if value != getattr(type(settings), key)}
+    def _telling(self) -> dict[str, Part]:
+        """The parts, without those later ones that are as release 1 had them."""
+        return {
+            group: part
+            for group, part in self.parts.items()
+            if part.target != LATER.get(group) or part.changed()
+        }
 
 
 def _hash(identity: Any) -> str:
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
-
-
-def literal(value: Any) -> str:
-    """A value in the grammar of command-line overrides."""
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{k}:{literal(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(literal, value)) + "]"
-    if not isinstance(value, str):
-        return json.dumps(value)
-    if re.fullmatch(r"(?!(?i:true|false|null|inf|nan)$)[A-Za-z_/][\w./-]*", value, re.ASCII):
-        return value
-    return "'" + value.replace("'", "\\'") + "'"

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,19 @@ def row_ids(array: np.ndarray) -> np.ndarray:
     return np.fromiter((seen.setdefault(key, len(seen)) for key in hashes), np.int64, len(array))
 
 
+def side_names(held_out: np.ndarray, for_validation: np.ndarray | None) -> np.ndarray:
+    """(items,) of "train", "test" or "validation"."""
+    sides = held_out.astype(np.int8) + (0 if for_validation is None else for_validation)
+    return np.array(["train", "test", "validation"], dtype=object)[sides]
+
+
+class Sides(NamedTuple):
+    """What a split gives if it has validation items too. Each is (items,) bool."""
+
+    test: np.ndarray
+    validation: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Make one with `from_meanings`. A run then holds part of it out with `split`."""
@@ -40,12 +54,16 @@ class Dataset:
     meanings: pd.DataFrame  # (items, attributes), as people read them
     codes: np.ndarray  # (items, attributes), each attribute's values numbered from 0
     inputs: np.ndarray  # (items, features) float32, or (items, channels, height, width) uint8
-    held_out: np.ndarray  # (items,) bool
+    held_out: np.ndarray  # (items,) bool, true for all that is not trained on
     fingerprint: str  # of the codes and inputs, so the same however a file was saved
     content: str  # a hash of those, and of the names of the attributes and their values
     # The attributes that the measures take as numbers on a line, or on a circle of this period.
     numeric: tuple[str, ...] = field(default=(), kw_only=True)
     circular: Mapping[str, float] = field(default_factory=dict, kw_only=True)
+    # (items,) bool: the held-out items that may decide when to stop. The others are the test split.
+    for_validation: np.ndarray | None = field(default=None, kw_only=True)
+    frequencies: np.ndarray | None = field(default=None, kw_only=True)  # (items,), in any unit
+    others: pd.DataFrame | None = field(default=None, kw_only=True)  # columns that agents never see
 
     @classmethod
     def from_meanings(cls, meanings: pd.DataFrame, inputs: np.ndarray | None = None) -> "Dataset":
@@ -82,14 +100,17 @@ class Dataset:
         nothing = np.zeros(len(codes), bool)
         return cls(meanings, codes, inputs, nothing, fingerprint, digest.hexdigest()[:16])
 
-    def split(self, held_out: np.ndarray) -> "Dataset":
+    def split(self, held_out: np.ndarray | Sides) -> "Dataset":
+        if isinstance(held_out, Sides):
+            test, validation = (self.split(side).held_out for side in held_out)
+            return replace(self, held_out=test | validation, for_validation=validation & ~test)
         held_out = np.asarray(held_out)
         if held_out.dtype != bool or held_out.shape != (len(self),):
             raise GamebiasError(
                 f"A split must give one bool for each of the {len(self)} items, true where it is "
                 f"held out, not {held_out.dtype} of shape {held_out.shape}."
             )
-        return replace(self, held_out=held_out)
+        return replace(self, held_out=held_out, for_validation=None)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -128,4 +149,18 @@ class Dataset:
 
     @cached_property
     def test(self) -> np.ndarray:
-        return np.flatnonzero(self.held_out)
+        return np.flatnonzero(self.sides == "test")
+
+    @cached_property
+    def validation(self) -> np.ndarray:
+        return np.flatnonzero(self.sides == "validation")
+
+    @property
+    def sides(self) -> np.ndarray:
+        return side_names(self.held_out, self.for_validation)
+
+    @cached_property
+    def splits(self) -> dict[str, np.ndarray]:
+        """The items of each split that has any."""
+        splits = {"train": self.train, "test": self.test, "validation": self.validation}
+        return {name: items for name, items in splits.items() if len(items)}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamebias.dataset import Dataset
+from gamebias.dataset import Dataset, side_names
 from gamebias.errors import GamebiasError
 
 PAD = -1
@@ -25,6 +25,7 @@ class Language:
     # (items,) equal for items whose inputs are equal. Without it, equal meanings are copies.
     copies: np.ndarray | None = None
     _: KW_ONLY
+    for_validation: np.ndarray | None = None  # (items,) bool, some of those that are held out
     frequencies: np.ndarray | None = None  # (items,) how often each is talked about, in any unit
     # The attributes that are numbers on a line, or on a circle of this period.
     numeric: tuple[str, ...] = ()
@@ -57,22 +58,65 @@ class Language:
     @classmethod
     def from_frame(cls, table: pd.DataFrame, symbols: Sequence[str] | None = None) -> "Language":
         """Undo `to_frame`. The rows keep their order, and a run's `item` column is left out."""
-        held_out = (table["split"] == "test").to_numpy() if "split" in table else None
+        sides = table["split"].to_numpy() if "split" in table else None
+        held_out = None if sides is None else np.isin(sides, ["test", "validation"])
         meanings = table.drop(columns=["split", "message", item_column(table)], errors="ignore")
-        return cls.from_messages(meanings, [m.split() for m in table["message"]], held_out, symbols)
+        messages = [message.split() for message in table["message"]]
+        language = cls.from_messages(meanings, messages, held_out, symbols)
+        if sides is None or "validation" not in sides:
+            return language
+        return replace(language, for_validation=sides == "validation")
 
     def on(self, dataset: Dataset) -> "Language":
-        """This language, with what its dataset knows: the copies, and the kinds of attribute."""
+        """This language, with what its dataset knows: its split, copies and kinds of attribute."""
         return replace(
-            self, copies=dataset.input_ids, numeric=dataset.numeric, circular=dataset.circular
+            self,
+            held_out=dataset.held_out,
+            for_validation=dataset.for_validation,
+            copies=dataset.input_ids,
+            frequencies=self.frequencies if dataset.frequencies is None else dataset.frequencies,
+            numeric=dataset.numeric,
+            circular=dataset.circular,
         )
+
+    def for_items(self, dataset: Dataset, name: str = "The language") -> "Language":
+        """This language with a row for each of the dataset's items, matched by their meanings."""
+        if self.meanings is dataset.meanings or not self.meanings.shape[1]:
+            if len(self) != len(dataset):
+                raise GamebiasError(
+                    f"{name} has {len(self):,} messages for {len(dataset):,} items."
+                )
+            return replace(self, meanings=dataset.meanings).on(dataset)
+        ours, theirs = (
+            table.astype(str).rename(columns=lambda column: str(column).casefold())
+            for table in (self.meanings, dataset.meanings)
+        )
+        if sorted(ours) != sorted(theirs):
+            raise GamebiasError(
+                f"{name} has the attributes {', '.join(map(str, self.meanings))}, but the dataset "
+                f"has {', '.join(map(str, dataset.meanings))}. They must be the same."
+            )
+        said, wanted = (pd.MultiIndex.from_frame(table[list(theirs)]) for table in (ours, theirs))
+        rows = np.arange(len(self))
+        if not said.equals(wanted):
+            rows = rows[~said.duplicated()]
+            if (self.messages != self.messages[rows[said[rows].get_indexer(said)]]).any():
+                raise GamebiasError(
+                    f"{name} has several messages for one meaning, so its rows must be the "
+                    "dataset's items, in their order."
+                )
+            if ((found := said[rows].get_indexer(wanted)) < 0).any():
+                meaning = ", ".join(wanted[found.argmin()])
+                raise GamebiasError(f"{name} has no message for the meaning ({meaning}).")
+            rows = rows[found]
+        return Language(dataset.meanings, self.messages[rows], self.symbols).on(dataset)
 
     def to_frame(self) -> pd.DataFrame:
         """The attributes, then `split` if there is one, then `message` as in "3 0 6"."""
         names = self.vocabulary
         table = self.meanings.copy()
         if self.held_out is not None:
-            table["split"] = np.where(self.held_out, "test", "train")
+            table["split"] = side_names(self.held_out, self.for_validation)
         rows = self.messages.tolist()
         table["message"] = [" ".join(names[s] for s in row if s != PAD) for row in rows]
         return table

@@ -6,7 +6,9 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
+
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from gamebias.errors import GamebiasError, describe
 from gamebias.language import Language
@@ -140,11 +142,16 @@ ON_REQUEST = (
 )
 BUILTIN = {measure.name: measure for measure in (*ALWAYS, *ON_REQUEST)}
 
+# These come from a listener's scores. A run gives each whenever it can.
+OF_CURVES = ("exact_match", "ease_of_teaching", "acquisition_speed")
+
 # The other columns of `gamebias measure`, of metrics.csv and of runs.csv.
 _TAKEN = re.compile(
     r"items|distinct_items|topsim_items|mantel_.*|undefined"
-    r"|epoch|generation|temperature|synchronisation|(train|test)_.*"
+    r"|epoch|generation|temperature|lr|synchronisation|(train|test|validation)_.*"
+    r"|(exact_match|ease_of_teaching|acquisition_speed|acquired)(_.*)?|cross_play|self_play"
     r"|condition|game|seed|language|agent|channel|dataset|split|score|candidates|status|run"
+    r"|protocol|optimiser|listener|stopped_at"
     r"|(peak_|attribute_accuracy_)?transfer_.*"
 )
 
@@ -196,9 +203,14 @@ def _resolve_one(entry: Any) -> Measure:
 
 
 def _imported(name: str) -> Any:
+    if name in OF_CURVES:
+        raise GamebiasError(
+            f"{name} is taken from a listener's scores, so a language alone does not give it. "
+            "Train listeners on it with gamebias transfer."
+        )
     if not re.search("[.:]", name):
         raise GamebiasError(
-            f"Unknown measure '{name}'. {suggest(name, BUILTIN)} "
+            f"Unknown measure '{name}'. {suggest(name, [*BUILTIN, *OF_CURVES])} "
             "Name one of your own as module.function."
         )
     try:

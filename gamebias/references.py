@@ -3,6 +3,7 @@
 import numpy as np
 
 from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
 from gamebias.language import Language
 
 
@@ -26,7 +27,29 @@ def constant(dataset: Dataset, rng: np.random.Generator) -> Language:
     return _language(dataset, np.zeros_like(dataset.codes))
 
 
-def _language(dataset: Dataset, messages: np.ndarray) -> Language:
-    symbols = tuple(map(str, range(sum(dataset.sizes))))
+def identity(dataset: Dataset, rng: np.random.Generator) -> Language:
+    """One position for each attribute, where the positions share their symbols."""
+    return _language(dataset, dataset.codes, max(dataset.sizes))
+
+
+def permuted(dataset: Dataset, rng: np.random.Generator) -> Language:
+    """The identity language's messages, dealt to the meanings at random (Li and Bowling 2019)."""
+    messages = rng.permutation(np.unique(dataset.codes, axis=0))
+    return _language(dataset, messages[dataset.meaning_ids], max(dataset.sizes))
+
+
+def rotated(dataset: Dataset, rng: np.random.Generator) -> Language:
+    """(a + b, a − b), modulo the number of values (Kharitonov and Baroni 2020)."""
+    size = dataset.sizes[0]
+    if dataset.sizes != [size, size] or not size % 2:
+        raise GamebiasError(
+            "The rotated language needs two attributes with the same odd number of values, "
+            f"as with dataset.attributes=2 dataset.values=31, not {dataset.sizes}."
+        )
+    return _language(dataset, dataset.codes @ [[1, 1], [1, -1]] % size, size)
+
+
+def _language(dataset: Dataset, messages: np.ndarray, vocab_size: int | None = None) -> Language:
+    symbols = tuple(map(str, range(vocab_size or sum(dataset.sizes))))
     language = Language(dataset.meanings, messages.astype(np.int32), symbols, dataset.held_out)
     return language.on(dataset)

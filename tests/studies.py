@@ -1,9 +1,16 @@
 """Tiny runs and studies, for tests of everything around the training."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import count
 
+import torch
+
+from gamebias import train
+from gamebias.datasets import load_dataset
 from gamebias.sweep.compose import composer
+from gamebias.training.assemble import training_for
 
 TINY = {
     "agent.hidden_size": 16,
@@ -40,3 +47,30 @@ def csvs(folder):
     found = {str(p.relative_to(folder)): p.read_bytes() for p in folder.glob("**/seed-*/**/*.csv")}
     assert found
     return found
+
+
+def loop_of(*overrides):
+    config = tiny_config("unused", *overrides)
+    return training_for(config, load_dataset(config), torch.device("cpu"))
+
+
+def fitted(loop):
+    for _ in loop.steps():
+        pass
+    return loop
+
+
+def weights_of(module):
+    return {name: tensor.clone() for name, tensor in module.state_dict().items()}
+
+
+def are_equal(a, b):
+    return a.keys() == b.keys() and all(a[name].equal(b[name]) for name in a)
+
+
+def train_with_kills(config, every):
+    """Stop it each time that it has asked `every` times, until it is done. Gives the stops too."""
+    for stops in count():
+        asked = count(1)
+        with suppress(KeyboardInterrupt):
+            return train(config, should_stop=lambda asked=asked: next(asked) == every), stops

@@ -40,7 +40,7 @@ def assert_close(ours, theirs, tolerance=1e-4):
 
 
 def assert_same_gradients(ours, parameters):
-    gradients = in_torch_order(ours, lambda p: p.grad)
+    gradients = in_torch_order(ours, lambda p: 0 * p.detach() if p.grad is None else p.grad)
     assert sum(bool(g.any()) for g in gradients) > len(gradients) / 2
     for gradient, parameter in zip(gradients, parameters, strict=True):
         if parameter.grad is None or parameter.grad.abs().max() < 1e-8:

@@ -1,5 +1,9 @@
 _target_: gamebias.channels.reinforce.Reinforce
+reward: loss
+baseline: item
 entropy_bonus: 0.2
+entropy_weight: null
+entropy_of: all
 length: 3
 vocab_size: 7
 eos: false

@@ -1,8 +1,9 @@
 # @package _global_
-# The paper's experiment, and beside it the released code's temperature schedule.
+# The paper's experiment, with and without the released code's temperature schedule.
 study: replication
 conditions:
   referential: [game=referential]
+  referential-annealed: [game=referential, channel.decay=0.9]
   reconstruction: [game=reconstruction]
   reconstruction-annealed: [game=reconstruction, channel.decay=0.9]
 train:

@@ -1,2 +1,3 @@
 _target_: gamebias.datasets.splits.random
 test_fraction: 0.2
+validation_fraction: 0.0

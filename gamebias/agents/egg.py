@@ -1,7 +1,6 @@
 """A sender and a listener made of EGG's own wrappers, run in our loop. EGG is optional."""
 
 import importlib
-import os
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -90,8 +89,9 @@ class GumbelSender(nn.Module):
 
     def forward(self, inputs: Tensor, channel: Gumbel) -> Message:
         self.wrapper.temperature = channel.temperature
+        output, logits = _with_logits(self.wrapper, inputs, channel)
         # EGG appends an end symbol. Here that is the channel's business.
-        return Message(self.wrapper(inputs).unbind(1)[:-1], ())
+        return Message(output.unbind(1)[:-1], logits)
 
 
 class ReinforceSender(nn.Module):
@@ -100,11 +100,17 @@ class ReinforceSender(nn.Module):
         self.wrapper = wrapper
 
     def forward(self, inputs: Tensor, channel: Channel) -> Message:
-        logits: list[Tensor] = []  # EGG returns only the chosen symbols' log-probabilities
-        output = self.wrapper.hidden_to_output
-        with output.register_forward_hook(lambda _, __, step: logits.append(step)):
-            tokens = self.wrapper(inputs)[0][:, :-1]
+        output, logits = _with_logits(self.wrapper, inputs, channel)
+        tokens = output[0][:, :-1]
         return Message(nn.functional.one_hot(tokens, channel.vocab_size).float().unbind(1), logits)
+
+
+def _with_logits(wrapper: Any, inputs: Tensor, channel: Channel) -> tuple[Any, list[Tensor]]:
+    """EGG's senders do not return their logits, and they sample whenever they are training."""
+    logits: list[Tensor] = []
+    wrapper.training = channel.training
+    with wrapper.hidden_to_output.register_forward_hook(lambda _, __, step: logits.append(step)):
+        return wrapper(inputs), logits
 
 
 class Receiver(Listener):
@@ -117,7 +123,6 @@ class Receiver(Listener):
 
 
 def _import_egg() -> Any:
-    os.environ.setdefault("WANDB_MODE", "disabled")
     try:
         return importlib.import_module("egg.core")
     except ImportError as error:

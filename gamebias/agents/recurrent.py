@@ -1,7 +1,7 @@
 """Recurrent agents, as in the paper, with the symbol embedding folded into the first cell."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from gamebias.dataset import Dataset
 from gamebias.layers import encoder_for
 from gamebias.layers.batch import on_device
 from gamebias.layers.cells import Cell, GRUCell, LSTMCell, RNNCell, State
-from gamebias.layers.dense import Linear
+from gamebias.layers.dense import Linear, SymbolEmbedding
 from gamebias.options import Depth, Width
 
 
@@ -57,24 +57,28 @@ class Core(nn.Module):
     def __init__(self, agent: Recurrent, vocab_size: int) -> None:
         super().__init__()
         self.vocab_size, self.hidden_size = vocab_size, agent.hidden_size
-        self.embedding = nn.Linear(vocab_size, agent.embedding_size)
+        self.embedding = SymbolEmbedding(vocab_size, agent.embedding_size)
         sizes = [agent.embedding_size, *[agent.hidden_size] * (agent.layers - 1)]
-        self.stack = [agent.cell(size, agent.hidden_size) for size in sizes]
-        self.cells = nn.ModuleList(self.stack)
+        self.cells = nn.ModuleList(agent.cell(size, agent.hidden_size) for size in sizes)
+
+    @property
+    def stack(self) -> list[Any]:
+        return list(self.cells)
 
     def table(self, *extra: Tensor) -> Tensor:
         """Each symbol's share of the first cell's gates, then that of any `extra` embeddings.
 
         A soft symbol's weights sum to one, so `symbol @ table` is its share, biases included.
         """
-        rows = self.embedding.weight.t() + self.embedding.bias
+        rows = self.embedding()
         return self.stack[0].project(torch.cat([rows, *extra]) if extra else rows.contiguous())
 
     def forward(
         self, projected: Tensor, states: Sequence[State], parents: Tensor | None = None
     ) -> list[State]:
-        new = [self.stack[0](projected, states[0], parents)]
-        for cell, state in zip(self.stack[1:], states[1:], strict=True):
+        first, *others = self.stack
+        new = [first(projected, states[0], parents)]
+        for cell, state in zip(others, states[1:], strict=True):
             new.append(cell(cell.project(new[-1][0]), state, parents))
         return new
 
@@ -118,6 +122,8 @@ class RecurrentListener(Listener):
 
     def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
         """Walk the messages' prefix tree, so that each distinct prefix is computed once."""
+        if any(module._forward_hooks or module._forward_pre_hooks for module in self.modules()):
+            return super().read(tokens, last, device)  # a hook expects a row for each message
         table, states = self.core.table(), self.core.at_rest()
         nodes = np.zeros(len(tokens), dtype=np.int64)  # each message's row in `states`
         ends = np.empty_like(nodes)  # each message's row in `kept`, laid end to end

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from gamebias.analysis.collect import MACHINERY, Problem, Result
 from gamebias.analysis.flags import Flag, sentences
 from gamebias.analysis.wording import count, listed
+from gamebias.config import Target
 
 if TYPE_CHECKING:
     from gamebias.analysis.study import Study
@@ -65,7 +66,7 @@ def _missing(result: Result) -> str:
         return "It has not finished training, and is left out."
     if result.longer:
         return f"It is reported at {result.epochs:,} epochs, of the {result.longer:,} now asked."
-    targets = [t.target for t in result.record.transfers.values() if t.score is None]
+    targets = [Target(t.target, t.at) for t in result.record.transfers.values() if t.score is None]
     return f"It lacks the transfer to {listed(targets)}." if targets else ""
 
 
@@ -85,6 +86,18 @@ def _editions(study: "Study") -> Iterator[str]:
 def _runs(study: "Study") -> Iterator[str]:
     if single := [c.name for c in study.conditions if len(c.finished) == 1]:
         yield f"With a single seed, no test is possible for {listed(single)}."
+    if unsplit := [c.name for c in study.conditions if not c.has_test_split]:
+        yield (
+            f"With split=none nothing is held out, so the held-out scores of {listed(unsplit)} are "
+            "empty and their expressivity cannot be judged. Their training scores and ease of "
+            "teaching are of the items that were learned."
+        )
+    own = [result for condition in study.conditions for result in condition.finished]
+    if stopped := sum(bool(result.stopped) for result in own):
+        yield (
+            f"A rule ended the training or a transfer in {stopped:,} of {count(len(own), 'run')}. "
+            "Such a stage counts with its last evaluation, and its curve is drawn level after it."
+        )
     if copies := sum(problem.problem == "duplicate" for problem in study.skipped):
         yield f"{count(copies, 'duplicate run')} counted once."
     if copies := sum(problem.problem == "conflict" for problem in study.skipped):
@@ -110,7 +123,7 @@ def _pooling(study: "Study") -> Iterator[str]:
     uneven = [
         c.name
         for c in study.conditions
-        if len({len(result.curves[None]) for result in c.finished if None in result.curves}) > 1
+        if len({result.config.get("train", {}).get("eval_every") for result in c.finished}) > 1
     ]
     if uneven:
         yield f"The runs of {listed(uneven)} were evaluated at different epochs (train.eval_every)."

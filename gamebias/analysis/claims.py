@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from gamebias.analysis.study import Study
 
 PARTS = {"dataset": "symbolic", "split": "random", "agent": "lstm", "channel": "gumbel"}
-LENGTH = {"train.epochs", "train.eval_every"}
+PARTS |= {"protocol": "pair", "optimiser": "adam", "listener": "as the agent"}
+LENGTH = {"train.epochs", "train.eval_every", "train.snapshot_every"}
 SCHEDULE = {"channel.decay", "channel.anneal_epochs", "channel.min_temperature"}
 
 # The claim, the transfer that tests it, and the verdict on referential minus reconstruction.
@@ -100,7 +101,8 @@ def _departures(pair: Pair, listener: dict) -> list[str]:
         notes.append("Languages keep changing, so a shorter run does not settle these claims.")
     if scheduled := [c.name for c in (pair.a, pair.b) if c.changed & SCHEDULE]:
         notes.append(f"The temperature follows a schedule in {listed(scheduled)}.")
-    for key, paper in vars(Transfer()).items():
-        if key != "eval_every" and listener.get(key, paper) != paper:
-            notes.append(f"transfer.{key} is {listener[key]:,}, where the paper has {paper:,}.")
+    for key, paper in Transfer().to_dict().items():
+        if key not in ("eval_every", "at") and listener.get(key, paper) != paper:
+            ours, theirs = (f"{v:,}" if type(v) is int else v for v in (listener[key], paper))
+            notes.append(f"transfer.{key} is {ours}, where the paper has {theirs or 'none'}.")
     return notes

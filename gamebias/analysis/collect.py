@@ -1,7 +1,8 @@
 """Reading the runs of one or more studies, and reducing each curve to one number a measure."""
 
-import math
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gamebias.config import GROUPS
+from gamebias.analysis import finals
+from gamebias.config import GROUPS, LATER
 from gamebias.errors import GamebiasError
 from gamebias.runs import NewerFormatError, Record, Run, Score, find_runs
 
@@ -36,6 +38,14 @@ class Result:
     longer: int | None = None  # the epochs that it has been asked for since it finished
     repeats: str | None = None  # how the language's measures counted copies, if there are any
     damage: list[str] = field(default_factory=list)  # a sentence for each damaged file
+    stopped: set[str | None] = field(default_factory=set)  # the stages that a rule ended
+    cross_play: pd.DataFrame | None = None
+
+    @property
+    def generation_ends(self) -> np.ndarray:
+        """Which rows of its own curve end a generation, if it has several."""
+        ended = self.record.training.generations if self.record.training else 0
+        return finals.generation_ends(self.curves[None], ended)
 
     @property
     def epochs(self) -> int:
@@ -84,7 +94,22 @@ def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
             results[identity], problem = _merge(first, result)
             other = result if results[identity] is first else first
             problems += [problem, *(Problem(str(run), "damaged copy", s) for s in other.damage)]
+    _fill_later_options(list(results.values()))
     return list(results.values()), problems
+
+
+def _fill_later_options(results: Sequence[Result]) -> None:
+    """A run lacks the options that its parts gained later. Newer runs show their defaults."""
+    defaults: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+    for result in (result for result in results if not result.has_outside_parts):
+        changed = {word.partition("=")[0] for word in result.record.overrides}
+        for key, value in result.settings.items():
+            if "." in key and key not in changed and (group := key.split(".")[0]) != "train":
+                defaults[group, result.settings[group]][key] = value
+    for result in results:
+        for (group, name), options in defaults.items():
+            if result.settings.get(group) == name:
+                result.settings |= {k: v for k, v in options.items() if k not in result.settings}
 
 
 def describe(run: Run) -> tuple[Result | None, list[str]]:
@@ -106,27 +131,13 @@ def is_outside(part: object) -> bool:
     return type(part) is dict and not str(part.get("_target_", "gamebias.")).startswith("gamebias.")
 
 
-def last_tenth(epochs: np.ndarray) -> np.ndarray:
-    """Which evaluations fall in the last tenth. The only row of a given language does."""
-    return (10 * epochs > 9 * epochs[-1]) | (epochs == epochs[-1])
-
-
-def final_values(curve: pd.DataFrame) -> dict[str, float]:
-    """Each column's mean over the last tenth; NaN if the last evaluation left it undefined."""
-    window = curve.to_numpy(float)[last_tenth(curve["epoch"].to_numpy())]
-    return {
-        name: float(values[np.isfinite(values)].mean()) if np.isfinite(values[-1]) else math.nan
-        for name, values in zip(curve.columns, window.T, strict=True)
-    }
-
-
 def _without_curves(run: Run) -> Result:
     record, config = run.record(), run.config()
     try:
         result = Result(run, record, config, run.status(record), _settings(config))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise GamebiasError(f"{run.path / 'config.yaml'} is damaged ({error!r}).") from error
-    if record.training and record.training.epochs != result.epochs:
+    if record.training and record.training.epochs != result.epochs and not record.training.stopped:
         # Its results stand until the longer training ends.
         result.longer, result.settings["train.epochs"] = result.epochs, record.training.epochs
         others = [word for word in record.overrides if not word.startswith("train.epochs=")]
@@ -151,19 +162,48 @@ def _read_curves(result: Result) -> None:
             name = f"transfer/{key}.csv" if key else "metrics.csv"
             result.add_damage(f"{run.path / name} is damaged (it has no column test_score).")
             continue
-        result.curves[key], result.finals[key] = curve, final_values(curve)
-        if needs_score:
-            result.finals[key]["peak"] = curve["test_score"].max()
+        result.curves[key], result.finals[key] = curve, _finals(result, key, curve)
+    if None in result.curves:
+        with suppress(GamebiasError):  # `describe` has named the damage
+            result.cross_play = run.cross_play()
+        if result.cross_play is not None and record.training.senders:
+            result.finals[None] |= finals.cross_play(result.cross_play)
+
+
+def _finals(result: Result, key: str | None, curve: pd.DataFrame) -> dict[str, float]:
+    training = result.record.training
+    assert training is not None
+    if key is None and not training.epochs:
+        return finals.final_values(curve)
+    settings = result.record.transfers[key].settings if key else result.config["train"]
+    settings = settings if key else settings | {"epochs": training.epochs}
+    if finals.has_reached(curve, settings) or (key is None and training.stopped):
+        result.stopped.add(key)
+    rows = finals.window(curve, is_stopped=key in result.stopped, ended=training.generations)
+    values = finals.final_values(curve, rows) | {"peak": curve["test_score"].max()}
+    if key is None:  # a measure that was added after the training is only in the last row
+        added = [name for name in training.columns if name in curve and curve[name].count() == 1]
+        values |= {name: float(curve[name].iloc[-1]) for name in added}
+    if key or "language" in result.settings:
+        values["ease_of_teaching"] = finals.ease_of_teaching(curve, settings)
+    return values | finals.acquisition(curve, settings)
 
 
 def _settings(config: dict[str, Any]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
-    for group in ("language", "dataset", "split") if "language" in config else GROUPS:
-        options = {k: v for k, v in config[group].items() if k not in ("name", "_target_")}
-        settings[group] = str(config[group]["name"])
+    groups = [*GROUPS, *LATER] if "train" in config else ["dataset", "split"]
+    if "language" in config:
+        groups = ["language", *(group for group in groups if group != "channel")]
+    for group in groups:
+        part = config[group] or {"name": "as the agent"}  # only a listener can be left out
+        options = {k: v for k, v in part.items() if k not in ("name", "_target_")}
+        settings[group] = str(part["name"])
         settings |= {f"{group}.{key}": value for key, value in options.items()}
-    if "language" not in config:
-        settings |= {f"train.{k}": v for k, v in config["train"].items() if k != "eval_every"}
+    if "train" in config:
+        train = config["train"]
+        has_rule = train["stop_at"] is not None or train["patience"]
+        watching = ("snapshot_every", *(() if has_rule else ["eval_every"]))
+        settings |= {f"train.{key}": value for key, value in train.items() if key not in watching}
         settings["train.epochs"] = int(config["train"]["epochs"])
     return settings
 
@@ -181,4 +221,5 @@ def _merge(first: Result, second: Result) -> tuple[Result, Problem]:
         if key is not None and key not in kept.curves:
             kept.record.transfers[key] = other.record.transfers[key]
             kept.curves[key], kept.finals[key] = other.curves[key], other.finals[key]
+            kept.stopped |= other.stopped & {key}
     return kept, Problem(str(kept.run), "duplicate", detail)

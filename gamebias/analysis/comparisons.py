@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gamebias.analysis import statistics, verdicts
@@ -66,6 +67,16 @@ def obstacle(pair: Pair, measure: Measure) -> str | None:
         if {pair.a.repeats, pair.b.repeats} == {"once", "keep"}:
             return "one side counted every copy of an item, and the other each item once"
         return None
+    if measure.column.startswith("test_") and not (pair.a.has_test_split and pair.b.has_test_split):
+        return "with split=none, nothing is held out"
+    if (
+        measure.column == "ease_of_teaching"
+        and not measure.key
+        and "train.epochs" in pair.differs_in
+    ):
+        return "their curves differ in length"
+    if measure.is_censored and not measure.key and "train.stop_at" in pair.differs_in:
+        return "they have different thresholds"
     groups = {key.partition(".")[0] for key in pair.differs_in}
     if pair.a.data != pair.b.data:
         return "they were scored on different data"
@@ -74,6 +85,8 @@ def obstacle(pair: Pair, measure: Measure) -> str | None:
     a, b = ({(s.name, s.candidates) for s in c.scores(measure.key)} for c in (pair.a, pair.b))
     if a and b and a != b:
         return "they were scored with different numbers of candidates"
+    if measure.key is None and "game.score_pool" in pair.differs_in:
+        return "their distractors came from different pools"
     if measure.key is None and "game" in groups:
         # Options may change how a game with candidates is trained, but not how it is scored.
         has_candidates = all(candidates for _, candidates in a)
@@ -100,6 +113,11 @@ def _test(
     shared = paired_units(a, b)
     x, y = ([side[unit] for unit in shared or side] for side in (a, b))
     estimate = statistics.paired(x, y) if shared else statistics.welch(x, y)
+    means, test = (statistics.mean(x), statistics.mean(y)), "paired" if shared else "welch"
+    if measure.is_censored and a and b:
+        test = "ranks"
+        x, y = _censored(pair, measure, a, b)
+        estimate, means = statistics.by_ranks(x, y), (float(np.median(x)), float(np.median(y)))
     unit = "language" if "language" in (pair.a.unit, pair.b.unit) else "seed"
     notes = _missing(pair.a, measure, a) + _missing(pair.b, measure, b)
     if measure.is_of_language and x and y and _is_fixed(pair.a, x) and _is_fixed(pair.b, y):
@@ -107,6 +125,10 @@ def _test(
         notes.append("each side is one fixed language, so no test is possible")
     elif min(len(x), len(y)) == 1:
         notes.append(f"with a single {unit}, no test is possible")
+    elif test == "ranks":
+        never = x.count(math.inf), y.count(math.inf)
+        notes.append("the means and their difference are of medians")
+        notes += [f"never reached by {never[0]} of a and {never[1]} of b"] * any(never)
     elif shared and (left := len(a) + len(b) - 2 * len(shared)):
         notes.append(f"{count(left, 'run')} without a matching seed left out")
     elif not shared and unit == "seed" and x and y:
@@ -122,10 +144,10 @@ def _test(
         "difference": estimate.difference,
         "ci_low": low,
         "ci_high": high,
-        "test": "none" if math.isnan(estimate.error) else "paired" if shared else "welch",
+        "test": "none" if math.isnan(estimate.p) else test,
         "p": estimate.p,
-        "mean_a": statistics.mean(x),
-        "mean_b": statistics.mean(y),
+        "mean_a": means[0],
+        "mean_b": means[1],
         "n_a": len(x),
         "n_b": len(y),
         "unit": unit,
@@ -140,6 +162,19 @@ def _test(
     }
 
 
+def _censored(
+    pair: Pair, measure: Measure, a: Sample, b: Sample
+) -> tuple[list[float], list[float]]:
+    """Beyond the first epoch at which any run gave up, all are tied as never."""
+    sides = [(a, pair.a.censored(measure)), (b, pair.b.censored(measure))]
+    horizon = min((sample[unit] for sample, never in sides for unit in never), default=math.inf)
+    x, y = (
+        [math.inf if unit in never or value > horizon else value for unit, value in sample.items()]
+        for sample, never in sides
+    )
+    return x, y
+
+
 def _missing(condition: Condition, measure: Measure, sample: Sample) -> list[str]:
     """Runs that ended without the measure. Leaving them out favours the runs that went well."""
     ended = [result for result in condition.measured(measure) if measure.key in result.finals]
@@ -151,7 +186,7 @@ def _missing(condition: Condition, measure: Measure, sample: Sample) -> list[str
 def _is_fixed(condition: Condition, values: Sequence[float]) -> bool:
     if condition.kind == "imported":
         return condition.unit == "seed"
-    return condition.kind == "reference" and not statistics.variance(values) > 0
+    return "language" in condition.settings and not statistics.variance(values) > 0
 
 
 def _decide(family: Sequence[dict[str, Any]], alpha: float) -> None:
@@ -164,11 +199,11 @@ def _decide(family: Sequence[dict[str, Any]], alpha: float) -> None:
     sizes = {"seeds_needed": 1} | ({"seeds_needed_holm": tests} if is_corrected else {})
     for row in family:
         if not is_corrected:
-            numbers = row["difference"], row["p"], row["p_equivalent"]
+            numbers = row["estimate"].direction, row["p"], row["p_equivalent"]
             row["verdict"] = statistics.verdict(*numbers, alpha)
         if row["verdict"] == "equivalent":
             row["unseen_share"] = verdicts.unseen_share(row["n"], alpha)
-        if row["verdict"] == "inconclusive" and row["test"] != "none":
+        if row["verdict"] == "inconclusive" and row["test"] in ("paired", "welch"):
             spread, is_paired = row["estimate"].spread, row["test"] == "paired"
             for column, size in sizes.items():
                 row[column] = statistics.seeds_needed(

@@ -33,13 +33,15 @@ class Condition:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
+        if self.kind == "trained":
+            return self.results[0].settings
         own = ("language.path", "language.label")
         settings = {k: v for k, v in self.results[0].settings.items() if k not in own}
-        if "language" in settings:  # each may bring its own split, in a file named by its content
-            for key in [key for key in settings if key.startswith("split")]:
-                values = {shown(key, result.settings.get(key)) for result in self.results}
-                if len(values) > 1 or key == "split.path":
-                    settings[key] = values.pop() if len(values) == 1 else "differing by language"
+        # Each language may bring its own split, in a file named by its content.
+        for key in [key for key in settings if key.startswith("split")]:
+            values = {shown(key, result.settings.get(key)) for result in self.results}
+            if len(values) > 1 or key == "split.path":
+                settings[key] = values.pop() if len(values) == 1 else "differing by language"
         return settings
 
     @cached_property
@@ -54,13 +56,28 @@ class Condition:
 
     @cached_property
     def kind(self) -> Literal["trained", "imported", "reference"]:
-        if "language" not in self.settings:
+        """A listener that is taught a fixed language is trained too."""
+        settings = self.results[0].settings
+        if "train.epochs" in settings:
             return "trained"
-        return "imported" if self.settings["language"] == "imported" else "reference"
+        return "imported" if settings["language"] == "imported" else "reference"
+
+    @property
+    def is_taught(self) -> bool:
+        return self.kind == "trained" and "language" in self.settings
+
+    @property
+    def has_test_split(self) -> bool:
+        return any(result.record.data.test for result in self.results)
+
+    @cached_property
+    def has_generations(self) -> bool:
+        return any(r.generation_ends.any() for r in self.finished if None in r.curves)
 
     @cached_property
     def unit(self) -> Literal["seed", "language"]:
-        return "language" if len(set(map(_language_of, self.finished))) > 1 else "seed"
+        languages = set(map(_language_of, self.finished)) if self.kind == "imported" else ()
+        return "language" if len(languages) > 1 else "seed"
 
     @cached_property
     def transfer_keys(self) -> set[str]:
@@ -94,20 +111,36 @@ class Condition:
                 values[self.unit_of(result)].append(value)
         return {unit: mean(each) for unit, each in values.items()}
 
+    def censored(self, measure: Measure) -> set[tuple[Any, ...]]:
+        """The units of which some run never reached the threshold."""
+        never = (r for r in self.finished if r.finals.get(measure.key, {}).get("acquired") == 0)
+        return set(map(self.unit_of, never))
+
     def curves(self, measure: Measure) -> pd.DataFrame:
-        """Epochs by units, at the epochs when every run was evaluated."""
+        """Epochs by units, at the epochs when every run was evaluated or had been stopped."""
         runs = [
             r for r in self.measured(measure) if measure.column in r.curves.get(measure.key, ())
         ]
         if not runs:
             return pd.DataFrame()
         curves = [run.curves[measure.key] for run in runs]
-        epochs = reduce(np.intersect1d, (curve["epoch"].to_numpy() for curve in curves))
+        has_stops = any(measure.key in run.stopped for run in runs)
+        join = np.union1d if has_stops else np.intersect1d
+        epochs = reduce(join, (curve["epoch"].to_numpy() for curve in curves))
         values = defaultdict(list)
         for run, curve in zip(runs, curves, strict=True):
-            rows = np.isin(curve["epoch"].to_numpy(), epochs)
+            rows = curve["epoch"].to_numpy().searchsorted(epochs, side="right") - 1
             values[self.unit_of(run)].append(curve[measure.column].to_numpy()[rows])
         return pd.DataFrame(np.array([np.mean(v, axis=0) for v in values.values()]).T, epochs)
+
+    def by_generation(self, measure: Measure) -> pd.DataFrame:
+        """Generations by units, at each generation's end."""
+        ends = {
+            self.unit_of(r): r.curves[None][r.generation_ends].set_index("generation")[column]
+            for r in self.measured(measure)
+            if (column := measure.column) in r.curves.get(None, ())
+        }
+        return pd.DataFrame(dict(enumerate(ends.values())))
 
     def scores(self, key: str | None) -> list[Score]:
         return [score for result in self.finished if (score := result.score(key))]
@@ -147,6 +180,8 @@ def differences(a: Condition, b: Condition) -> list[str]:
             continue
         group, _, option = key.partition(".")
         if is_given and group not in ("language", "dataset", "split"):
+            continue
+        if group == "channel" and (a.is_taught or b.is_taught):
             continue
         if group == "dataset" and a.data == b.data and (is_given or option == "path"):
             continue
@@ -200,6 +235,8 @@ def _given_name(condition: Condition) -> str:
     first = condition.results[0].settings
     if len(names) == 1:
         return _printable(names.pop())
+    if condition.is_taught:
+        return ""
     return _printable(str(first.get("language.label") or first.get("language", "")))
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from gamebias.analysis.collect import last_tenth
 from gamebias.analysis.conditions import Condition
+from gamebias.analysis.finals import last_tenth
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.statistics import mean, one_sample
 from gamebias.analysis.wording import count, listed, number
@@ -25,7 +25,8 @@ CHANGING = "still changing"
 FALLEN = "fallen from its peak"
 SHORT = "far shorter than the paper's"
 MIXED = "runs left out of the language's measures"
-KINDS = [COPIES, MIXED, COLLAPSED, IDLE, CHANGING, FALLEN, SHORT]
+LEAK = "held-out items in lessons"
+KINDS = [LEAK, COPIES, MIXED, COLLAPSED, IDLE, CHANGING, FALLEN, SHORT]
 
 
 class Flag(NamedTuple):
@@ -38,7 +39,7 @@ class Flag(NamedTuple):
 def find_flags(study: "Study", condition: Condition) -> list[Flag]:
     if condition.kind == "reference":  # it is not trained, and may be useless by design
         return list(_copies(study, condition))
-    finders = (_copies, _collapsed, _idle, _unsettled, _short)
+    finders = (_leak, _copies, _collapsed, _idle, _unsettled, _short)
     return [flag for finder in finders for flag in finder(study, condition)]
 
 
@@ -76,6 +77,16 @@ def _if_clear(changes: pd.Series, least: float, least_alone: float) -> float | N
     size = abs(estimate.difference)
     is_clear = size > least_alone if math.isnan(estimate.p) else size > least and estimate.p < ALPHA
     return estimate.difference if is_clear else None
+
+
+def _leak(study: "Study", condition: Condition) -> Iterator[Flag]:
+    if any(r.record.training and r.record.training.teaches_held_out for r in condition.finished):
+        yield Flag(
+            LEAK,
+            "The held-out scores are not held out for",
+            condition.name,
+            ": their lessons could hold any item, so senders were trained on the test items.",
+        )
 
 
 def _copies(study: "Study", condition: Condition) -> Iterator[Flag]:
@@ -138,7 +149,11 @@ def _gains(condition: Condition, measure: Measure) -> list[float]:
 def _unsettled(study: "Study", condition: Condition) -> Iterator[Flag]:
     tests = [(CHANGING, "Still changing at the end", drift), (FALLEN, "Fallen from its peak", fall)]
     for measure in (*study.main_measures, study.measures["test_score"]):
+        if any(measure.key in result.stopped for result in condition.finished):
+            continue
         curves = condition.curves(measure)
+        if condition.has_generations and not measure.key:
+            curves = condition.by_generation(measure).rename(lambda generation: generation + 1)
         for kind, words, test in tests if len(curves) > 1 else ():
             if change := test(curves, study.margin(measure, condition)):
                 subject = f"{condition.name} ({number(change, signed=True)})"
@@ -147,11 +162,13 @@ def _unsettled(study: "Study", condition: Condition) -> Iterator[Flag]:
 
 def _short(study: "Study", condition: Condition) -> Iterator[Flag]:
     """An epoch of another dataset is another amount of training, so only the paper's is judged."""
-    if condition.settings["dataset"] != "symbolic":
+    settings = condition.settings
+    is_the_papers = settings["dataset"] == "symbolic" and settings.get("protocol", "pair") == "pair"
+    if not is_the_papers or condition.is_taught or settings.get("train.stop_at") is not None:
         return
     lengths = {("training", condition.settings.get("train.epochs"), Train.epochs): None}
     for target in study.targets:
-        if condition.scores(target.key):
+        if condition.scores(target.key) and target.settings.get("stop_at") is None:
             lengths["transfer", target.settings.get("epochs"), Transfer.epochs] = None
     for stage, epochs, papers in lengths:
         if epochs and 2 * epochs <= papers:

@@ -20,6 +20,7 @@ _SPECIAL = str.maketrans(
         "−": "$-$",
         "±": r"$\pm$",
         "×": r"$\times$",
+        "∞": r"$\infty$",
         "≤": r"$\leq$",
     }
 )

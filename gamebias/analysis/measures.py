@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gamebias.analysis.collect import Result
-from gamebias.config import GROUPS
+from gamebias.config import GROUPS, LATER, Transfer
 from gamebias.measures import BUILTIN
 
 ACCURACY_MARGIN = 0.02  # of attribute accuracy; a game's score carries its own
@@ -20,12 +20,21 @@ OF_OWN_GAME = {
     "train_score": "own game, training items",
     "test_attribute_accuracy": "own game, attribute accuracy",
 }
+# Taken from whole curves or from the final players, where other measures are a curve's columns.
+OF_LEARNING = {
+    "ease_of_teaching": "ease of teaching",
+    "acquisition_speed": "epochs to the threshold",
+    "acquired": "reached the threshold",
+    "self_play": "sender i with listener i",
+    "cross_play": "cross-play",
+}
+SPLITS = ("train", "test", "validation")
 
 # A curve's other columns are all measures, except for its clock, its schedule and its loss.
-NOT_MEASURES = {"epoch", "generation", "temperature", "train_loss", "peak"}
+NOT_MEASURES = {"epoch", "generation", "temperature", "lr", "train_loss", "peak"}
 DESCRIPTIVE = {  # the columns of runs.csv that no measure may take the name of
     *("condition", "game", "language", "seed", "score", "candidates", "repeats", "status", "run"),
-    *GROUPS,
+    *(*GROUPS, *LATER, "stopped_at"),
 }
 
 
@@ -37,29 +46,45 @@ class Measure:
     key: str | None = None  # the transfer that it comes from
     target: str | None = None  # that transfer's label
     settings: dict[str, Any] = field(default_factory=dict, compare=False)  # and its settings
+    margin: float | None = None  # as declared with one's own measure
 
     @property
     def is_transfer(self) -> bool:
-        return self.key is not None and self.column == "test_score"
+        """Whether it is the held-out score of a transfer of the final language."""
+        return self.key is not None and self.column == "test_score" and not self.at
+
+    @property
+    def at(self) -> int | None:
+        """The earlier epoch whose language was transferred, if it was not the final one."""
+        return self.settings.get("at") or None
+
+    @property
+    def is_censored(self) -> bool:
+        """Whether a run may give only a lower bound on it, so that it has no mean."""
+        return self.column == "acquisition_speed"
 
     @property
     def is_tested(self) -> bool:
-        return self.column != "peak" and not self.column.startswith("train_")
+        is_aside = self.column.startswith(("train_", "validation_"))
+        return self.column not in ("peak", "acquired") and not is_aside
 
     @property
     def is_of_language(self) -> bool:
         """As opposed to a score in some game, which is taken on each split."""
-        return self.key is None and not self.column.startswith(("train_", "test_"))
+        is_score = self.column.partition("_")[0] in SPLITS or self.column in OF_LEARNING
+        return self.key is None and not is_score
 
     def of(self, result: Result) -> float:
         return result.finals.get(self.key, {}).get(self.column, math.nan)
 
     def default_margin(self, result: Result) -> float:
-        if self.column == "test_score" and (score := result.score(self.key)):
+        is_score = self.column in ("test_score", "ease_of_teaching", "self_play", "cross_play")
+        if is_score and (score := result.score(self.key)):
             return score.margin
         if self.column in OF_LANGUAGE:
             return OF_LANGUAGE[self.column]["margin"] or math.nan
-        return ACCURACY_MARGIN if self.column == "test_attribute_accuracy" else math.nan
+        is_share = self.column in ("test_attribute_accuracy", "test_exact_match", "synchronisation")
+        return ACCURACY_MARGIN if is_share else self.margin or math.nan
 
 
 def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
@@ -76,11 +101,13 @@ def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
     for prefix, column in (("peak", "peak"), ("attribute_accuracy", "test_attribute_accuracy")):
         words = prefix.replace("_", " ")
         measures += [
-            Measure(f"{prefix}_{t.name}", f"{t.label}, {words}", column, t.key, t.target)
+            replace(t, name=f"{prefix}_{t.name}", label=f"{t.label}, {words}", column=column)
             for t in transfers
             if (t.key, column) in recorded
         ]
     known = {(measure.key, measure.column) for measure in measures}
+    trainings = [result.record.training for result in results if result.record.training]
+    declared = {name: column for t in trainings for name, column in t.columns.items()}
     further = sorted(recorded - known, key=lambda item: item[1])
     taken = DESCRIPTIVE | {measure.name for measure in measures}
     for stage in (None, *transfers):
@@ -88,6 +115,9 @@ def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
             is_skipped = column in NOT_MEASURES or column == "train_score"
             if key == (stage.key if stage else None) and not is_skipped:
                 measure = _further(column, stage)
+                if stage is None and column in declared:
+                    own = declared[column]
+                    measure = replace(measure, label=own["label"], margin=own["margin"])
                 while measure.name in taken:
                     measure = replace(measure, name=f"{measure.name}_")
                 taken.add(measure.name)
@@ -98,13 +128,13 @@ def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
 def _further(column: str, transfer: Measure | None) -> Measure:
     """A game's own detail, or any other column, named as attribute accuracy is."""
     split, _, detail = column.partition("_")
-    is_score = split in ("train", "test")
-    words = (detail if is_score else column).replace("_", " ")
-    words += ", training items" if split == "train" else ""
+    is_score = split in SPLITS
+    words = OF_LEARNING.get(column) or (detail if is_score else column).replace("_", " ")
+    words += {"train": ", training items", "validation": ", validation items"}.get(split, "")
     if transfer is None:
         return Measure(column, f"own game, {words}" if is_score else words, column)
     name = f"{column.removeprefix('test_')}_{transfer.name}"
-    return Measure(name, f"{transfer.label}, {words}", column, transfer.key, transfer.target)
+    return replace(transfer, name=name, label=f"{transfer.label}, {words}", column=column)
 
 
 def _transfers(results: Sequence[Result]) -> list[Measure]:
@@ -116,15 +146,22 @@ def _transfers(results: Sequence[Result]) -> list[Measure]:
         if key in measures:
             continue
         game = record.settings.get("game", {})
-        settings = {k: v for k, v in record.settings.items() if k != "game"}
+        settings = Transfer().to_dict() | record.settings | {"at": record.at}
+        settings.pop("game", None)
         settings |= {f"game.{k}": v for k, v in game.items() if k not in ("name", "_target_")}
         settings["game"] = game.get("name", record.target)
         name, label = f"transfer_{record.target}", f"transfer to {record.target}"
-        if (newest := latest.setdefault(record.target, settings)) is not settings:
+        if record.at:
+            name, label = f"{name}_at_{record.at}", f"{label} from epoch {record.at:,}"
+        if (newest := latest.setdefault(name, settings)) is not settings:
             other = " ".join(f"{k}={v}" for k, v in settings.items() if newest.get(k) != v)
             name, label = f"transfer_{key}", f"{label} ({other or key})"
         measures[key] = Measure(name, label, "test_score", key, record.target, settings)
-    return sorted(measures.values(), key=lambda m: game_order(m.settings["game"], m.target or ""))
+    return sorted(measures.values(), key=_transfer_order)
+
+
+def _transfer_order(measure: Measure) -> tuple:
+    return *game_order(measure.settings["game"], measure.target or ""), measure.at or 0
 
 
 def game_order(game: str, label: str = "") -> tuple:

@@ -6,13 +6,18 @@ from typing import Any
 from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.study import Study
 from gamebias.analysis.wording import count, listed, percent
+from gamebias.config import Transfer
 
 IN_WORDS = {
     "meanings": "the meanings of the imported languages",
     "given": "given with the languages",
 }
-SCHEDULES = {"channel.decay": 1, "channel.anneal_epochs": 0}
+SCHEDULES: dict[str, Any] = {"channel.decay": 1, "channel.anneal_epochs": 0}
 OFF = SCHEDULES | {"channel.eos": False, "channel.length_cost": 0, "channel.noise": 0}
+OFF |= {"channel.reward": "loss", "channel.baseline": "item", "channel.entropy_of": "all"}
+OFF |= {"game.score_pool": "split", "split.validation_fraction": 0}
+PLAIN = {"protocol": "pair", "optimiser": "adam", "listener": "as the agent"}
+IN_A_SENTENCE = {"train.epochs", "train.lr", "train.batch_size", "train.eval_every"}
 
 
 def methods(study: Study) -> str:
@@ -36,11 +41,29 @@ def _design(study: Study) -> Iterable[str]:
             _either(f"{c.settings[f'train.{key}']:,}" for c in trained)
             for key in ("epochs", "lr", "batch_size")
         )
-        yield (
-            f"The game was {_parts(trained, 'game')}, the agents were {_parts(trained, 'agent')}, "
-            f"and the channel was {_parts(trained, 'channel')}. Sender and listener trained for "
-            f"{epochs} epochs with Adam (learning rate {lr}, batch size {batch})."
+        games, agents = _parts(trained, "game"), _parts(trained, "agent")
+        yield f"The game was {games}, and the agents were {agents}."
+        if speaking := [c for c in trained if not c.is_taught]:
+            yield f"The channel was {_parts(speaking, 'channel')}."
+        if taught := [c for c in trained if c.is_taught]:
+            yield f"A fixed language, {_parts(taught, 'language')}, took the sender's place."
+        for group in ("listener", "protocol"):
+            if any(c.settings[group] != PLAIN[group] for c in trained):
+                yield f"The {group} was {_parts(trained, group)}."
+        is_adam = all(c.settings["optimiser"] == "adam" for c in trained) and not any(
+            key.startswith("optimiser.") for c in trained for key in c.changed
         )
+        yield (
+            f"The agents trained for {epochs} epochs with "
+            f"{'Adam' if is_adam else _parts(trained, 'optimiser')} (learning rate {lr}, batch "
+            f"size {batch})."
+        )
+        keys = {key for c in trained for key in c.changed if key.startswith("train.")}
+        further = [
+            {k: v for k, v in c.settings.items() if k in keys - IN_A_SENTENCE} for c in trained
+        ]
+        if options := _options(further, "train.").strip(" ()"):
+            yield f"Training also had these settings: {options}."
     for kind, words in (("imported", "were imported"), ("reference", "were built as references")):
         if given := [c.name for c in conditions if c.kind == kind]:
             yield f"The languages of {listed(given)} {words}, not trained."
@@ -57,15 +80,24 @@ def _transfer(study: Study) -> Iterable[str]:
     games = listed(
         [f"{t.label.removeprefix('transfer to ')} ({study.score_name(t)})" for t in targets]
     )
-    listener = _options([t.settings for t in targets], "", skip=("game", "eval_every"))
+    plain, always = Transfer().to_dict(), ("epochs", "batch_size", "lr", "hidden_size")
+    settings = [
+        {k: v for k, v in t.settings.items() if k in always or v != plain.get(k)} for t in targets
+    ]
+    kind = _either(each.pop("listener", "LSTM") for each in settings)
+    listener = _options(settings, "", skip=("game", "eval_every"))
     yield (
-        f"To measure expressivity, each language was frozen and a fresh LSTM listener{listener} "
+        f"To measure expressivity, each language was frozen and a fresh {kind} listener{listener} "
         f"was trained on each target game, then scored on the held-out items: {games}."
     )
 
 
 def _statistics(study: Study) -> Iterable[str]:
     yield "A run's value of a measure is its mean over the evaluations in the last tenth of epochs."
+    if any(c.has_generations for c in study.conditions):
+        yield "With several generations, only the evaluations at their ends count."
+    if any(result.stopped for c in study.conditions for result in c.finished):
+        yield "Where a rule ended a training, its last evaluation counts instead."
     tests = study.comparisons[study.comparisons["test"] != "none"]
     tests = tests[tests["family"] != "exploratory"]
     if tests.empty:

@@ -89,16 +89,21 @@ def _overrides(result: Result) -> Iterator[Overrides]:
     for key, default in (("condition", None), ("headline", "topsim"), ("threads", 1)):
         if used.get(key, default) != default:
             own[key] = literal(used[key])
-    games = defaultdict(list)
+    if used.get("measures"):
+        own["measures"] = literal(used["measures"])
+    games = defaultdict(set)
+    earlier: dict[tuple, set[int]] = defaultdict(set)
     for transfer in sorted(result.record.transfers.values(), key=lambda t: t.requested):
         listener = tuple(
             (f"transfer.{key}", literal(transfer.settings[key]))
-            for key, default in vars(Transfer()).items()
-            if transfer.settings.get(key, default) != default
+            for key, default in Transfer().to_dict().items()
+            if key != "at" and transfer.settings.get(key, default) != default
         )
-        games[listener].append(_game(transfer))
+        games[listener].add(_game(transfer))
+        earlier[listener].update(filter(None, [transfer.at]))
     for listener, entries in games.items():
-        yield own | dict(listener) | {"transfer.games": f"[{','.join(sorted(entries))}]"}
+        at = {"transfer.at": literal(sorted(earlier[listener]))} if earlier[listener] else {}
+        yield own | dict(listener) | at | {"transfer.games": f"[{','.join(sorted(entries))}]"}
     if not games:
         yield own | {"transfer.epochs": "0"}
 

@@ -44,6 +44,10 @@ class Estimate:
         return self._tail(margin - abs(self.difference))
 
     @property
+    def direction(self) -> float:
+        return self.difference
+
+    @property
     def effect_size(self) -> float:
         """Cohen's d_z when paired, and otherwise d with the two variances averaged."""
         return self.difference / self.spread if self.spread else math.nan
@@ -52,6 +56,34 @@ class Estimate:
         if self.error == 0 and not math.isnan(excess):
             return float(excess <= ROUNDING)
         return float(special.stdtr(self.df, -excess / (self.error or math.nan)))
+
+
+@dataclass(frozen=True)
+class Ranked(Estimate):
+    """A difference of medians, with the p-value of a test by ranks and no interval."""
+
+    p_ranks: float = math.nan
+    lean: float = 0.0  # above 0 where a ranks higher, even if the medians are equal
+
+    @property
+    def p(self) -> float:
+        return self.p_ranks
+
+    @property
+    def direction(self) -> float:
+        return self.lean
+
+
+def by_ranks(a: Sequence[float], b: Sequence[float]) -> Ranked:
+    """Mann and Whitney's test. A value that was never reached is infinite, and ranks last."""
+    from scipy.stats import mannwhitneyu  # slow to import
+
+    with np.errstate(invalid="ignore"):
+        difference = float(np.median(a) - np.median(b))
+    if min(len(a), len(b)) < 2:
+        return Ranked(difference)
+    u, p = mannwhitneyu(a, b)
+    return Ranked(difference, p_ranks=1.0 if math.isnan(p) else p, lean=u - len(a) * len(b) / 2)
 
 
 def mean(values: Sequence[float]) -> float:

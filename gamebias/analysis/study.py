@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from gamebias.analysis import cautions, comparisons, expressivity, statistics
@@ -62,8 +63,9 @@ class Study:
 
     @cached_property
     def targets(self) -> list[Measure]:
-        """The transfers that some run has finished."""
-        done = {key for c in self.conditions for r in c.finished for key in r.curves}
+        """The transfers that some run has finished, and scored on held-out items."""
+        scored = [c for c in self.conditions if c.has_test_split]
+        done = {key for c in scored for r in c.finished for key in r.curves}
         return [m for m in self.measures.values() if m.is_transfer and m.key in done]
 
     @property
@@ -131,7 +133,8 @@ class Study:
     def runs(self) -> pd.DataFrame:
         """runs.csv: one row for each run that has finished training."""
         settings = [key for key in self.varying if key not in ("game", "language")]
-        has_given = any(c.kind != "trained" for c in self.conditions)
+        has_given = any("language" in c.settings for c in self.conditions)
+        has_stops = any(None in r.stopped for c in self.conditions for r in c.finished)
         has_copies = any(c.repeats for c in self.conditions)
         rows = []
         for condition in self.conditions:
@@ -144,6 +147,8 @@ class Study:
                 row |= {name: measure.of(result) for name, measure in self.measures.items()}
                 score = result.score(None)
                 row |= {"score": score and score.name, "candidates": score and score.candidates}
+                if has_stops and (training := result.record.training):
+                    row["stopped_at"] = training.last_epoch if None in result.stopped else None
                 if has_copies:
                     row["repeats"] = result.repeats
                 row |= {key: own.get(key) for key in settings}
@@ -152,16 +157,22 @@ class Study:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """Each condition's mean of each measure, with its sd and interval over the units."""
+        """Each condition's mean of each measure, with its sd and interval over the units.
+
+        Where some units are `censored`, there is only a `median`, which may be infinite.
+        """
         rows = []
         for condition in self.conditions:
             for name, measure in self.measures.items():
-                if values := list(condition.sample(measure).values()):
-                    e = statistics.one_sample(values)
-                    numbers = (e.difference, e.spread, *e.interval(self.choices.level))
+                if sample := condition.sample(measure):
+                    never = condition.censored(measure) if measure.is_censored else set()
+                    values = [math.inf if unit in never else v for unit, v in sample.items()]
+                    e = statistics.one_sample([] if never else values)
+                    spread = (e.spread, *e.interval(self.choices.level))
+                    numbers = (e.difference, *spread, float(np.median(values)), len(never))
                     rows.append([condition.name, name, len(values), condition.unit, *numbers])
         columns = ["condition", "measure", "n", "unit", "mean", "sd", "ci_low", "ci_high"]
-        return pd.DataFrame(rows, columns=columns)
+        return pd.DataFrame(rows, columns=[*columns, "median", "censored"])
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
@@ -179,9 +190,10 @@ class Study:
 
     def curves(self, transfer: str | None = None) -> pd.DataFrame:
         """Every evaluation of training, or of a transfer such as "transfer_referential"."""
-        keys = {None: None} | {target.name: target.key for target in self.targets}
+        transfers = [m for m in self.measures.values() if m.key and m.column == "test_score"]
+        keys = {None: None} | {target.name: target.key for target in transfers}
         if transfer not in keys:
-            names = listed([target.name for target in self.targets]) or "none"
+            names = listed([target.name for target in transfers]) or "none"
             raise GamebiasError(f"There is no transfer '{transfer}'. This study has {names}.")
         curves = {
             (c.name, r.record.seed, str(r.run)): r.curves[keys[transfer]]

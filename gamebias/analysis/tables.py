@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from gamebias.analysis.conditions import shown
-from gamebias.analysis.measures import OF_OWN_GAME, Measure
+from gamebias.analysis.measures import OF_LEARNING, OF_OWN_GAME, Measure
 from gamebias.analysis.statistics import mean
 from gamebias.analysis.study import Study
 from gamebias.analysis.wording import (
@@ -45,6 +45,8 @@ def tables(study: Study) -> dict[str, Table]:
         "summary": summary(study, study.main_measures),
         "measures": summary(study, [m for m in others if m.is_of_language]),
         "details": summary(study, [m for m in others if _is_detail(m)]),
+        "learning": summary(study, [m for m in others if _is_of_learning(m)]),
+        "earlier": summary(study, [m for m in others if m.at and m.column == "test_score"]),
         "scores": _scores(study),
         "comparisons": comparisons(study, tests[~is_exploratory]),
         "exploratory": comparisons(study, tests[is_exploratory]),
@@ -75,6 +77,8 @@ def summary(study: Study, measures: list[Measure]) -> Table:
                 row[measure.label] += f" (n={cell['n']})"
         rows.append(row)
     caption = "Mean ± standard deviation of n seeds, or n imported languages."
+    if any(measure.is_censored for measure in measures):
+        caption += " Epochs to a threshold are medians, with the seeds that never reached it."
     if any("(n=" in cell for row in rows for cell in list(row.values())[2:]):
         caption += " A cell gives its own n where some of them have no value."
     return Table(caption, data, pd.DataFrame(rows))
@@ -122,18 +126,23 @@ def own_game(study: Study) -> Table:
             "condition": c.name,
             "own game": c.scores(None)[0].name,
             "training": number(mean(list(c.sample(trained).values())) if trained else math.nan),
-            "held out": _mean_and_sd(cells[c.name]),
+            "held out": _mean_and_sd(cells[c.name]) if c.name in cells else MISSING,
             "no message": number(c.score_level(None, "baseline")),
         }
         for c in study.conditions
-        if c.name in cells and c.scores(None)
+        if c.scores(None)
     ]
     return Table("Mean scores on the agents' own game.", data, pd.DataFrame(rows))
 
 
 def _is_detail(measure: Measure) -> bool:
     """A held-out score that one's own game adds, which the table of scores has no column for."""
-    return measure.column.startswith("test_") and measure.column not in OF_OWN_GAME
+    is_own = measure.column not in OF_OWN_GAME and not measure.at
+    return measure.column.startswith("test_") and is_own
+
+
+def _is_of_learning(measure: Measure) -> bool:
+    return measure.column in OF_LEARNING.keys() - {"acquired"} and not measure.at
 
 
 def _difference(row: dict) -> str:
@@ -142,6 +151,9 @@ def _difference(row: dict) -> str:
 
 
 def _mean_and_sd(cell: dict) -> str:
+    if cell["measure"].startswith("acquisition_speed"):
+        median = "never" if math.isinf(cell["median"]) else f"{cell['median']:,g}"
+        return median + (f" ({cell['censored']} never)" if cell["censored"] else "")
     places = 1 if cell["measure"] == "distinct_messages" else 3
     centre, sd = (number(cell[key], places=places) for key in ("mean", "sd"))
     return centre if cell["n"] == 1 else f"{centre} ± {sd}"
@@ -152,7 +164,7 @@ def _scores(study: Study) -> Table:
     rows = []
     for condition in study.conditions:
         for measure in (study.measures["test_score"], *study.targets):
-            if not (scores := condition.scores(measure.key)):
+            if not (scores := condition.scores(measure.key)) or not condition.has_test_split:
                 continue
             accuracy = "test_attribute_accuracy"
             accuracy = f"attribute_accuracy_{measure.name}" if measure.key else accuracy

@@ -27,14 +27,14 @@ def decide(estimates: Sequence[Estimate], margins: Sequence[float], alpha: float
 
     The corrected intervals are Bonferroni's: all cover the truth with a chance of 1 − alpha.
     """
-    tests = max(1, sum(not math.isnan(estimate.error) for estimate in estimates))
+    tests = max(1, sum(not math.isnan(estimate.p) for estimate in estimates))
     differs = holm([estimate.p for estimate in estimates])
     sides = [(e.p_above(-m), e.p_below(m)) for e, m in zip(estimates, margins, strict=True)]
     bounds = holm_at_margins(np.array(sides).reshape(-1, 2))
     decisions = []
     for estimate, p, (p_a, p_b) in zip(estimates, differs.tolist(), bounds.tolist(), strict=True):
         p_equivalent = max(p_a, p_b)
-        word = verdict(estimate.difference, p, p_equivalent, alpha)
+        word = verdict(estimate.direction, p, p_equivalent, alpha)
         low, high = estimate.interval(1 - alpha / tests)
         decisions.append(Decision(word, p, p_equivalent, p_a, p_b, low, high))
     return decisions

@@ -9,6 +9,8 @@ MISSING = "n/a"
 def number(value: float, *, signed: bool = False, places: int = 3) -> str:
     if math.isnan(value):
         return MISSING
+    if math.isinf(value):
+        return "never" if not signed else "+∞" if value > 0 else "−∞"
     return f"{value:{'+' if signed else ''}z.{places}f}".replace("-", "−")
 
 

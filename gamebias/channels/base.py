@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import torch
 from pydantic import Field
@@ -23,7 +23,15 @@ class Message(NamedTuple):
     logits: Sequence[Tensor]  # each (batch, vocabulary), what the symbols were drawn from
 
 
+class Outcome(NamedTuple):
+    objective: Tensor  # (batch,) what to differentiate
+    loss: Tensor  # (batch,) the game's
+    memory: Any = None  # for `Channel.remember`
+
+
 class Channel(nn.Module, ABC):
+    needs_choices = False  # whether it calls `loss_of.with_reward`, which needs a right answer
+
     def __init__(
         self,
         *,
@@ -55,6 +63,16 @@ class Channel(nn.Module, ABC):
         `heard` is the listener's state after each delivered symbol, and `items` are the examples'
         rows in the dataset.
         """
+
+    def outcome(
+        self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
+    ) -> Outcome:
+        """What the loop calls. A channel that keeps state can leave changing it to `remember`, so
+        that its step is a pure function."""
+        return Outcome(*self.objective(message, heard, loss_of, items))
+
+    def remember(self, memory: Any, items: Tensor) -> None:
+        """Called after a step in which the sender learned."""
 
     def prepare(self, items: int) -> None:
         """Called once, before training, with the size of the dataset."""
@@ -100,10 +118,15 @@ class Channel(nn.Module, ABC):
 
 
 def one_hot(choices: Tensor, like: Tensor) -> Tensor:
-    return torch.zeros_like(like).scatter_(1, choices[:, None], 1)
+    return (choices[:, None] == torch.arange(like.shape[1], device=like.device)).to(like.dtype)
 
 
 def gumbel_noise(like: Tensor) -> Tensor:
     """From the same uniform draws, with the same clamp, as torch's RelaxedOneHotCategorical."""
     tiny = torch.finfo(like.dtype).eps
-    return torch.rand_like(like).clamp_(tiny, 1 - tiny).log_().neg_().log_().neg_()
+    return torch.rand_like(like).clamp(tiny, 1 - tiny).log_().neg_().log_().neg_()
+
+
+def hard_sample(logits: Tensor) -> Tensor:
+    """A one-hot draw from each row's softmax."""
+    return one_hot((logits.detach() + gumbel_noise(logits)).argmax(1), logits)

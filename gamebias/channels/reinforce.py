@@ -1,55 +1,115 @@
 """Sampled hard symbols, with the sender trained by REINFORCE (Williams 1992)."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
-from gamebias.channels.base import Channel, LossOf, Message, gumbel_noise, one_hot
+from gamebias.channels.base import Channel, LossOf, Message, Outcome, hard_sample
+from gamebias.errors import GamebiasError
 from gamebias.options import NonNegative
 
 BASELINE_RATE = 0.2
+ENTROPY_BONUS = 0.2
 
 
 class Reinforce(Channel):
-    """An example's baseline is its item's running mean cost, moved by how far the others in its
-    batch are from theirs. Neither depends on its own message, so the gradient has no bias.
+    """The `reward` is minus the game's `loss`, or 1 for a `success` and otherwise 0.
+
+    An example's `baseline` is the mean of the others in its `batch`, or its `item`'s running mean
+    moved by how far those others are from theirs. Neither depends on its own message, so the
+    gradient has no bias.
 
     `entropy_bonus` is in standard deviations of the batch's advantages, so that one value suits
-    games whose losses differ in scale.
+    games whose losses differ in scale. `entropy_weight` takes its place with an absolute weight,
+    on the entropy summed over `all` symbols or on that of the `last`.
     """
 
     usual_cost: Tensor  # (items,)
 
-    def __init__(self, *, entropy_bonus: NonNegative = 0.2, **options: Any) -> None:
+    def __init__(
+        self,
+        *,
+        reward: Literal["loss", "success"] = "loss",
+        baseline: Literal["item", "batch", "none"] = "item",
+        entropy_bonus: NonNegative = ENTROPY_BONUS,
+        entropy_weight: NonNegative | None = None,
+        entropy_of: Literal["all", "last"] = "all",
+        **options: Any,
+    ) -> None:
         super().__init__(**options)
-        self.entropy_bonus = entropy_bonus
+        if entropy_weight is not None and entropy_bonus not in (0, ENTROPY_BONUS):
+            raise GamebiasError("Set channel.entropy_bonus or channel.entropy_weight, not both.")
+        if entropy_weight is None and entropy_of != "all":
+            raise GamebiasError("channel.entropy_of has no effect without channel.entropy_weight.")
+        self.needs_choices, self.baseline = reward == "success", baseline
+        self.entropy_bonus, self.entropy_weight = entropy_bonus, entropy_weight
+        self.entropy_of = entropy_of
 
     def prepare(self, items: int) -> None:
         self.register_buffer("usual_cost", torch.zeros(items))
 
     def sample(self, logits: Tensor) -> Tensor:
-        return one_hot((logits.detach() + gumbel_noise(logits)).argmax(1), logits)
+        return hard_sample(logits)
 
     def objective(
         self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
     ) -> tuple[Tensor, Tensor]:
+        objective, loss, surprise = self._outcome(message, heard, loss_of, items)
+        self.remember(surprise, items)
+        return objective, loss
+
+    def outcome(
+        self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
+    ) -> Outcome:
+        has_own_objective = type(self).objective is not Reinforce.objective
+        outcome = super().outcome if has_own_objective else self._outcome
+        return outcome(message, heard, loss_of, items)
+
+    def remember(self, memory: Tensor | None, items: Tensor) -> None:
+        """An item that is in the batch several times moves once, by its mean surprise."""
+        if memory is not None:
+            counts = torch.zeros_like(self.usual_cost).index_add_(0, items, torch.ones_like(memory))
+            self.usual_cost.index_add_(0, items, memory / counts[items], alpha=BASELINE_RATE)
+
+    def _outcome(
+        self, message: Message, heard: Sequence[Tensor], loss_of: Any, items: Tensor
+    ) -> Outcome:
         symbols = torch.stack(list(message.symbols))  # (steps, batch, vocabulary)
         if self.eos:
             endings = self.endings(message.symbols)
             ends = torch.stack(endings)
-            loss = loss_of((ends[:, :, None] * torch.stack(list(heard))).sum(0))
-            cost = loss.detach() + self.cost_of_length(endings)
+            state = (ends[:, :, None] * torch.stack(list(heard))).sum(0)
             spoken = (1 - ends.cumsum(0) + ends)[:-1]  # the steps up to and with the end symbol
         else:
-            loss = loss_of(heard[-1])
-            cost, spoken = loss.detach(), torch.ones_like(symbols[:, :, 0])
+            state, spoken = heard[-1], torch.ones_like(symbols[:, :, 0])
+        if self.needs_choices:
+            loss, reward = loss_of.with_reward(state)
+            cost = -reward
+        else:
+            loss = loss_of(state)
+            cost = loss.detach()
+        if self.eos:
+            cost = cost + self.cost_of_length(endings)
+
+        surprise = cost - self.usual_cost[items] if self.baseline == "item" else None
+        excess = cost if surprise is None else surprise
+        if self.baseline != "none":
+            excess = excess - mean_of_others(excess)
         log_p = torch.stack(list(message.logits)).log_softmax(2)
         log_likelihood = ((symbols * log_p).sum(2) * spoken).sum(0)
-        entropy = (-(log_p.exp() * log_p).sum(2) * spoken).sum(0) / spoken.sum(0)
-        surprise = cost - self.usual_cost[items]
-        self.usual_cost.index_add_(0, items, surprise, alpha=BASELINE_RATE)
-        excess = surprise - (surprise.sum() - surprise) / max(len(cost) - 1, 1)
-        bonus = self.entropy_bonus * excess.std(correction=0) * entropy
-        return loss + excess * log_likelihood - bonus, loss
+        bonus = self._bonus(-(log_p.exp() * log_p).sum(2), spoken, excess)
+        return Outcome(loss + excess * log_likelihood - bonus, loss, surprise)
+
+    def _bonus(self, entropies: Tensor, spoken: Tensor, excess: Tensor) -> Tensor:
+        if self.entropy_weight is None:
+            mean = (entropies * spoken).sum(0) / spoken.sum(0)
+            return self.entropy_bonus * excess.std(correction=0) * mean
+        if self.entropy_of == "last":
+            spoken = spoken - torch.cat([spoken[1:], torch.zeros_like(spoken[:1])])
+        return self.entropy_weight * (entropies * spoken).sum(0)
+
+
+def mean_of_others(values: Tensor) -> Tensor:
+    return (values.sum() - values) / max(len(values) - 1, 1)

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from gamebias.cli.study import Once, add_study_flags, complete_study
-from gamebias.config import GROUPS
+from gamebias.config import ALL_GROUPS
 from gamebias.errors import GamebiasError
 from gamebias.sweep.compose import CONF, composer
 from gamebias.sweep.show import ask_hydra, completion, config_text
@@ -57,7 +57,7 @@ def _check_flags(args: argparse.Namespace) -> None:
 def _parser() -> argparse.ArgumentParser:
     groups = [
         f"  {group + '=':12}{', '.join(sorted(p.stem for p in (CONF / group).glob('*.yaml')))}"
-        for group in (*GROUPS, "seeds", "experiment")
+        for group in (*ALL_GROUPS, "seeds", "experiment")
     ]
     parser = argparse.ArgumentParser(
         prog="gamebias launch",

@@ -73,12 +73,13 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_of(args: argparse.Namespace) -> Reading:
-    settings = {field.name: getattr(args, field.name) for field in fields(Reading)}
+    settings: dict[str, Any] = {field.name: getattr(args, field.name) for field in fields(Reading)}
     periods: dict[str, float] = {}
     for name, period in args.circular:
         if periods.setdefault(name, period) != period:
             raise GamebiasError(f"--circular gives '{name}' two periods. Give one of them.")
-    return Reading(**settings | {"circular": periods})
+    settings["circular"] = periods
+    return Reading(**settings)
 
 
 def read_languages(path: Path, args: argparse.Namespace) -> dict[str, Language]:

@@ -99,8 +99,12 @@ def _print_study(console: Console, study: Study) -> None:
     if not (own_game := tables.own_game(study)).text.empty:
         _print_table(console, own_game, list(own_game.text))
     captions = []
-    for start in range(0, len(study.main_measures), MAX_MEASURES):
-        means = tables.summary(study, study.main_measures[start : start + MAX_MEASURES])
+    of_learning = [m for m in study.measures.values() if m.is_censored and not m.at]
+    if not study.targets:  # as with split=none
+        of_learning += [m for m in study.measures.values() if m.column == "ease_of_teaching"]
+    measures = [*study.main_measures, *of_learning]
+    for start in range(0, len(measures), MAX_MEASURES):
+        means = tables.summary(study, measures[start : start + MAX_MEASURES])
         _print_table(console, means, list(means.text))
         captions.append(means.caption)
     _say(console, max(captions, key=len))

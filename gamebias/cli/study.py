@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -48,17 +49,18 @@ def complete_study(
     # These import torch, which --help and a mistyped key should not wait for.
     from gamebias.sweep.execute import Outcome, execute
     from gamebias.sweep.launcher import Launcher
-    from gamebias.sweep.plan import Job, plan, register
+    from gamebias.sweep.plan import plan, register
     from gamebias.sweep.summary import describe_plan, run_labels
 
     launcher, study = Launcher(composer), configs[0].study_dir
     jobs = plan(configs, local=launcher.is_local)
     if finalise and not args.dry_run:
-        jobs = [Job(config, job.run) for config, job in zip(finalise(), jobs, strict=True)]
+        jobs = [replace(job, config=config) for config, job in zip(finalise(), jobs, strict=True)]
     todo = [job for job in jobs if job.missing()]
     runs = f"{len(jobs):,} run{'s' * (len(jobs) != 1)}"
     print(f"{study}: {runs}, {len(jobs) - len(todo):,} already done.", flush=True)
     trained = [(job, record.training) for job in todo if (record := job.run.sound_record())]
+    trained = [(job, done) for job, done in trained if done and not done.stopped]
     if longer := [job for job, done in trained if done and done.epochs < job.config.epochs]:
         print(f"{len(longer):,} of them will train for longer, and then replace their transfers.")
     if args.dry_run:

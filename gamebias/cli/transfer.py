@@ -14,7 +14,7 @@ from gamebias.sweep.compose import composer
 from gamebias.sweep.languages import Entry, align, check_groups, configs_for
 
 # These describe how a language is made, or data that the files already hold.
-NOT_FOR_FILES = (*TRAINING_ONLY, "dataset", "experiment", "condition")
+NOT_FOR_FILES = (*TRAINING_ONLY, "language", "teach", "dataset", "experiment", "condition")
 
 
 def main(argv: Sequence[str]) -> int:

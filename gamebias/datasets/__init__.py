@@ -4,6 +4,8 @@ from functools import lru_cache
 
 from gamebias.config import Part, RunConfig
 from gamebias.dataset import Dataset
+from gamebias.datasets import splits
+from gamebias.datasets.frequencies import with_frequencies
 from gamebias.errors import GamebiasError
 from gamebias.seeds import stream
 
@@ -13,12 +15,12 @@ def load_dataset(config: RunConfig) -> Dataset:
     whole = _build(config.dataset)
     dataset = whole.split(config.split.build(whole, stream(config.seed, "split")))
     for name, items in (("training", dataset.train), ("test", dataset.test)):
-        if not len(items):
+        if not len(items) and (name == "training" or config.split.factory is not splits.none):
             raise GamebiasError(
                 f"The {name} split of these {len(dataset)} items is empty. "
                 "Enlarge the dataset, or change split.test_fraction."
             )
-    return dataset
+    return with_frequencies(dataset, config.train.frequencies) if config.trains else dataset
 
 
 def forget_datasets() -> None:

@@ -1,5 +1,6 @@
 """Any table of categorical attributes, with a column of image paths or without."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -48,4 +49,5 @@ def table(
     if len(meanings.drop_duplicates()) < 2:
         raise source.error("every row has the same meaning, so there is nothing to talk about.")
     inputs = load_images(source, path.parent, found.cells[pictures[0]], size) if pictures else None
-    return Dataset.from_meanings(meanings, inputs)
+    others = found.cells.drop(columns=names).reset_index(drop=True)
+    return replace(Dataset.from_meanings(meanings, inputs), others=others)

@@ -1,7 +1,7 @@
 """What the training loop needs from a game."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from torch import Tensor, nn
@@ -26,6 +26,11 @@ class Game(nn.Module, ABC):
     """The listener's head. Made as `Game(dataset, hidden_size, **options)`.
 
     `heard` is the listener's (batch, hidden_size) state at the end of each message.
+
+    A game with a right answer may add a method `choices(heard, dealt)`, which gives the logits
+    (batch, options) and the target (batch,). With several questions they are (batch, questions,
+    options) and (batch, questions), and an answer is right only if all are. An option that is not
+    on offer has the logit −inf.
     """
 
     score_name = "accuracy"
@@ -47,9 +52,21 @@ class Game(nn.Module, ABC):
     def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
         """A score for each item of a whole split. Higher is better."""
 
+    @property
+    def has_choices(self) -> bool:
+        return callable(getattr(type(self), "choices", None))
+
+    @property
+    def has_exact_match(self) -> bool:
+        """Whether `details` gives the share of items on which every answer is right."""
+        return self.has_choices and type(self).deal is Game.deal
+
     def details(self, heard: Tensor, split: Batch) -> dict[str, Tensor]:
         """Other scores for each item, which become columns beside the main one."""
-        return {}
+        if not self.has_exact_match:
+            return {}
+        logits, target = cast(Any, self).choices(heard, split)
+        return {"exact_match": (logits.argmax(-1) == target).view(len(split), -1).all(1).float()}
 
     def baseline(self, split: Batch) -> float | None:
         """The score of a listener that ignores the message."""

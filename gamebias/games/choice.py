@@ -1,5 +1,7 @@
 """What games of picking the target among candidates share: the head, and exact scoring."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 import torch
@@ -14,19 +16,24 @@ from gamebias.layers.dense import Linear
 
 BLOCK = 512  # targets ranked at a time
 
+Pool = Literal["split", "all"]
+
 
 class Choice(Game):
     """The listener scores a candidate by a dot product of the message with its own encoding."""
 
     scored_candidates: int
 
-    def __init__(self, dataset: Dataset, hidden_size: int, layers: int) -> None:
+    def __init__(
+        self, dataset: Dataset, hidden_size: int, layers: int, pool: Pool = "split"
+    ) -> None:
         super().__init__()
         self.meaning_ids = dataset.meaning_ids
         self.encoder = encoder_for(dataset, hidden_size, layers)
         self.query = Linear(hidden_size, hidden_size, bias=False)
-        splits = (scored_items(dataset, split) for split in (dataset.train, dataset.test))
-        self.most_scored = min(self.most_candidates(items) for items in splits)
+        self.score_pool = scored_items(dataset, np.arange(len(dataset))) if pool == "all" else None
+        splits = (scored_items(dataset, split) for split in dataset.splits.values())
+        self.most_scored = min(self.most_candidates(self._pool(items)) for items in splits)
         if self.most_scored < 2:
             raise GamebiasError(
                 "Choosing among candidates needs at least 2 distinct meanings in each split. "
@@ -37,23 +44,31 @@ class Choice(Game):
         """A target and every item that is not a copy of it, for the most copied target."""
         return int(len(items) - np.bincount(self.meaning_ids[items]).max() + 1)
 
+    def _pool(self, items: np.ndarray) -> np.ndarray:
+        """A scored round's candidates, with these items first."""
+        if self.score_pool is None:
+            return items
+        return np.concatenate([items, np.setdiff1d(self.score_pool, items)])
+
     def score_among(self, asked: int | None, trained: int) -> None:
         if asked is not None and asked > self.most_scored:
             raise GamebiasError(
-                f"game.score_candidates={asked}, but the smaller split offers only "
+                f"game.score_candidates={asked}, but "
+                f"{'the smaller split' if self.score_pool is None else 'the dataset'} offers only "
                 f"{self.most_scored}. Lower it, or enlarge the dataset."
             )
         self.scored_candidates = asked or min(trained, self.most_scored)
 
     def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
-        """The exact accuracy over uniform distractors from this split, from the target's rank."""
-        queries, candidates = self.query(heard), self.encoder(split.inputs)
-        ids = on_device(self.meaning_ids[split.items], split.device)
+        """The exact accuracy over uniform distractors from the pool, from the target's rank."""
+        pool = split if self.score_pool is None else split.of(self._pool(split.items))
+        queries, candidates = self.query(heard), self.encoder(pool.inputs)
+        ids = on_device(self.meaning_ids[pool.items], split.device)
         counts = []
         for start in range(0, len(split), BLOCK):
             scores = queries[start : start + BLOCK] @ candidates.t()
             target = scores.diagonal(start)[:, None]
-            other = ids[start : start + BLOCK, None] != ids
+            other = ids[start : start + len(scores), None] != ids
             kinds = (other & (scores < target), other & (scores == target), other)
             counts.append(torch.stack([kind.sum(1) for kind in kinds]))
         beaten, tied, others = torch.cat(counts, dim=1).cpu().numpy()
@@ -68,7 +83,8 @@ class Choice(Game):
         cells = pd.DataFrame({"message": messages, "meaning": ids}).value_counts().reset_index()
         count = cells["count"].to_numpy()
         ahead = cells.groupby("message")["count"].cumsum().to_numpy() - count
-        others = len(ids) - np.bincount(ids)[cells["meaning"]]
+        pool = self.meaning_ids[self._pool(split.items)]
+        others = len(pool) - np.bincount(pool)[cells["meaning"]]
         chance = win_chance(others - ahead, 0 * ahead, others, self.scored_candidates - 1)
         return float(np.average(chance, weights=count))
 

@@ -52,6 +52,12 @@ class Classification(Game):
         right = [logits.argmax(1) == truth for logits, truth in self._answers(heard, split)]
         return torch.stack(right).float().mean(0)
 
+    def choices(self, heard: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        blocks, truths = zip(*self._answers(heard, batch), strict=True)
+        most = max(self.sizes)
+        padded = [nn.functional.pad(b, (0, most - b.shape[1]), value=-torch.inf) for b in blocks]
+        return torch.stack(padded, dim=1), torch.stack(truths, dim=1)
+
     def baseline(self, split: Batch) -> float:
         """Always name each attribute's commonest value over all items, or one of several such."""
         shares = []

@@ -9,7 +9,7 @@ from torch import Tensor
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch
-from gamebias.games.choice import Choice
+from gamebias.games.choice import Choice, Pool
 from gamebias.layers.batch import on_device
 from gamebias.options import Depth, Several
 
@@ -30,9 +30,10 @@ class Contrastive(Choice):
         *,
         candidates: Several | None = None,
         score_candidates: Several | None = None,
+        score_pool: Pool = "split",
         layers: Depth = 3,
     ) -> None:
-        super().__init__(dataset, hidden_size, layers)
+        super().__init__(dataset, hidden_size, layers, score_pool)
         self.asked, self.asked_scored, self.items = candidates, score_candidates, len(dataset.train)
 
     def prepare(self, batch_size: int, rng: np.random.Generator) -> None:
@@ -52,5 +53,10 @@ class Contrastive(Choice):
         return Context(self.encoder(batch.inputs), on_device(absent, batch.device))
 
     def loss(self, heard: Tensor, context: Context) -> Tensor:
-        scores = (self.query(heard) @ context.encoded.t()).masked_fill(context.absent, -torch.inf)
-        return -scores.log_softmax(1).diagonal()
+        return -self._scores(heard, context).log_softmax(1).diagonal()
+
+    def choices(self, heard: Tensor, context: Context) -> tuple[Tensor, Tensor]:
+        return self._scores(heard, context), torch.arange(len(heard), device=heard.device)
+
+    def _scores(self, heard: Tensor, context: Context) -> Tensor:
+        return (self.query(heard) @ context.encoded.t()).masked_fill(context.absent, -torch.inf)

@@ -31,12 +31,17 @@ class Reconstruction(Game):
     def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
         return 1 - self.loss(heard, split)
 
+    @property
+    def has_exact_match(self) -> bool:
+        return self.dataset.is_one_hot
+
     def details(self, heard: Tensor, split: Batch) -> dict[str, Tensor]:
         if not self.dataset.is_one_hot:
             return {}
         blocks = self.decoder(heard).split(self.dataset.sizes, dim=1)
         guesses = torch.stack([block.argmax(1) for block in blocks], dim=1)
-        return {"attribute_accuracy": (guesses == split.meanings).float().mean(1)}
+        right = guesses == split.meanings
+        return {"attribute_accuracy": right.float().mean(1), "exact_match": right.all(1).float()}
 
     def baseline(self, split: Batch) -> float:
         """Always answer the mean of all items, which on the paper's data scores 31/36."""

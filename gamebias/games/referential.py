@@ -8,7 +8,7 @@ from torch import Tensor
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch
-from gamebias.games.choice import Choice
+from gamebias.games.choice import Choice, Pool
 from gamebias.games.nearest import Nearest
 from gamebias.layers.batch import on_device
 from gamebias.options import Depth, Several
@@ -35,11 +35,12 @@ class Referential(Choice):
         *,
         candidates: Several = 2,
         score_candidates: Several | None = None,
+        score_pool: Pool = "split",
         distractors: Literal["random", "hard"] = "random",
         redraw: bool = True,
         layers: Depth = 3,
     ) -> None:
-        super().__init__(dataset, hidden_size, layers)
+        super().__init__(dataset, hidden_size, layers, score_pool)
         items, most = len(dataset.train), self.most_candidates(dataset.train)
         if candidates > most:
             copies = f", of which identical rows leave {most} as candidates" if most < items else ""
@@ -54,6 +55,7 @@ class Referential(Choice):
             )
         self.score_among(score_candidates, candidates)
         self.count, self.redraw, self.codes = candidates - 1, redraw, dataset.codes
+        self.held_out = dataset.held_out
         # Sorted by meaning, so that a target's copies are one block to step over.
         self.pool = dataset.train[np.argsort(self.meaning_ids[dataset.train], kind="stable")]
         self.pool_ids = self.meaning_ids[self.pool]
@@ -67,15 +69,22 @@ class Referential(Choice):
                 self.fixed[items] = self.draw(items, rng)
 
     def deal(self, batch: Batch, rng: np.random.Generator) -> Lineup:
-        distractors = self.draw(batch.items, rng) if self.redraw else self.fixed[batch.items]
+        # A held-out target, which only a leaking lesson has, has no fixed distractors.
+        is_fixed = not self.redraw and not self.held_out[batch.items].any()
+        distractors = self.fixed[batch.items] if is_fixed else self.draw(batch.items, rng)
         candidates = np.column_stack([batch.items, distractors])
         distinct, slots = np.unique(candidates, return_inverse=True)
         encoded = self.encoder(batch.of(distinct).inputs)
         return Lineup(encoded, on_device(slots.reshape(candidates.shape), batch.device))
 
     def loss(self, heard: Tensor, lineup: Lineup) -> Tensor:
-        scores = (self.query(heard) @ lineup.encoded.t()).gather(1, lineup.slots)
-        return -scores.log_softmax(1)[:, 0]
+        return -self._scores(heard, lineup).log_softmax(1)[:, 0]
+
+    def choices(self, heard: Tensor, lineup: Lineup) -> tuple[Tensor, Tensor]:
+        return self._scores(heard, lineup), lineup.slots.new_zeros(len(heard))
+
+    def _scores(self, heard: Tensor, lineup: Lineup) -> Tensor:
+        return (self.query(heard) @ lineup.encoded.t()).gather(1, lineup.slots)
 
     def _draw_random(self, targets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         first = self.pool_ids.searchsorted(self.meaning_ids[targets])

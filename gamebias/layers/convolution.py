@@ -46,7 +46,7 @@ class ImageEncoder(nn.Module):
         for before, after in pairwise(widths):
             convolution = nn.Conv2d(before, after, 4, stride=2, padding=1)
             nn.init.kaiming_normal_(convolution.weight)
-            self.convolutions.extend([convolution, nn.ReLU(inplace=True)])
+            self.convolutions.extend([convolution, nn.ReLU()])
         features = widths[-1] * SMALLEST**2
         self.norm = nn.BatchNorm1d(features, affine=False)
         self.dense = MLP(features, hidden_size, hidden_size, max(layers - 2, 1))

@@ -127,7 +127,8 @@ def corpus_of(table: Table, reading: Reading) -> Corpus:
 def _from_run(table: Table) -> bool:
     item = item_column(table.cells)
     names = table.names[: table.names.index(item)] if item else table.names
-    return names[-2:] == ["split", "message"] and set(table.cells["split"]) <= {"train", "test"}
+    sides = {"train", "test", "validation"}
+    return names[-2:] == ["split", "message"] and set(table.cells["split"]) <= sides
 
 
 def _grouping(reading: Reading, columns: Sequence[str] = ()) -> list[str]:

@@ -1,7 +1,9 @@
 """A run's files, each checked as it is read."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -20,10 +22,24 @@ from gamebias.language import Language
 from gamebias.store import checkpoint, tables
 from gamebias.store.damage import DamagedError, reading
 from gamebias.store.locks import LOCK, locked
-from gamebias.store.record import Record, Repeats, Status, now, read_record, write_record
+from gamebias.store.record import RECORD, Record, Repeats, Status, now, read_record, write_record
 from gamebias.store.settings import read_settings
 
-RECORD, SETTINGS, METRICS, LANGUAGE = "run.json", "config.yaml", "metrics.csv", "language.csv"
+SETTINGS, METRICS, LANGUAGE = "config.yaml", "metrics.csv", "language.csv"
+CROSS_PLAY = "cross_play.csv"
+_HISTORY = re.compile(r"history/epoch-(\d+)\.csv")
+
+
+def language_name(epoch: int | None = None, sender: int | None = None) -> str:
+    """The final language, or an epoch's. `sender` is None for the first of those who played."""
+    if epoch is None:
+        return LANGUAGE if sender is None else f"senders/sender-{sender}.csv"
+    return f"history/epoch-{epoch:06}{'' if sender is None else f'-sender-{sender}'}.csv"
+
+
+def epochs_among(names: Iterable[str]) -> list[int]:
+    """Those whose language has a file of these."""
+    return sorted(int(found[1]) for name in names if (found := _HISTORY.fullmatch(name)))
 
 
 def curve_name(key: str | None) -> str:
@@ -45,6 +61,10 @@ class Folder:
 
     def __str__(self) -> str:
         return f"{self.path.parent.name}/{self.path.name}"
+
+    def relative(self, text: str) -> str:
+        """Without this folder's path, since a run's files do not say where it is kept."""
+        return text.replace(f"{self.path}{os.sep}", "")
 
     # Reading
 
@@ -82,20 +102,70 @@ class Folder:
         """metrics.csv, or a transfer's CSV: one row per evaluation."""
         return self._curve(self.record(), key)
 
-    def language(self, symbols: Sequence[str] | None = None) -> Language:
-        """The final language. Its rows are in no promised order: `language_on` gives one."""
-        table = self._language(self.record())
-        with reading(self.path / LANGUAGE):
+    def language(
+        self,
+        symbols: Sequence[str] | None = None,
+        *,
+        epoch: int | None = None,
+        sender: int | None = None,
+    ) -> Language:
+        """The final language or that of an epoch in `history`, and of a population's `sender`.
+
+        Its rows are in no promised order: `language_on` gives one.
+        """
+        record = self.record()
+        name = self._stored_name(record, epoch, sender)
+        table = self._language(record, name)
+        with reading(self.path / name):
             return Language.from_frame(table, symbols)
 
-    def language_on(self, dataset: Dataset) -> Language:
+    def language_on(self, dataset: Dataset, name: str = LANGUAGE) -> Language:
         """The final language, with a row for each of the dataset's items in turn."""
         record = self.record()
-        table, symbols = self._language(record), record.training and record.training.symbols
-        with reading(self.path / LANGUAGE):
+        table = self._language(record, name)
+        symbols = record.training.symbols if record.training else None
+        with reading(self.path / name):
             messages = [text.split() for text in tables.in_order_of(dataset, table)["message"]]
-        language = Language.from_messages(dataset.meanings, messages, dataset.held_out, symbols)
-        return language.on(dataset)
+        return Language.from_messages(dataset.meanings, messages, None, symbols).on(dataset)
+
+    def languages_on(self, dataset: Dataset, epoch: int | None = None) -> list[Language]:
+        """Every sender's, the first one's first."""
+        training, first = self.record().training, language_name(epoch)
+        prefix = "senders/" if epoch is None else first.removesuffix(".csv") + "-"
+        others = [
+            name for name in (training.digests if training else ()) if name.startswith(prefix)
+        ]
+        return [self.language_on(dataset, name) for name in (first, *others)]
+
+    def history(self) -> list[int]:
+        """The epochs whose languages are kept."""
+        training = self.record().training
+        return epochs_among(training.digests) if training else []
+
+    def cross_play(self) -> pd.DataFrame | None:
+        """A row for each final sender and listener, where there is more than one pair."""
+        training = self.record().training
+        if training is None or CROSS_PLAY not in training.digests:
+            return None
+        with reading(self.path / CROSS_PLAY):
+            table = tables.read_curve(self.path / CROSS_PLAY, training.digests[CROSS_PLAY])
+        table = table.astype({"sender": int, "listener": int, "partners": bool})
+        return table.sort_values(["sender", "listener"], ignore_index=True)
+
+    def weights(self) -> checkpoint.State:
+        """The checkpoint behind language.csv."""
+        training = self.record().training
+        if training is None:
+            raise GamebiasError(f"{self.path} has not finished training. Launch it again.")
+        if not training.epochs:
+            raise GamebiasError(f"{self.path} is of a given language, so it trained no agents.")
+        state = self.checkpoint()
+        if state is None or int(state["epoch"]) != training.last_epoch or "midway" in state:
+            raise GamebiasError(
+                f"{self.path} has not kept its final weights. To keep them, train with "
+                "checkpoint.keep=true, in a new study=NAME: a seed gives the same agents again."
+            )
+        return state
 
     def samples(self, key: str | None = None) -> Path | None:
         """A PNG of held-out images above their reconstructions, where the game makes any."""
@@ -118,6 +188,7 @@ class Folder:
             return None
         copies = record.data.copies
         if copies is None:  # format 1, where only the language can tell
+            copies = 1  # until it shows otherwise
             with suppress(GamebiasError):
                 table = self._language(record)
                 # Pictures with one meaning can be copies only if they have one message too.
@@ -147,18 +218,42 @@ class Folder:
                 tables.check_epochs(curve, settings["epochs"], settings["eval_every"])
             return curve
 
-    def _language(self, record: Record) -> pd.DataFrame:
-        path, training, data = self.path / LANGUAGE, record.training, record.data
+    def _stored_name(self, record: Record, epoch: int | None, sender: int | None) -> str:
+        training = record.training
+        first = training.senders[0] if training and training.senders else None
+        name = language_name(epoch, None if sender == first else sender)
+        if name != LANGUAGE and not (training and name in training.digests):
+            raise GamebiasError(
+                f"{self.path} has no {name}. Its history() and record().training.senders say "
+                "what is kept, and train.snapshot_every keeps more."
+            )
+        return name
+
+    def _language(self, record: Record, name: str = LANGUAGE) -> pd.DataFrame:
+        path, training, data = self.path / name, record.training, record.data
         with reading(path):
-            table = tables.read_language(path, training and training.digests.get(LANGUAGE))
+            table = tables.read_language(path, training.digests.get(name) if training else None)
             if training and not training.digests:
                 tables.check_language(table, data.train, data.test, training.symbols)
             return table
 
     def _training_faults(self, record: Record) -> list[str]:
-        digest = record.training and record.training.digests.get(LANGUAGE)
-        of_language = self._table_fault(LANGUAGE, digest, partial(self._language, record))
-        return [fault for fault in (self._curve_fault(record, None), of_language) if fault]
+        digests = record.training.digests if record.training else {}
+        faults = [self._curve_fault(record, None)]
+        for name in dict.fromkeys([LANGUAGE, *digests]):
+            read = self.cross_play if name == CROSS_PLAY else partial(self._language, record, name)
+            if name != METRICS:
+                faults.append(self._table_fault(name, digests.get(name), read))
+        return [fault for fault in faults if fault]
+
+    def has_languages(self, digests: Mapping[str, str]) -> bool:
+        """Whether these files still hold what was written."""
+        with suppress(OSError, ValueError):
+            for name, digest in digests.items():
+                if not tables.is_as_written(self.path / name, digest):
+                    tables.read_language(self.path / name, digest)
+            return True
+        return False
 
     def _curve_fault(self, record: Record, key: str | None) -> str | None:
         digest = self._digest(record, key)
@@ -189,14 +284,14 @@ class Folder:
     def save_record(self, record: Record) -> None:
         write_record(self.path / RECORD, record)
 
-    def save_curve(self, rows: tables.Rows, key: str | None = None) -> str:
+    def save_curve(self, rows: tables.Rows | pd.DataFrame, key: str | None = None) -> str:
         """Returns the digest, which belongs in the record."""
         write_text(self.path / curve_name(key), text := tables.curve_text(rows))
         return tables.digest_of(text)
 
-    def save_language(self, language: Language) -> str:
+    def save_language(self, language: Language, name: str = LANGUAGE) -> str:
         """Returns the digest, which belongs in the record."""
-        write_text(self.path / LANGUAGE, text := tables.language_text(language))
+        write_text(self.path / name, text := tables.language_text(language))
         return tables.digest_of(text)
 
     def save_samples(self, picture: np.ndarray, key: str | None = None) -> None:

@@ -11,14 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gamebias.config import Part, RunConfig, with_later_settings
+from gamebias.config import GROUPS, LATER, Part, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
-from gamebias.store.record import Data, Record
+from gamebias.store.record import RECORD, Data, Record, read_record
 from gamebias.store.settings import named, read_settings, settings_of
 
 # These say only how to find the data in a file, and the id covers the data that was found.
 READING = ("columns", "ignore", "header", "separator", "encoding", "sheet")
+FREE = {"epochs", "snapshot_every", "warm_start"}  # of `train`, from one launch to the next
 NEW_STUDY = "add study=NAME to start a new study"
 
 _first_settings: dict[Path, dict[str, Any]] = {}  # of each condition's folder that has been seen
@@ -39,22 +40,48 @@ def condition_folder(config: RunConfig, dataset: Dataset) -> Path:
 
 def plain_id(config: RunConfig, dataset: Dataset) -> str:
     """Equal for two configs that are one condition, however they read their file."""
-    return _read_as(config, {}).condition_id(dataset.content)
+    return _read_as(config, {}).condition_id(dataset.content, _origin(config))
+
+
+def warm_source(config: RunConfig) -> Path | None:
+    """The run to start from: the one named, or in a condition's folder that of the same seed."""
+    if not config.trains or config.train.warm_start is None:
+        return None
+    named = Path(config.train.warm_start).expanduser()
+    for path in (named, named / f"seed-{config.seed}"):
+        if (path / RECORD).exists():
+            return path
+    raise GamebiasError(
+        f"train.warm_start={named} is neither a run's folder nor a condition's that has "
+        f"seed-{config.seed}."
+    )
+
+
+def _origin(config: RunConfig) -> list[Any] | None:
+    """What decides the weights of a warm start, wherever its study is kept."""
+    if (path := warm_source(config)) is None:
+        return None
+    record = read_record(path / RECORD)
+    if record.training is None:
+        raise GamebiasError(f"train.warm_start: {path} has not finished training.")
+    is_own_seed = path != Path(str(config.train.warm_start)).expanduser()
+    return [record.id, record.training.epochs, "own seed" if is_own_seed else record.seed]
 
 
 def earlier_data(config: RunConfig, folder: Path) -> Path | None:
     """A condition with these very settings and another id: its data file has since changed."""
     if folder.exists() or not any(part.paths for part in config.parts.values()):
         return None
-    asked = _course(with_later_settings(settings_of(config)), config)
-    return next((f for f, stored in _siblings(folder) if _course(stored, config) == asked), None)
+    asked = settings_of(config)
+    return next((f for f, stored in _siblings(folder) if _is_alike(stored, asked, config)), None)
 
 
 def data_of(dataset: Dataset) -> Data:
-    split = hashlib.sha256(dataset.held_out.tobytes()).hexdigest()[:16]
+    validation = dataset.validation
+    split = hashlib.sha256(dataset.held_out.tobytes() + validation.tobytes()).hexdigest()[:16]
     sizes = len(dataset.train), len(dataset.test)
     copies = len(dataset) - int(dataset.input_ids.max()) - 1
-    return Data(dataset.fingerprint, split, *sizes, dataset.is_images, copies)
+    return Data(dataset.fingerprint, split, *sizes, dataset.is_images, copies, len(validation))
 
 
 def check_data(record: Record, dataset: Dataset, run: Path) -> None:
@@ -75,7 +102,7 @@ def check_settings(stored: Mapping[str, Any], config: RunConfig, run: Path) -> N
     asked = settings_of(config)
     for group, part in config.parts.items():
         _compare(stored.get(group) or {}, asked[group], f"{group}.", _free(group, part), run)
-    _compare(stored.get("train", {}), asked.get("train", {}), "train.", {"epochs"}, run)
+    _compare(stored.get("train", {}), asked.get("train", {}), "train.", FREE, run)
 
 
 def check_transfers(record: Record, config: RunConfig, run: Path) -> None:
@@ -101,14 +128,20 @@ def _free(group: str, part: Part) -> set[str]:
     return {"_target_", *part.paths, *(_reading_of(part) if group == "dataset" else ())}
 
 
-def _course(settings: Mapping[str, Any], config: RunConfig) -> list[Any]:
-    train = {key: value for key, value in settings.get("train", {}).items() if key != "epochs"}
-    return [train, *(settings.get(group) for group in config.parts)]
+def _is_alike(stored: Mapping[str, Any], asked: Mapping[str, Any], config: RunConfig) -> bool:
+    """An option that a stored part lacks was added later, and was at its default."""
+    for group in ("train", "language", *GROUPS, *LATER):
+        was, now = stored.get(group) or {}, asked.get(group) or {}
+        changed = config.parts[group].changed() if group in config.parts else {}
+        keys = {*was, *changed, "name"} - {"epochs", "snapshot_every"}
+        if any(was.get(key) != now.get(key) for key in keys):
+            return False
+    return True
 
 
 def _folder(config: RunConfig, dataset: Dataset) -> Path:
-    name = (config.language or config.game).name
-    return config.study_dir / f"{name}-{config.condition_id(dataset.content)}"
+    name = (config.game if config.trains else config.parts["language"]).name
+    return config.study_dir / f"{name}-{config.condition_id(dataset.content, _origin(config))}"
 
 
 def _reading_of(dataset: Part) -> list[str]:

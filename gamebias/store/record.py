@@ -11,9 +11,11 @@ from pydantic import TypeAdapter
 
 from gamebias.errors import GamebiasError
 from gamebias.files import write_text
+from gamebias.measures import Column
 from gamebias.store.damage import reading
 
 FORMAT_VERSION = 2
+RECORD = "run.json"
 
 Status = Literal["pending", "running", "interrupted", "failed", "done"]
 Repeats = Literal["once", "keep"]
@@ -37,16 +39,34 @@ class Score:
 
 
 @dataclass
+class Stop:
+    """Where a rule ended the training."""
+
+    epoch: int
+    rule: str
+
+
+@dataclass
 class Training:
     """Exists once language.csv and metrics.csv are complete."""
 
-    epochs: int  # 0 for a given language
+    epochs: int  # as asked; 0 for a language that is only transferred
     seconds: float
     symbols: list[str]
     score: Score | None  # None for a given language
     undefined: dict[str, str]  # why a measure of the final language is empty
     repeats: Repeats = "keep"  # how its measures counted the copies of an item
     digests: dict[str, str] = field(default_factory=dict)  # of its tables, by file name
+    stopped: Stop | None = None
+    generations: int = 0  # how many have ended
+    senders: list[int] = field(default_factory=list)  # their numbers, where there are several
+    measures: list[str] = field(default_factory=list)  # the further ones that were taken
+    columns: dict[str, Column] = field(default_factory=dict)  # what those gave
+    teaches_held_out: bool = False  # whether a lesson could hold items that are held out
+
+    @property
+    def last_epoch(self) -> int:
+        return self.stopped.epoch if self.stopped else self.epochs
 
 
 @dataclass
@@ -59,6 +79,11 @@ class TransferRecord:
     digest: str | None = None  # of that curve
     language: str | None = None  # the digest of the language that it learned
 
+    @property
+    def at(self) -> int | None:
+        """The epoch of its language, where that is not the final one."""
+        return self.settings.get("at") or None
+
 
 @dataclass
 class Data:
@@ -68,6 +93,7 @@ class Data:
     test: int
     images: bool
     copies: int | None = None  # the items whose input an earlier one has; None where not recorded
+    validation: int = 0
 
 
 @dataclass
@@ -115,6 +141,9 @@ def read_record(path: Path) -> Record:
         record = _RECORD.validate_python(data)
         if any(re.search(r"[/\\]", key) for key in record.transfers):
             raise ValueError("a transfer's key is not a file name")
+        for name in record.training.digests if record.training else ():
+            if not re.fullmatch(r"((history|senders)/)?[\w-]+\.csv", name):
+                raise ValueError(f"{name} is not one of a run's files")
         return record
 
 

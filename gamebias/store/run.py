@@ -3,7 +3,7 @@
 import json
 import shutil
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import count
@@ -14,20 +14,23 @@ import pandas as pd
 from gamebias.config import RunConfig, with_later_settings
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
-from gamebias.files import atomic, csv_text
+from gamebias.files import atomic, csv_text, write_text
 from gamebias.language import Language
+from gamebias.measures import Measure
 from gamebias.store import checkpoint, identity, tables
 from gamebias.store.damage import DamagedError
 from gamebias.store.folder import (
+    CROSS_PLAY,
     LANGUAGE,
     METRICS,
-    RECORD,
     SETTINGS,
     Folder,
     curve_name,
+    epochs_among,
+    language_name,
     samples_name,
 )
-from gamebias.store.record import FORMAT_VERSION, Record, Training, TransferRecord, now
+from gamebias.store.record import FORMAT_VERSION, RECORD, Record, Training, TransferRecord, now
 from gamebias.store.settings import named, settings_of, write_settings
 
 PUBLISHED_MARKER = ".published"
@@ -44,6 +47,10 @@ def find_runs(folder: Path) -> list["Run"]:
     inside = sorted({str(p.parents[2]) for p in folder.glob(f"*/*/seed-*/{RECORD}")})
     hint = f"Give one of its studies: {', '.join(inside)}." if inside else "Launch some first."
     raise GamebiasError(f"{folder} holds no runs. {hint}")
+
+
+def lacking_measures(config: RunConfig, training: Training) -> list[Measure]:
+    return [measure for measure in config.further_measures if measure.name not in training.measures]
 
 
 def _is_run(path: Path) -> bool:
@@ -80,23 +87,36 @@ class Run(Folder):
             )
         if record and record.started:
             identity.check_transfers(record, config, self.path)
-        if record is None or record.training is None or trained < config.epochs:
+        training = record.training if record else None
+        if not record or not training or (trained < config.epochs and not training.stopped):
             return [None, *keys]
         done = [key for key in keys if key in record.transfers and record.transfers[key].score]
         sound = [key for key in done if not self._curve_fault(record, key)]
-        training = [None] if self._training_faults(record) else []
-        return [*training, *(key for key in keys if key not in sound)]
+        is_whole = self.is_trained(config, record) and not lacking_measures(config, training)
+        return [*([] if is_whole else [None]), *(key for key in keys if key not in sound)]
+
+    def is_trained(self, config: RunConfig, record: Record) -> bool:
+        """Whether it has trained for long enough, and has all the languages to show for it."""
+        training = record.training
+        if training is None or (training.epochs < config.epochs and not training.stopped):
+            return False
+        kept = set(epochs_among(training.digests))
+        return kept >= config.kept_epochs(training.last_epoch) and not self._training_faults(record)
 
     def request(self, config: RunConfig, dataset: Dataset) -> Record:
         """Store what is asked of this run, keeping all that it has finished."""
         missing, stored = self.missing(config), self.sound_record()
         record = stored or self._new_record(config, dataset)
-        before, keys = asdict(record), config.transfer_keys()
+        before, keys = asdict(record), config.transfers()
+        if record.training and record.training.stopped:  # more epochs would change nothing
+            record.training.epochs = config.epochs
         record.transfers = {k: t for k, t in record.transfers.items() if t.score or k in keys}
-        for key, label in keys.items():
-            settings = asdict(config.transfer) | {"game": named(config.targets[label])}
+        for key, (label, at) in keys.items():
+            settings = config.transfer.to_dict() | {"at": at, "game": named(config.targets[label])}
             transfer = record.transfers.setdefault(key, TransferRecord(label, settings, now()))
-            rivals = [t.requested for t in record.transfers.values() if t.target == label]
+            rivals = [
+                t.requested for t in record.transfers.values() if (t.target, t.at) == (label, at)
+            ]
             if transfer.requested < max(rivals):
                 transfer.requested = now()
             if not record.started:
@@ -127,14 +147,19 @@ class Run(Folder):
         record: Record,
         training: Training,
         rows: tables.Rows,
-        language: Language,
+        languages: Mapping[int, Language],
+        cross_play: tables.Rows = (),
     ) -> None:
         """Store a training's results. The transfers stay if the language is the one they learned.
 
+        `languages` are by sender, and `training.digests` has those of the history already.
         The steps are in such an order that a kill between any two leaves the run true.
         """
+        language, others = next(iter(languages.values())), list(languages)[1:]
         texts = {METRICS: tables.curve_text(rows), LANGUAGE: tables.language_text(language)}
-        training.digests = {name: tables.digest_of(text) for name, text in texts.items()}
+        texts |= {language_name(None, n): tables.language_text(languages[n]) for n in others}
+        texts |= {CROSS_PLAY: tables.curve_text(cross_play)} if cross_play else {}
+        training.digests |= {name: tables.digest_of(text) for name, text in texts.items()}
         if self.has_results:
             changed = [name for name in texts if self._differs(name, training.digests[name])]
             if self._has_language(record, training, rows, language):
@@ -147,9 +172,18 @@ class Run(Folder):
         self.save_record(record)
         if (further := self.path / checkpoint.FURTHER).exists():
             further.replace(self.path / checkpoint.OWN)
-        self.save_curve(rows)
-        self.save_language(language)
+        for name, text in texts.items():
+            write_text(self.path / name, text)
         record.training = training
+        self.save_record(record)
+
+    def add_to_last_row(self, record: Record, values: Mapping[str, float]) -> None:
+        assert record.training is not None
+        curve = self._curve(record, None)
+        curve.loc[curve.index[-1], list(values)] = list(values.values())
+        digest = self.save_curve(curve)
+        if record.training.digests:  # format 1 has none
+            record.training.digests[METRICS] = digest
         self.save_record(record)
 
     def finished_curve(self, record: Record, key: str) -> pd.DataFrame | None:
@@ -185,7 +219,7 @@ class Run(Folder):
         keys = [path.stem for path in sorted(self.path.glob("transfer/*.csv"))]
         names = [name(key) for key in keys for name in (curve_name, samples_name)]
         archive = self.set_aside([RECORD, *also, *names])
-        if record.training and record.training.epochs == training.epochs:
+        if record.training and record.training.last_epoch == training.last_epoch:
             record.note(
                 "Training again did not give the language that was stored, as can happen on "
                 f"another machine. The earlier results are in the run's {archive}."
@@ -211,7 +245,7 @@ class Run(Folder):
             texts = (csv_text(each.to_frame()) for each in (self.language(), language))
             if len(set(map(tables.digest_of, texts))) == 1:
                 return True
-        if self._epochs_trained(record) not in (-1, training.epochs):
+        if self._epochs_trained(record) not in (-1, training.last_epoch):
             return False
         # The same loss to nine digits, after the same epochs, is the same training.
         ends = []
@@ -232,7 +266,7 @@ class Run(Folder):
         if record is None and (self.path / LANGUAGE).exists():
             with suppress(OSError, ValueError, KeyError):
                 return int(tables.read_curve(self.path / METRICS, None)["epoch"].max())
-        return record.training.epochs if record and record.training else -1
+        return record.training.last_epoch if record and record.training else -1
 
     def _new_record(self, config: RunConfig, dataset: Dataset) -> Record:
         condition = self.path.parent.name.rpartition("-")[2]

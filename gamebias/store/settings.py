@@ -24,6 +24,8 @@ def named(part: Part) -> dict[str, Any]:
 def settings_of(config: RunConfig) -> dict[str, Any]:
     """The content of config.yaml, which does not say where the study is kept."""
     data = config.to_dict() | {group: named(part) for group, part in config.parts.items()}
+    if config.logger:
+        data["logger"] = named(config.logger)
     data["transfer"]["games"] = list(config.targets)
     del data["output_dir"]
     return data

@@ -48,8 +48,9 @@ def read_curve(path: Path, digest: str | None) -> pd.DataFrame:
         curve = pd.read_csv(io.StringIO(plain), names=names, dtype=float)
         if digest is None and _is_rounded(path, plain):
             raise ValueError("its numbers have been rounded, as by a spreadsheet")
-        _check_digest(curve_text(curve), digest)
-    return curve.astype({"epoch": int}).sort_values("epoch", ignore_index=True)
+        if digest is not None:
+            _check_digest(curve_text(curve), digest)
+    return curve.astype({"epoch": int}).sort_values("epoch", kind="stable", ignore_index=True)
 
 
 def check_epochs(curve: pd.DataFrame, last: int, every: int | None) -> None:
@@ -102,7 +103,7 @@ def in_order_of(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
             raise ValueError("rows with one meaning differ, and have lost their order")
         rows = theirs[is_first].get_indexer(ours)
         table, theirs = table[is_first].iloc[rows], theirs[is_first][rows]
-    if not ours.equals(theirs) or ((table["split"] == "test") != dataset.held_out).any():
+    if not ours.equals(theirs) or (table["split"] != dataset.sides).any():
         raise ValueError("its meanings or its split are not the dataset's")
     return table
 

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import fields
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from gamebias.sweep.search import CONF, PRIMARY, plain_errors, searching
 
 __all__ = ["CONF", "Composer", "composer"]
 
-REFERENCES = ("compositional", "holistic", "constant")
+REFERENCES = ("compositional", "holistic", "constant", "identity", "permuted", "rotated")
 
 Axes = dict[str, list[Setting]]
 
@@ -174,9 +174,8 @@ class Composer:
                     raise GamebiasError(
                         f"references has no '{name}'. {suggest(str(name), REFERENCES)}"
                     )
-                key = (name, config.dataset, config.split, *config.transfer_keys())
-                language = Part(f"gamebias.references.{name}")
-                references[key] = replace(config, language=language, condition=None)
+                given = config.with_language(Part(f"gamebias.references.{name}"), condition=None)
+                references[name, config.dataset, config.split, *given.transfer_keys()] = given
         return [*runs, *references.values()]
 
     def _expand_targets(self, data: dict[str, Any]) -> None:

@@ -47,6 +47,7 @@ def execute(jobs: Sequence[Job], launcher: Launcher, labels: Mapping[Job, str]) 
                 display.update()
             if outcome.stopped_by is not None:
                 launch.stop()
+                thread.join(GRACE_SECONDS)  # joblib tidies up twice if we exit while it does
             elif launcher.is_local:
                 launch.end_workers()
     return outcome

@@ -71,8 +71,7 @@ class Launcher:
         config = deepcopy(self.config)
         settings = config.hydra.launcher
         if "n_jobs" in settings:
-            threads = max(job.config.threads for job in jobs) if settings.n_jobs < 0 else 1
-            settings.n_jobs = max(min(effective_n_jobs(settings.n_jobs) // threads, len(jobs)), 1)
+            settings.n_jobs = at_a_time(jobs, settings.n_jobs)
         context = HydraContext(cast(Any, _Orders(supervisor.scratch)), self.callbacks)
         plugin = Plugins.instance().instantiate_launcher(context, supervisor, config)
         numbers = [[f"job={number}"] for number in range(first, first + len(jobs))]
@@ -80,6 +79,16 @@ class Launcher:
         self._last = results[-1]
         errors = zip(jobs, map(error_of, results), strict=True)
         return {job: describe(error) for job, error in errors if error}
+
+
+def at_a_time(jobs: Sequence[Job], asked: int) -> int:
+    """Where no number is asked for, as many as the cores and the memory have room for."""
+    count = effective_n_jobs(asked)
+    if asked < 0:
+        count //= max(job.config.threads for job in jobs)
+        if share := max(job.share for job in jobs):
+            count = min(count, int(1 / share))
+    return max(min(count, len(jobs)), 1)
 
 
 def _check_interpolations(config: DictConfig) -> None:

@@ -22,6 +22,7 @@ from gamebias.training.provenance import warn_of_edits
 class Job:
     config: RunConfig
     run: Run
+    share: float = 0.0  # of the memory, where that is large enough to limit the runs at a time
 
     def missing(self) -> list[str | None]:
         return self.run.missing(self.config)
@@ -40,8 +41,8 @@ def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
     for index in _by_dataset(configs):
         config = configs[index]
         dataset = load_dataset(config)
-        check(config, dataset)
-        jobs[index] = job = Job(config, Run.of(config, dataset))
+        share = check(config, dataset, local=local)
+        jobs[index] = job = Job(config, Run.of(config, dataset), share)
         same_run = sharing.setdefault((plain_id(config, dataset), config.seed), [])
         for other in same_run:
             _check_distinct(config, other)
@@ -69,7 +70,7 @@ def _by_dataset(configs: Sequence[RunConfig]) -> list[int]:
 def _check_distinct(config: RunConfig, other: RunConfig) -> None:
     """Two jobs may share a run only to give its language different transfers."""
     a, b = _flat(config.to_dict()), _flat(other.to_dict())
-    differing = [key for key in a if a[key] != b.get(key)]
+    differing = [key for key in a | b if a.get(key) != b.get(key)]
     if blamed := [key for key in differing if not key.startswith("transfer.")]:
         raise GamebiasError(
             f"Two jobs differ only in {', '.join(blamed)}, so they would be the same run. "

@@ -1,16 +1,20 @@
 """One progress display for all workers, from the files that they write."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import cached_property
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Column
 
 from gamebias.errors import GamebiasError
+from gamebias.protocols.course import Course, course_of
 from gamebias.sweep.plan import Job
 
 TRANSFER_COST = 0.35  # of a transfer epoch, in training epochs
@@ -35,14 +39,34 @@ class Tracker:
             if (stamp := (self.job.run.path / "run.json").stat().st_mtime_ns) != self.stamp:
                 self.stamp, self.missing = stamp, self.job.missing()
                 self.failed = self.job.run.record().status == "failed"
-        config, progress = self.job.config, self.job.run.progress()
-        epochs = {k: config.epochs if k is None else config.transfer.epochs for k in self.missing}
-        if progress and progress["key"] in epochs:
-            epochs[progress["key"]] -= min(progress["epoch"], epochs[progress["key"]])
+        progress = self.job.run.progress()
+        work = {key: self._work(key) for key in self.missing}
+        if progress and (key := progress["key"]) in work:
+            work[key] -= min(self._work(key, progress), work[key])
             if progress != self.stale and progress.get("loss") is not None and not self.failed:
-                self.loss = (progress["stage"], progress["loss"])
-        cost = sum(count * (1 if key is None else TRANSFER_COST) for key, count in epochs.items())
-        return 0.0 if self.failed else cost
+                generation = f", generation {n}" if (n := progress.get("generation")) else ""
+                self.loss = (progress["stage"] + generation, progress["loss"])
+        return 0.0 if self.failed else sum(work.values())
+
+    def _work(self, key: str | None, progress: Mapping[str, Any] | None = None) -> float:
+        """Of a whole stage, or as far as `progress` has come, in epochs of one pair's training."""
+        config = self.job.config
+        course = course_of(config.protocol, config.epochs) if config.trains else Course()
+        if key is not None:
+            listeners = course.most_playing * config.transfer.listeners
+            return (
+                (progress["epoch"] if progress else config.transfer.epochs)
+                * listeners
+                * TRANSFER_COST
+            )
+        if progress:
+            return progress["epoch"] + progress.get("steps_aside", 0) / self.steps_in_epoch
+        return config.epochs + course.aside(self.steps_in_epoch)
+
+    @cached_property
+    def steps_in_epoch(self) -> int:
+        train, record = self.job.config.train, self.job.run.sound_record()
+        return train.batches or math.ceil((record.data.train if record else 1) / train.batch_size)
 
 
 class Display:

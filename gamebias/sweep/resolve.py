@@ -14,7 +14,7 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from gamebias.config import GROUPS, literal
+from gamebias.config import ALL_GROUPS, literal
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 from gamebias.sweep.hydra_node import check_node, check_typed, differences
@@ -113,7 +113,7 @@ class Resolver:
             if len(values) > 1:
                 raise GamebiasError(f"{key} takes one value. Launch them one after the other.")
             return True
-        return len(values) == 1 and values[0].is_group and key.partition("@")[0] not in GROUPS
+        return len(values) == 1 and values[0].is_group and key.partition("@")[0] not in ALL_GROUPS
 
     def _compose(self, words: Iterable[str]) -> DictConfig:
         if (key := tuple(words)) not in self._composed:
@@ -129,7 +129,7 @@ class Resolver:
         if setting.is_group and setting.prefix.startswith("+"):
             listed = setting.key in self._compose(before).hydra.runtime.choices
             return replace(setting, prefix="" if listed else "+").word
-        if setting.prefix == "~" and setting.key in GROUPS and built_in().get(setting.key):
+        if setting.prefix == "~" and setting.key in ALL_GROUPS and built_in().get(setting.key):
             options = ", ".join(self.options(setting.key))
             raise GamebiasError(f"Every run has a {setting.key}. Choose from: {options}.")
         return setting.word
@@ -144,6 +144,8 @@ class Resolver:
                 f"{' '.join(words[len(self.frame) :])} sets {changed[0]}, which holds for a whole "
                 "launch. Set it in the experiment's file, or on the command line."
             )
+        if frame["hydra"]["runtime"]["choices"].get("language"):
+            data.setdefault("teach", True)
         return data
 
     def _interpolate(self, data: dict[str, Any], source: DictConfig) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from itertools import groupby
 
 from gamebias.config import RunConfig, literal
@@ -41,14 +40,14 @@ def describe_plan(jobs: Sequence[Job]) -> str:
 
 
 def _family(config: RunConfig) -> str:
-    if config.language is None:
+    if config.language is None or config.teach:
         return str(config.condition or config.game.name)
     label = config.language.options.get("label") or config.language.name
     return f"{config.condition} ({label})" if config.condition else str(label)
 
 
 def _words(config: RunConfig) -> list[str]:
-    transfer = asdict(config.transfer) | {"games": list(config.targets)}
+    transfer = config.transfer.to_dict() | {"games": list(config.targets)}
     return [*config.overrides(), *(f"transfer.{k}={literal(v)}" for k, v in transfer.items())]
 
 
@@ -57,9 +56,15 @@ def _needs(job: Job) -> str:
     if not missing:
         return "done"
     steps = []
-    if None in missing:
+    if (
+        None in missing
+        and (record := job.run.sound_record())
+        and job.run.is_trained(config, record)
+    ):
+        steps.append("take the new measures")
+    elif None in missing:
         steps.append(f"train to epoch {config.epochs:,}" if config.epochs else "make the language")
-    if targets := [label for key, label in config.transfer_keys().items() if key in missing]:
+    if targets := [str(target) for key, target in config.transfers().items() if key in missing]:
         steps.append(f"transfer to {', '.join(targets)} ({config.transfer.epochs:,} epochs)")
     return _so_far(job.run) + ", then ".join(steps)
 

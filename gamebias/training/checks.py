@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -13,21 +13,35 @@ from torch import nn
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from gamebias.agents import Agent
-from gamebias.agents.recurrent import LSTM
 from gamebias.channels import Channel
-from gamebias.config import Part, RunConfig, Train, Transfer
+from gamebias.config import Part, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError, GamebiasWarning
-from gamebias.games import Game
+from gamebias.games import Batch, Game
+from gamebias.loggers import Logger
+from gamebias.protocols import Seat
+from gamebias.protocols.course import Course, course_of
 from gamebias.seeds import stream
+from gamebias.training import lessons, warm
+from gamebias.training.assemble import given_language, modules_for
+from gamebias.training.conflicts import needing_choices, refuse_conflicts
 from gamebias.training.memory import Size, Stage, check_memory
+from gamebias.training.speakers import Frozen, Learner
 
 MAX_PARAMETERS = 200_000_000
 NAMED = 5  # classes in a warning
 
+
+class _Head(NamedTuple):
+    size: Size
+    named_attributes: list[int]
+    has_choices: bool
+    has_exact_match: bool
+
+
 # A sweep's runs share most of their parts, so what was learnt by building them is kept.
-_agents: dict[Hashable, Size] = {}
-_games: dict[Hashable, tuple[Size, list[int]]] = {}
+_senders: dict[Hashable, Size] = {}
+_games: dict[Hashable, _Head] = {}
 # A launch reads its dataset once, and all splits of that reading share one array of codes.
 _warned: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()
 
@@ -42,56 +56,108 @@ def check(config: RunConfig, dataset: Dataset, *, local: bool = True) -> float:
 
 
 def checked_stages(config: RunConfig, dataset: Dataset) -> list[Stage]:
-    stages = []
+    refuse_conflicts(config, dataset)
+    if config.logger:
+        _built(config.logger, Logger)
+    course = course_of(config.protocol, config.epochs) if config.trains else Course()
+    sender, needs = Size(), needing_choices(config.train)
     if config.language is not None:
-        language = config.language.build(dataset, stream(config.seed, "language"))
-        vocab_size, steps = len(language.symbols), max(int(language.lengths.max()), 1)
+        fixed = Frozen(given_language(config, dataset))
+        shape = fixed.vocab_size, fixed.steps
     else:
-        agent, channel = _built(config.agent, Agent), _built(config.channel, Channel)
-        vocab_size, steps = channel.vocab_size, channel.length + channel.eos
-        players = _check_agent(config.agent, agent, channel, dataset)
-        game = _check_game(config.game, dataset, agent.hidden_size, config.train, config.seed)
-        stages.append(Stage(None, vocab_size, steps, players, game))
+        channel = _built(config.channel, Channel)
+        shape = channel.vocab_size, channel.length + channel.eos
+        sender = _check_sender(config.agent, channel, dataset, course)
+        needs = needs or ("channel.reward=success" if channel.needs_choices else None)
+
+    stages, heads = [], []
+    if config.trains:
+        filters = [f"protocol.filter={rule}" for rule, _ in course.transmissions if rule != "none"]
+        listener, width = _check_listener(config.listener or config.agent, *shape)
+        head = _check_game(config.game, dataset, width, config.train.batch_size, config.seed)
+        _check_choices(config.game, head, needs or min(filters, default=None))
+        _check_optimiser(config.optimiser)
+        _check_warm_start(config, dataset)
+        others = (course.most_senders - 1) * sender.weights
+        others += (course.most_listeners - 1) * (listener.weights + head.size.weights)
+        players = Size(sender.weights + listener.weights, sender.width + listener.width)
+        stages.append(Stage(None, *shape, players, head.size, others, course.most_hearers))
+        heads.append(head)
     for key, label in config.transfer_keys().items():
-        size = config.transfer.hidden_size
+        listener, width = _check_listener(config.fresh_listener, *shape)
+        game, settings = config.targets[label], config.transfer
         try:
-            game = _check_game(config.targets[label], dataset, size, config.transfer, config.seed)
+            head = _check_game(game, dataset, width, settings.batch_size, config.seed)
+            _check_choices(game, head, needing_choices(settings))
         except GamebiasError as error:
             raise GamebiasError(f"In transfer.games, {label}: {error}") from error
-        stages.append(Stage(key, vocab_size, steps, _fresh_listener(size, vocab_size, steps), game))
+        others = course.most_playing * settings.listeners - 1
+        others *= listener.weights + head.size.weights
+        stages.append(Stage(key, *shape, listener, head.size, others))
+        heads.append(head)
+    if "exact_match" in config.measures and not any(head.has_exact_match for head in heads):
+        raise GamebiasError(
+            "exact_match needs a game in which the listener names attributes, such as "
+            "classification. Among candidates, the score is already the share of right answers."
+        )
     return stages
 
 
-def _check_agent(part: Part, agent: Agent, channel: Channel, dataset: Dataset) -> Size:
-    steps = channel.length + channel.eos
-    key = (part, type(channel), channel.vocab_size, steps, dataset.fingerprint)
-    if key not in _agents:
+def _check_sender(part: Part, channel: Channel, dataset: Dataset, course: Course) -> Size:
+    shape = (channel.vocab_size, channel.length, channel.eos)
+    key = (part, type(channel), shape, dataset.fingerprint, *course.imitations)
+    if key not in _senders:
         with _size_limit():
-            sender = agent.sender(dataset, channel)
-            _agents[key] = Size.of(sender, agent.listener(channel.vocab_size, steps))
-    return _agents[key]
+            sender = _built(part, Agent).sender(dataset, channel)
+        for teacher_forcing in course.imitations:
+            batch, tokens = Batch.whole(dataset).of(np.zeros(2, int)), np.zeros((2, shape[1]), int)
+            lessons.imitation(Learner(sender, channel, dataset), batch, tokens, teacher_forcing)
+        _senders[key] = Size.of(sender)
+    return _senders[key]
 
 
 @cache
-def _fresh_listener(hidden_size: int, vocab_size: int, steps: int) -> Size:
-    with torch.device("meta"):
-        return Size.of(LSTM(hidden_size=hidden_size).listener(vocab_size, steps))
+def _check_listener(part: Part, vocab_size: int, steps: int) -> tuple[Size, int]:
+    """Its size, and the width of what it hands to the game."""
+    agent = _built(part, Agent)
+    with _size_limit(), torch.device("meta" if part.is_builtin else "cpu"):
+        return Size.of(agent.listener(vocab_size, steps)), agent.hidden_size
 
 
-def _check_game(
-    part: Part, dataset: Dataset, hidden_size: int, settings: Train | Transfer, seed: int
-) -> Size:
+def _check_game(part: Part, dataset: Dataset, width: int, batch_size: int, seed: int) -> _Head:
     # All that a game can object to in a split: its size, and its most copied meaning.
     ids = dataset.meaning_ids
-    splits = [(len(s), np.bincount(ids[s]).max()) for s in (dataset.train, dataset.test)]
-    if (key := (part, hidden_size, settings.batch_size, dataset.content, *splits)) not in _games:
+    splits = [(len(s), np.bincount(ids[s]).max()) for s in dataset.splits.values()]
+    if (key := (part, width, batch_size, dataset.content, *splits)) not in _games:
         with _size_limit():
-            game = _built(part, Game, dataset, hidden_size)
-            game.prepare(settings.batch_size, stream(0))
-        _games[key] = Size.of(game), getattr(game, "named_attributes", [])
-    size, named = _games[key]
-    _warn_of_unseen_classes(part, named, dataset, seed)
-    return size
+            game = _built(part, Game, dataset, width)
+            game.prepare(batch_size, stream(0))
+        named = getattr(game, "named_attributes", [])
+        _games[key] = _Head(Size.of(game), named, game.has_choices, game.has_exact_match)
+    _warn_of_unseen_classes(part, _games[key].named_attributes, dataset, seed)
+    return _games[key]
+
+
+def _check_choices(part: Part, head: _Head, setting: str | None) -> None:
+    if setting and not head.has_choices:
+        raise GamebiasError(
+            f"{setting} needs a game with a right answer, and {part.name} has none. Use the "
+            "referential, contrastive or classification game, or give yours a method `choices`."
+        )
+
+
+@cache
+def _check_optimiser(part: Part) -> None:
+    if not part.is_builtin or part.changed():  # torch takes a second to make its first one
+        _built(part, torch.optim.Optimizer, [nn.Parameter(torch.zeros(2, 2))], 1e-3)
+
+
+def _check_warm_start(config: RunConfig, dataset: Dataset) -> None:
+    if config.train.warm_start:
+        module_of = modules_for(config, dataset)
+        warm.warm_start(config, {s: module_of(s) for s in (Seat("sender", 0), Seat("listener", 0))})
+        if caution := warm.leak(config, dataset):
+            warnings.warn(caution, GamebiasWarning, stacklevel=2)
 
 
 def _warn_of_unseen_classes(part: Part, attributes: list[int], dataset: Dataset, seed: int) -> None:
@@ -118,7 +184,8 @@ def _warn_of_unseen_classes(part: Part, attributes: list[int], dataset: Dataset,
 def _built(part: Part, kind: type, *arguments: object) -> Any:
     built = part.build(*arguments)
     if not isinstance(built, kind):
-        raise GamebiasError(f"{part.target} must derive from gamebias's {kind.__name__} class.")
+        owner = kind.__module__.partition(".")[0]
+        raise GamebiasError(f"{part.target} must derive from {owner}'s {kind.__name__} class.")
     return built
 
 

@@ -16,6 +16,7 @@ import pandas as pd
 import torch
 
 from gamebias.config import Part
+from gamebias.measures import Measure
 
 _PLAIN = (bool, int, float, complex, str, bytes, range, type(None), np.generic)
 _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
@@ -35,8 +36,18 @@ def fingerprints(part: Part) -> dict[str, str]:
     # An id holds an option as text, which says too little of an array, a function or a file.
     unusual = {key: value for key, value in part.options.items() if key not in part.paths}
     unusual = {key: value for key, value in unusual.items() if not _is_plain(value)}
-    walk = _Walk({factory.__module__ for factory in own})
-    found = {part.target: _digest(repr(list(walk.of([own, unusual]))).encode())}
+    return _fingerprints(part.target, own, unusual)
+
+
+def measure_fingerprints(measure: Measure) -> dict[str, str]:
+    if measure.is_builtin:
+        return {}
+    return _fingerprints(f"the measure {measure.name}", [measure.function], {})
+
+
+def _fingerprints(title: str, own: list[Any], values: dict[str, Any]) -> dict[str, str]:
+    walk = _Walk({code.__module__ for code in own if hasattr(code, "__qualname__")})
+    found = {title: _digest(repr(list(walk.of([own, values]))).encode())}
     for name in sorted(walk.modules):
         with suppress(OSError, TypeError):  # a notebook has no file
             found[name] = _digest(Path(_file_of(name)).read_bytes())  # type: ignore[arg-type]

@@ -1,37 +1,216 @@
-"""The training loop. Transfer is this loop too, with a frozen language as the speaker."""
+"""The training loop. Transfer is this loop too, with frozen languages as the speakers."""
 
-import json
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gamebias import optimisers
 from gamebias.agents import Listener
-from gamebias.config import Train, Transfer
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
-from gamebias.games.base import scored_items
+from gamebias.measures import Measure
+from gamebias.protocols import Play, Protocol, Seat
+from gamebias.protocols.course import named_by, phases_of
+from gamebias.protocols.pair import Pair
+from gamebias.sections import Learning, Train
 from gamebias.seeds import derive, stream
-from gamebias.training.machine import restore_torch, seed_torch, torch_state
-from gamebias.training.optimiser import FlatAdam
+from gamebias.training import rules, state
+from gamebias.training.evaluation import Evaluator, Row
+from gamebias.training.machine import seed_torch
+from gamebias.training.players import Company, Player
 from gamebias.training.speakers import Frozen, Learner, Speech
+from gamebias.training.tasks import Scene, task_of
+
+
+@dataclass
+class Place:
+    """How far a run has come, between two passes."""
+
+    epoch: int = 0  # of joint play, the last that is complete
+    generation: int = 0
+    phase: int = 0
+    passes: int = 0  # of that phase
+    is_playing: bool = True  # whether the last pass was joint play
+    steps_aside: int = 0
+    ends: list[int] = field(default_factory=list)  # the epochs at which a generation ended
+    stopped: rules.Rule | None = None
 
 
 @dataclass
 class Midway:
+    """How far a pass has come."""
+
     items: int
     loss: Tensor  # summed over those items
     dealing: np.random.Generator
 
 
-class Trainer:
-    """Each epoch's random streams follow from `seed` and its number, whatever came before."""
+class Loop:
+    """Each pass's random streams follow from `seed` and its place, whatever came before.
+
+    `measures` are those beyond the usual ones, or None in a transfer, which measures no language.
+    """
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        hire: Callable[[Seat], Player],
+        dataset: Dataset,
+        settings: Learning,
+        seed: int,
+        device: torch.device,
+        measures: Sequence[Measure] | None,
+    ) -> None:
+        self.protocol, self.dataset, self.settings, self.seed = protocol, dataset, settings, seed
+        self.players, self.everything = Company(hire), Batch.whole(dataset, device)
+        frequencies = dataset.frequencies if isinstance(settings, Train) else None
+        self.scene = Scene(self.players, dataset, self.everything, settings, frequencies)
+        self.evaluator = Evaluator(self.players, dataset, self.everything, measures)
+        self.midway: Midway | None = None
+        self.rows: list[Row] = []
+        self.loss: float | None = None  # of the last epoch
+        self.go_to(Place())
+
+    def steps(self) -> Iterator[bool]:
+        """Train to the end. Yields True after each epoch of joint play, and False after a step."""
+        while self.epoch < self.settings.epochs and not self.place.stopped:
+            if self.place.passes >= self.task.passes:
+                self._next_phase()
+            task, place = self.task, self.place
+            self.scene.epoch = place.epoch + 1
+            order = task.order(stream(self.seed, "order", *self._pass))
+            so_far = self.midway = self.midway or self.begin_pass()
+
+            while so_far.items < len(order):
+                items = order[so_far.items :][: task.batch_size]
+                so_far.loss += task.step(items, so_far.dealing)
+                so_far.items += len(items)
+                place.steps_aside += not task.phase.is_joint
+                yield False
+
+            loss = _finite(float(so_far.loss) / max(len(order), 1), "loss", place.epoch + 1)
+            place.passes, place.is_playing, self.midway = (
+                place.passes + 1,
+                task.phase.is_joint,
+                None,
+            )
+            if place.is_playing:
+                self._end_epoch(loss)
+                yield True
+
+    def _end_epoch(self, loss: float) -> None:
+        place, settings = self.place, self.settings
+        place.epoch, self.loss = place.epoch + 1, loss
+        is_over = place.passes == self.task.passes
+        if ends := is_over and not any(p.is_joint for p in self.phases[place.phase + 1 :]):
+            place.ends.append(place.epoch)
+        is_due = ends or place.epoch % settings.eval_every == 0
+        if is_due or place.epoch == settings.epochs:
+            self.rows.append({"epoch": place.epoch, "train_loss": loss} | self.evaluate())
+        if is_due:  # the last epoch's own evaluation would not be there in a longer run
+            place.stopped = rules.rule_met(settings, self.rows)
+
+    def _next_phase(self) -> None:
+        place = self.place
+        place.phase, place.passes = place.phase + 1, 0
+        if place.phase == len(self.phases):
+            place.generation, place.phase = place.generation + 1, 0
+            self.go_to(place)
+        else:
+            self.task = task_of(self.phases[place.phase], self.scene)
+
+    def go_to(self, place: Place) -> None:
+        self.place, self.phases = place, phases_of(self.protocol, place.generation)
+        self.players.seat(named_by(self.phases))
+        self.task = task_of(self.phases[place.phase], self.scene)
+
+    def begin_pass(self) -> Midway:
+        device = self.everything.device
+        seed_torch(derive(self.seed, "channel", *self._pass), device)
+        return Midway(0, torch.zeros((), device=device), stream(self.seed, "deal", *self._pass))
+
+    @property
+    def _pass(self) -> tuple[int, ...]:
+        place = self.place
+        is_joint = self.task.phase.is_joint
+        return (place.epoch + 1,) if is_joint else (place.generation, place.phase, place.passes)
+
+    @property
+    def epoch(self) -> int:
+        return self.place.epoch
+
+    @property
+    def play(self) -> Play:
+        """The joint play that is under way or has just ended, or else the generation's first."""
+        phases = [self.task.phase, *self.phases]
+        return next(phase for phase in phases if isinstance(phase, Play) and phase.is_joint)
+
+    def evaluate(self) -> Row:
+        """A row of the curve, less its epoch and its loss."""
+        play, epoch = self.play, max(self.epoch, 1)
+        with torch.no_grad():
+            sums = [p.sum() for seat in play.players for p in self.players[seat].parameters]
+        _finite(float(sum(sums)), "sum of the weights", epoch)
+        self.scene.epoch = epoch
+        for seat in play.senders:
+            self.scene.ready(seat)
+        row = self.evaluator.row(play) | self.players[play.senders[0]].schedule
+        row |= rules.schedule_at(self.settings, epoch)
+        is_transfer = self.evaluator.measures is None
+        return row if is_transfer else row | {"generation": self.place.generation}
+
+    def state(self) -> dict[str, Any]:
+        return state.of(self)
+
+    def can_continue(self, saved: Mapping[str, np.ndarray]) -> bool:
+        """Not from past the last epoch, nor from the last epoch unless that was evaluated."""
+        place, last = Place(**state.place_in(saved)), self.settings.epochs
+        is_evaluated = last in [row["epoch"] for row in state.rows_in(saved)]
+        is_at_rest = place.is_playing and "midway" not in saved
+        return place.epoch < last or (place.epoch == last and is_evaluated and is_at_rest)
+
+    def restore(self, saved: Mapping[str, np.ndarray]) -> None:
+        """Raises ValueError if the state is not of these players. The loop is then of no use."""
+        state.restore(self, Place(**state.place_in(saved)), saved)
+
+    # The first sender and listener of `play`, which in a pair are all there is.
+
+    @property
+    def speaker(self) -> Learner | Frozen:
+        return self.players[self.play.senders[0]].speaker
+
+    @property
+    def listener(self) -> Listener:
+        return self.players[self.play.listeners[0]].listener
+
+    @property
+    def game(self) -> Game:
+        return self.players[self.play.listeners[0]].game
+
+    @property
+    def model(self) -> nn.ModuleDict:
+        parts = {"speaker": self.speaker, "listener": self.listener, "game": self.game}
+        return nn.ModuleDict(parts)
+
+    @property
+    def splits(self) -> dict[str, Batch]:
+        return self.evaluator.splits
+
+    @torch.no_grad()
+    def speech(self) -> Speech:
+        """The first sender's messages. This leaves `model` in evaluation mode."""
+        self.model.eval()
+        return self.speaker.speak(self.everything)
+
+
+class Trainer(Loop):
+    """The loop for one pair whose modules are made already, with Adam."""
 
     def __init__(
         self,
@@ -39,139 +218,19 @@ class Trainer:
         listener: Listener,
         game: Game,
         dataset: Dataset,
-        settings: Train | Transfer,
+        settings: Learning,
         seed: int,
         device: torch.device,
     ) -> None:
-        self.speaker, self.listener, self.game = speaker, listener, game
-        self.dataset, self.settings, self.seed = dataset, settings, seed
         game.prepare(settings.batch_size, stream(seed, "prepare"))
-        self.model = nn.ModuleDict({"speaker": speaker, "listener": listener, "game": game})
-        self.optimiser = FlatAdam(self.model.to(device).parameters(), settings.lr)
-        self.everything = Batch.whole(dataset, device)
-        self.splits = {
-            "train": self.everything.of(scored_items(dataset, dataset.train)),
-            "test": self.everything.of(scored_items(dataset, dataset.test)),
-        }
-        self.epoch = 0  # the last that is complete
-        self.midway: Midway | None = None  # how far the next has come
-        self.rows: list[dict[str, float]] = []
-        self.loss: float | None = None  # of the last epoch
+        parts = {"sender": {"speaker": speaker}, "listener": {"listener": listener, "game": game}}
 
-    def steps(self) -> Iterator[bool]:
-        """Train to the last epoch. Yields False after each batch and True after each epoch."""
-        settings = self.settings
-        while self.epoch < settings.epochs:
-            epoch = self.epoch + 1
-            schedule = self.speaker.start_epoch(epoch)
-            order = stream(self.seed, "order", epoch).permutation(self.dataset.train)
-            so_far = self.midway = self.midway or self._begin(epoch)
+        def hire(seat: Seat) -> Player:
+            module = nn.ModuleDict(parts[seat.role]).to(device)  # type: ignore[arg-type]
+            return Player(module, optimisers.adam, settings.lr_of(seat.role), settings.clip)
 
-            while so_far.items < len(order):
-                batch = self.everything.of(order[so_far.items :][: settings.batch_size])
-                loss_of = partial(self._loss, batch, self.game.deal(batch, so_far.dealing))
-                objective, loss = self.speaker.play(batch, self.listener, loss_of)
-                objective.mean().backward()
-                self.optimiser.step()
-                so_far.items += len(batch)
-                so_far.loss += loss.detach().sum()
-                yield False
-
-            train_loss = self.loss = _finite(float(so_far.loss) / len(order), "loss", epoch)
-            if epoch % settings.eval_every == 0 or epoch == settings.epochs:
-                _finite(float(self.optimiser.weights.sum()), "sum of the weights", epoch)
-                row = {"epoch": epoch, "train_loss": train_loss}
-                self.rows.append(row | self.evaluate() | schedule)
-            self.epoch, self.midway = epoch, None
-            yield True
-
-    @torch.no_grad()
-    def evaluate(self) -> dict[str, float]:
-        self.model.eval()
-        speech = self.speaker.speak(self.everything)
-        scores: dict[str, Tensor] = {}
-        details: dict[str, Tensor] = {}
-        for name, split in self.splits.items():
-            heard = speech.heard_by(self.listener, split)
-            score = self.game.evaluate(heard, split)
-            scores[f"{name}_score"] = self._per_item("evaluate", score, split)
-            details |= {f"{name}_{k}": v for k, v in self.game.details(heard, split).items()}
-        self.model.train()
-        means = {name: _mean(values) for name, values in (scores | details).items()}
-        return {name: means.pop(name) for name in scores} | self.speaker.measures(speech) | means
-
-    @torch.no_grad()
-    def speech(self) -> Speech:
-        """The final messages. This leaves the model in evaluation mode."""
-        self.model.eval()
-        return self.speaker.speak(self.everything)
-
-    def state(self) -> dict[str, Any]:
-        arrays = {name: tensor.cpu().numpy() for name, tensor in self._tensors().items()}
-        state = arrays | {"epoch": self.epoch, "rows": json.dumps(self.rows).encode()}
-        if so_far := self.midway:
-            place = [so_far.items, float(so_far.loss), so_far.dealing.bit_generator.state]
-            state["midway"] = json.dumps(place).encode()
-            state["noise"] = torch_state(self.everything.device).numpy()
-        return state
-
-    def can_continue(self, state: Mapping[str, np.ndarray]) -> bool:
-        """Not from past the last epoch, nor from the last epoch unless that was evaluated."""
-        evaluated = [row["epoch"] for row in json.loads(state["rows"].item())]
-        epoch, last = int(state["epoch"]), self.settings.epochs
-        return epoch < last or (epoch == last and last in evaluated and "midway" not in state)
-
-    def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """Raises ValueError, and changes nothing, if the state is not of this model."""
-        tensors = self._tensors()
-        for name, tensor in tensors.items():
-            if name not in state or state[name].shape != tensor.shape:
-                raise ValueError(f"it has no {name} of shape {tuple(tensor.shape)}")
-        for name, tensor in tensors.items():
-            tensor.copy_(torch.from_numpy(state[name]))
-        self.epoch, every = int(state["epoch"]), self.settings.eval_every
-        # A shorter run's last epoch was evaluated only because it was the last.
-        rows = json.loads(state["rows"].item())
-        self.rows = [
-            r for r in rows if not r["epoch"] % every or r["epoch"] == self.settings.epochs
-        ]
-        if "midway" in state:
-            so_far = self.midway = self._begin(self.epoch + 1)
-            so_far.items, loss, so_far.dealing.bit_generator.state = json.loads(
-                state["midway"].item()
-            )
-            so_far.loss += loss
-            restore_torch(torch.from_numpy(state["noise"]), self.everything.device)
-
-    def _begin(self, epoch: int) -> Midway:
-        device = self.everything.device
-        seed_torch(derive(self.seed, "channel", epoch), device)
-        return Midway(0, torch.zeros((), device=device), stream(self.seed, "deal", epoch))
-
-    def _loss(self, batch: Batch, dealt: Any, heard: Tensor) -> Tensor:
-        return self._per_item("loss", self.game.loss(heard, dealt), batch)
-
-    def _per_item(self, method: str, values: Tensor, batch: Batch) -> Tensor:
-        """A mean, or a column, would broadcast into wrong gradients and scores with no error."""
-        if not isinstance(values, Tensor):
-            more = " Put further scores in `details`." if isinstance(values, Mapping) else ""
-            raise GamebiasError(
-                f"{type(self.game).__name__}.{method} must give a tensor with one value for each "
-                f"item, not a {type(values).__name__}.{more}"
-            )
-        if values.shape != (len(batch),):
-            raise GamebiasError(
-                f"{type(self.game).__name__}.{method} must give one value for each item, of shape "
-                f"({len(batch)},), not {tuple(values.shape)}."
-            )
-        return values
-
-    def _tensors(self) -> dict[str, Tensor]:
-        return self.model.state_dict() | self.optimiser.tensors()
-
-
-def _mean(values: Tensor) -> float:
-    return float(values.cpu().double().mean())
+        measures = () if isinstance(speaker, Learner) else None
+        super().__init__(Pair(), hire, dataset, settings, seed, device, measures)
 
 
 def _finite(value: float, what: str, epoch: int) -> float:

@@ -11,16 +11,17 @@ import psutil
 import torch
 from torch import nn
 
-from gamebias.agents.recurrent import LSTM
 from gamebias.config import Part, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
-from gamebias.runs import Run
+from gamebias.sections import Learning
 from gamebias.seeds import stream
+from gamebias.store import Run
 from gamebias.training.machine import resolve_device
 from gamebias.training.rehearsal import EVALUATION, Need, Rehearsal
 
 SURELY_FITS = 1_000_000_000  # a stage whose rough bound is below this is not worth a rehearsal
+BYTES_A_WEIGHT = 16  # itself, the two moments of Adam, and a gradient or a copy while resuming
 
 _rehearsed: dict[Hashable, list[Need]] = {}  # a sweep's runs share most of their shapes
 
@@ -45,6 +46,8 @@ class Stage(NamedTuple):
     steps: int
     players: Size
     game: Size
+    others: int = 0  # the weights of all players beyond one pair
+    hearers: int = 1  # of one round
 
 
 class _Room(NamedTuple):
@@ -67,7 +70,16 @@ def check_memory(config: RunConfig, dataset: Dataset, stages: list[Stage]) -> fl
     share = 0.0
     for stage in large:
         for need in needs(config, dataset, stage, fast.size) if stage.key in missing else ():
-            for wanted, room in ((need.tensors, fast), (need.arrays, main)):
+            tensors = need.tensors + BYTES_A_WEIGHT * stage.others
+            if need.task != EVALUATION:  # a listener is about half of a round
+                tensors += (stage.hearers - 1) * need.fleeting // 2
+            for wanted, room in ((tensors, fast), (need.arrays, main)):
+                if wanted > room.size >= max(need.tensors, need.arrays):
+                    raise GamebiasError(
+                        f"So many players need {wanted / 1e9:.1f} GB, which is more than the "
+                        f"{room.size / 1e9:.1f} GB of {room.name}. Use fewer senders or listeners, "
+                        "or smaller ones, or ask for more memory."
+                    )
                 if wanted > room.size:
                     raise GamebiasError(_refusal(config, dataset, stage, need, room))
                 share = max(share, wanted / room.size)
@@ -80,16 +92,17 @@ def needs(
     """What a step and an evaluation take, counted up to `enough` bytes."""
     if stage.key is None:
         # A channel's other options, such as a temperature, are often swept and change no shape.
-        parts: Hashable = (config.game, config.agent, config.channel.factory)
+        parts: Hashable = (config.game, config.agent, config.listener, config.channel.factory)
     else:
-        parts = _target(config, stage)
+        parts = (_target(config, stage), config.fresh_listener)
     batch = _batch_size(config, stage)
-    key = (parts, stage, batch, dataset.fingerprint, len(dataset.train), enough)
+    largest = _largest_batch(config, dataset, stage)
+    key = (parts, stage, batch, largest, dataset.fingerprint, len(dataset.train), enough)
     if key not in _rehearsed:
         with torch.random.fork_rng(devices=[]):
             rehearsal = _rehearsal(config, dataset, stage)
             rehearsal.game.prepare(batch, stream(0))
-            _rehearsed[key] = rehearsal.needs(batch, enough)
+            _rehearsed[key] = rehearsal.needs(largest, enough)
     return _rehearsed[key]
 
 
@@ -115,15 +128,25 @@ def _group_limits(root: Path) -> Iterator[int]:
 
 def _rough_bound(config: RunConfig, dataset: Dataset, stage: Stage) -> int:
     """Generous: as if all items were played at once, and every layer ran at every step."""
-    batch = min(_batch_size(config, stage), len(dataset))
+    batch = _largest_batch(config, dataset, stage)
     width = stage.players.width + stage.game.width
     each_step = width + 4 * stage.vocab_size + stage.steps * stage.players.width // 8
     each_item = stage.steps * each_step + 64 * dataset.inputs[0].size + 16 * batch
-    return 4 * (len(dataset) * each_item + 8 * (stage.players.weights + stage.game.weights))
+    played = max(len(dataset), batch) * each_item * stage.hearers
+    return 4 * (played + 8 * (stage.players.weights + stage.game.weights + stage.others))
+
+
+def _settings(config: RunConfig, stage: Stage) -> Learning:
+    return config.train if stage.key is None else config.transfer
+
+
+def _largest_batch(config: RunConfig, dataset: Dataset, stage: Stage) -> int:
+    settings = _settings(config, stage)
+    return settings.batch_size if settings.batches else min(settings.batch_size, len(dataset.train))
 
 
 def _batch_size(config: RunConfig, stage: Stage) -> int:
-    return (config.train if stage.key is None else config.transfer).batch_size
+    return _settings(config, stage).batch_size
 
 
 def _target(config: RunConfig, stage: Stage) -> Part:
@@ -132,16 +155,17 @@ def _target(config: RunConfig, stage: Stage) -> Part:
 
 
 def _rehearsal(config: RunConfig, dataset: Dataset, stage: Stage) -> Rehearsal:
-    if stage.key is not None:
-        size = config.transfer.hidden_size
-        listener = LSTM(hidden_size=size).listener(stage.vocab_size, stage.steps)
-        return Rehearsal(
-            dataset, listener, _target(config, stage).build(dataset, size), stage.steps
-        )
-    agent, channel = config.agent.build(), config.channel.build()
+    is_training = stage.key is None
+    agent = (config.listener or config.agent if is_training else config.fresh_listener).build()
+    listener = agent.listener(stage.vocab_size, stage.steps)
+    game = (config.game if is_training else _target(config, stage)).build(
+        dataset, agent.hidden_size
+    )
+    if not is_training or config.language:
+        return Rehearsal(dataset, listener, game, stage.steps)
+    channel = config.channel.build()
     channel.prepare(len(dataset))
-    sender, listener = agent.sender(dataset, channel), agent.listener(stage.vocab_size, stage.steps)
-    game = config.game.build(dataset, agent.hidden_size)
+    sender = config.agent.build().sender(dataset, channel)
     return Rehearsal(dataset, listener, game, stage.steps, sender, channel)
 
 

@@ -1,4 +1,4 @@
-"""Adam over one flat buffer: a single fused kernel a step, and a few arrays to checkpoint."""
+"""Adam over one flat buffer, as release 1 trained and stored it. Players use torch's own."""
 
 from collections.abc import Iterable
 

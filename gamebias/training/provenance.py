@@ -10,10 +10,11 @@ from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
 
-from gamebias.config import RunConfig
+from gamebias.config import Part, RunConfig
 from gamebias.errors import GamebiasWarning
+from gamebias.measures import Measure
 from gamebias.store import Run
-from gamebias.training.fingerprint import fingerprints
+from gamebias.training.fingerprint import fingerprints, measure_fingerprints
 
 PACKAGES = ("gamebias", "torch", "numpy", "scipy", "pandas", "rapidfuzz", "hydra-core")
 
@@ -23,18 +24,27 @@ def versions(config: RunConfig) -> dict[str, str]:
 
 
 def outside_code(config: RunConfig) -> dict[str, str]:
-    """Fingerprints of the parts that are not gamebias's own, and of their files."""
-    parts = (*config.parts.values(), *config.targets.values())
-    return {name: digest for part in parts for name, digest in fingerprints(part).items()}
+    """Fingerprints of the parts and measures that are not gamebias's own, and of their files."""
+    return {name: digest for code in _code(config) for name, digest in _fingerprints(code).items()}
+
+
+def _code(config: RunConfig) -> list[Part | Measure]:
+    fresh = [config.fresh_listener] if config.transfers() else []
+    return [*config.parts.values(), *config.targets.values(), *fresh, *config.further_measures]
+
+
+def _fingerprints(code: Part | Measure) -> dict[str, str]:
+    """The first is of the code as it is loaded, and the others are of files."""
+    return fingerprints(code) if isinstance(code, Part) else measure_fingerprints(code)
 
 
 def warn_of_edits(runs: Iterable[tuple[RunConfig, Run]]) -> None:
     edited: dict[str, str] = {}
-    of_part = cache(fingerprints)
+    of_code = cache(_fingerprints)
     for config, run in runs:
-        for part in (*config.parts.values(), *config.targets.values()):
-            if (now := of_part(part)) and (changed := _changed(now, run, part.target)):
-                files = sorted(changed - {part.target})
+        for code in _code(config):
+            if (now := of_code(code)) and (changed := _changed(now, run, next(iter(now)))):
+                files = sorted(changed - {next(iter(now))})
                 edited |= {name: now[name] for name in files or changed}
     for name, digest in sorted(edited.items()):
         # With the digest in its text, Python shows the warning again after each further edit.

@@ -24,7 +24,9 @@ from gamebias.channels import Channel
 from gamebias.dataset import Dataset
 from gamebias.games import Batch, Game
 from gamebias.games.base import scored_items
+from gamebias.sections import Train
 from gamebias.seeds import stream
+from gamebias.training.step import Judge
 
 STEP, EVALUATION = "a step", "an evaluation"
 SPOKEN_AT_ONCE = 1024  # the most items that a sender names at a time in an evaluation
@@ -35,6 +37,7 @@ class Need(NamedTuple):
     tensors: int  # bytes on the device
     arrays: int  # bytes of NumPy's, which are in the main memory on any device
     task: str
+    fleeting: int = 0  # the bytes of `tensors` that are freed when the task ends
 
 
 class Rehearsal(nn.Module):
@@ -79,14 +82,15 @@ class Rehearsal(nn.Module):
         if evaluation.tensors > enough:
             return [evaluation]
 
-        batch_size = min(batch_size, len(self.dataset.train))
         sizes, dealt = self._affordable_deals(batch_size)
         tensors = [peak(partial(self._step, size)) for size in sizes]
         at_full_size = partial(_extrapolated, sizes, size=batch_size)
-        return [Need(at_full_size(tensors), at_full_size(dealt), STEP), evaluation]
+        most = at_full_size(tensors)
+        return [Need(most, at_full_size(dealt), STEP, most - held), evaluation]
 
     def _batch(self, size: int) -> Batch:
-        return self.everything.of(stream(0).choice(self.dataset.train, size, replace=False))
+        train = self.dataset.train
+        return self.everything.of(stream(0).choice(train, size, replace=size > len(train)))
 
     def _step(self, size: int) -> None:
         batch = self._batch(size)
@@ -97,9 +101,8 @@ class Rehearsal(nn.Module):
             self.channel.start_epoch(1)
             message = self.sender(batch.inputs, self.channel)
             heard = self.listener(self.channel.deliver(message.symbols))
-            objective, _ = self.channel.objective(
-                message, heard, lambda state: self.game.loss(state, dealt), batch.rows
-            )
+            judge = Judge([self.game], [dealt], Train())
+            objective = self.channel.outcome(message, heard, judge, batch.rows).objective
             del message, heard  # as in training, autograd alone holds them from here on
         objective.mean().backward()
 

@@ -1,11 +1,10 @@
 """One run: whatever is still missing of its training and its transfers."""
 
-import os
-import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -16,18 +15,22 @@ from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError, describe
 from gamebias.games.base import scored_items
 from gamebias.language import Language
+from gamebias.loggers import Logger
 from gamebias.metrics import measure_language
-from gamebias.seeds import stream
-from gamebias.store import FORMAT_VERSION, DamagedError, Record, Run, Score, Training, now
-from gamebias.training import provenance
-from gamebias.training.assemble import training_for, transfer_for
+from gamebias.protocols.course import course_of
+from gamebias.store import FORMAT_VERSION, DamagedError, Record, Run, Score, Stop, Training, now
+from gamebias.store.run import lacking_measures
+from gamebias.store.settings import settings_of
+from gamebias.training import provenance, warm
+from gamebias.training.assemble import given_language, training_for, transfer_for
 from gamebias.training.changes import warn_of_changes
 from gamebias.training.checks import check
-from gamebias.training.loop import Trainer
+from gamebias.training.evaluation import measure_all
+from gamebias.training.fitting import Fitting
+from gamebias.training.loop import Loop
 from gamebias.training.machine import resolve_device, tuned
-from gamebias.training.speakers import Learner
+from gamebias.training.players import evaluating
 
-PROGRESS_SECONDS = 0.5
 SAMPLES = 12
 
 
@@ -71,15 +74,21 @@ class _Job:
     run: Run
     record: Record
     should_stop: Callable[[], bool]
+    logger: Logger | None = None
 
     def complete(self) -> None:
         try:
-            self._start()
-            missing = self.run.missing(self.config)
-            if None in missing or (missing and not self._has_its_language()):
-                self._make_language()
-            for key in filter(None, self.run.missing(self.config)):
-                self._transfer(key)
+            with ExitStack() as stack:
+                self._start()
+                if self.config.logger:
+                    self.logger = logger = self.config.logger.build()
+                    logger.open(self.run.path, settings_of(self.config))
+                    stack.callback(logger.close)
+                if not (self.run.is_trained(self.config, self.record) and self._has_its_language()):
+                    self._make_language()
+                self._add_measures()
+                for key in filter(None, self.run.missing(self.config)):
+                    self._transfer(key)
             self.record.status, self.record.finished = "done", now()
             self.run.save_record(self.record)
             self.run.log("done")
@@ -112,7 +121,7 @@ class _Job:
         try:
             language = self.run.language_on(self.dataset)
         except DamagedError as error:
-            self.record.note(self._relative(f"{error} It was made again."))
+            self.record.note(self.run.relative(f"{error} It was made again."))
             return False
         if self.record.training.digests:
             return True
@@ -120,33 +129,63 @@ class _Job:
         return np.allclose(list(found.values()), last[list(found)], atol=1e-6, equal_nan=True)
 
     def _make_language(self) -> None:
-        if self.config.language is not None:
-            rng = stream(self.config.seed, "language")
-            return self._adopt(self.config.language.build(self.dataset, rng).on(self.dataset))
-        trainer = training_for(self.config, self.dataset, self.device)
-        seconds = self._fit(trainer, None)
-        if self.config.checkpoint.keep:
-            self.run.save_checkpoint(trainer.state() | {"seconds": seconds})
-        assert isinstance(trainer.speaker, Learner)
-        self._adopt(trainer.speaker.language(trainer.speech()), trainer, seconds)
-        if not self.config.checkpoint.keep:
+        config = self.config
+        if not config.trains:
+            languages = {0: given_language(config, self.dataset)}
+            training, values = self._described(languages)
+            return self.run.finish_training(
+                config, self.record, training, [{"epoch": 0, **values}], languages
+            )
+        fitting = self._fitted(partial(training_for, config, self.dataset, self.device), None)
+        loop, place, evaluator = fitting.loop, fitting.loop.place, fitting.loop.evaluator
+        if fitting.began_at == loop.epoch:  # its last row may lack what is now asked for
+            loop.rows[-1] |= loop.evaluate()
+        if config.checkpoint.keep:
+            fitting.save_checkpoint()
+        languages = evaluator.languages(evaluator.speeches(loop.play))
+        training, _ = self._described(languages)
+        training.seconds, training.score = fitting.seconds, self._conclude(loop, None)
+        training.digests, training.generations = dict(fitting.history), len(place.ends)
+        training.stopped = Stop(place.epoch, place.stopped) if place.stopped else None
+        training.teaches_held_out = course_of(config.protocol, place.epoch).teaches_held_out
+        pairs = evaluator.cross_play(loop.play) if len(loop.play.players) > 2 else []
+        cross_play = [{"epoch": place.epoch} | pair for pair in pairs]
+        if caution := warm.leak(config, self.dataset):
+            self.record.note(caution)
+        self.run.finish_training(config, self.record, training, loop.rows, languages, cross_play)
+        if not config.checkpoint.keep:
             self.run.drop_checkpoint()
 
-    def _adopt(
-        self, language: Language, trainer: Trainer | None = None, seconds: float = 0
-    ) -> None:
-        measures = measure_language(language)
-        self._note_samples(measures.topsim_items)
-        rows = trainer.rows if trainer else [{"epoch": 0, **measures.values}]
-        score = self._conclude(trainer, None) if trainer else None
-        symbols = list(language.vocabulary)
-        training = Training(self.config.epochs, seconds, symbols, score, measures.undefined, "once")
-        self.run.finish_training(self.config, self.record, training, rows, language)
+    def _described(self, languages: dict[int, Language]) -> tuple[Training, dict[str, float]]:
+        further = self.config.further_measures
+        found = measure_all(list(languages.values()), further)
+        self._note_samples(found.topsim_items)
+        symbols = list(next(iter(languages.values())).vocabulary)
+        training = Training(self.config.epochs, 0, symbols, None, found.undefined, "once")
+        training.senders = list(languages) if len(languages) > 1 else []
+        training.measures, training.columns = [m.name for m in further], found.columns
+        return training, found.values
+
+    def _add_measures(self) -> None:
+        """A measure that is asked for after the training costs no second training."""
+        training = self.record.training
+        assert training is not None
+        if not (lacking := lacking_measures(self.config, training)):
+            return
+        found = measure_all(self.run.languages_on(self.dataset), lacking)
+        training.measures += [measure.name for measure in lacking]
+        training.columns |= found.columns
+        training.undefined |= {k: why for k, why in found.undefined.items() if k in found.columns}
+        for measure in lacking if training.epochs else ():
+            self.record.note(
+                f"{measure.name} was added after the training, so it is of the last language only."
+            )
+        self.run.add_to_last_row(self.record, {name: found.values[name] for name in found.columns})
 
     def _note_samples(self, topsim_items: int) -> None:
         dataset = self.dataset
         sizes = {"Topsim": (topsim_items, len(dataset))}
-        for name, split in (("train", dataset.train), ("test", dataset.test)):
+        for name, split in dataset.splits.items():
             sizes[f"The {name} score"] = (len(scored_items(dataset, split)), len(split))
         for measure, (used, items) in sizes.items():
             note = f"{measure} is that of a fixed sample: {used:,} of {items:,} items."
@@ -154,73 +193,47 @@ class _Job:
                 self.record.note(note)
 
     def _transfer(self, key: str) -> None:
-        assert self.record.training is not None
-        transfer = self.record.transfers[key]
-        language = self.run.language_on(self.dataset)
-        trainer = transfer_for(self.config, transfer.target, language, self.dataset, self.device)
+        training, transfer = self.record.training, self.record.transfers[key]
+        assert training is not None
+        # A run that a rule stopped earlier still has its final language at that time.
+        epoch = transfer.at if (transfer.at or 0) <= training.last_epoch else None
+        languages = self.run.languages_on(self.dataset, epoch)
+        arguments = (self.config, transfer.target, languages, self.dataset, self.device)
         if self.run.finished_curve(self.record, key) is None:
-            transfer.seconds = self._fit(trainer, key)
-            transfer.digest = self.run.save_curve(trainer.rows, key)
-        transfer.language = self.record.training.digests.get("language.csv")
-        transfer.score = self._conclude(trainer, key)
+            fitting = self._fitted(partial(transfer_for, *arguments), key)
+            loop, transfer.seconds = fitting.loop, fitting.seconds
+            transfer.digest = self.run.save_curve(loop.rows, key)
+        else:
+            loop = transfer_for(*arguments)
+        transfer.language = training.digests.get("language.csv")
+        transfer.score = self._conclude(loop, key)
         self.run.save_record(self.record)
         self.run.drop_checkpoint(key)
 
-    def _fit(self, trainer: Trainer, key: str | None) -> float:
-        """Run the loop from the checkpoint on. Returns the seconds spent, before it too."""
-        stage = "training" if key is None else f"transfer to {self.record.transfers[key].target}"
-        earlier = self._resume(trainer, key)
-        self.run.log(f"{stage} from epoch {trainer.epoch} to {trainer.settings.epochs}")
-        began = saved = time.monotonic()
-        shown = -np.inf
-        for _ in trainer.steps():
-            clock = time.monotonic()
-            if clock - shown > PROGRESS_SECONDS:
-                shown = clock
-                where = {"stage": stage, "key": key, "pid": os.getpid(), "loss": trainer.loss}
-                self.run.save_progress(**where, epoch=trainer.epoch, epochs=trainer.settings.epochs)
-            if (stop := self.should_stop()) or clock - saved >= self.config.checkpoint.seconds:
-                saved = clock
-                self.run.save_checkpoint(
-                    trainer.state() | {"seconds": earlier + clock - began}, key
-                )
-                if key is None and trainer.rows and not self.run.has_results:
-                    self.run.save_curve(trainer.rows)
-                if stop:
-                    self.run.log(f"interrupted after epoch {trainer.epoch}")
-                    raise KeyboardInterrupt
-        return round(earlier + time.monotonic() - began, 2)
+    def _fitted(self, make: Callable[[], Loop], key: str | None) -> Fitting:
+        fitting = Fitting(make, key, self.config, self.run, self.record, self.logger)
+        fitting.complete(self.should_stop)
+        return fitting
 
-    def _resume(self, trainer: Trainer, key: str | None) -> float:
-        for state in self.run.checkpoints(key):
-            try:
-                if isinstance(state, DamagedError):
-                    raise state
-                if trainer.can_continue(state):
-                    trainer.restore(state)
-                    return float(state["seconds"])
-            except (DamagedError, ValueError, KeyError) as error:
-                note = self._relative(f"A checkpoint was unusable, so its work was redone: {error}")
-                self.run.log(note)
-                self.record.note(note)
-                self.run.save_record(self.record)
-        return 0.0
-
-    def _relative(self, text: str) -> str:
-        """A run's files do not say where it is kept."""
-        return text.replace(f"{self.run.path}{os.sep}", "")
-
-    @torch.no_grad()
-    def _conclude(self, trainer: Trainer, key: str | None) -> Score:
+    def _conclude(self, loop: Loop, key: str | None) -> Score:
         """Store sample pictures, and say how the held-out score is to be read."""
-        game, test, speech = trainer.game, trainer.splits["test"], trainer.speech()
+        game, test = loop.game, loop.splits.get("test")
+        score = Score(game.score_name, game.margin, game.scored_candidates, None, None)
+        if test is None:
+            return score
+        speeches = list(loop.evaluator.speeches(loop.play).values())
         shown = test.of(test.items[:: max(len(test) // SAMPLES, 1)][:SAMPLES])
-        drawn = game.pictures(speech.heard_by(trainer.listener, shown))
-        if drawn is not None and trainer.epoch:
+        with evaluating(loop.players.values()):
+            drawn = game.pictures(speeches[0].heard_by(loop.listener, shown))
+            baseline = game.baseline(test)
+            said = [np.unique(s.tokens[test.items], axis=0, return_inverse=True) for s in speeches]
+            ceilings = [game.ceiling(messages.ravel(), test) for _, messages in said]
+        if drawn is not None and loop.epoch:
             rows = [torch.cat(list(images), dim=2) for images in (shown.inputs, drawn)]
             picture = (255 * torch.cat(rows, dim=1)).round().byte().permute(1, 2, 0).squeeze(2)
             self.run.save_samples(picture.cpu().numpy(), key)
-        messages = np.unique(speech.tokens[test.items], axis=0, return_inverse=True)[1].ravel()
-        bounds = game.baseline(test), game.ceiling(messages, test)
-        baseline, ceiling = (None if bound is None else round(float(bound), 7) for bound in bounds)
-        return Score(game.score_name, game.margin, game.scored_candidates, baseline, ceiling)
+        if baseline is not None:
+            score.baseline = round(float(baseline), 7)
+        if known := [float(ceiling) for ceiling in ceilings if ceiling is not None]:
+            score.ceiling = round(sum(known) / len(known), 7)
+        return score

@@ -1,6 +1,6 @@
 """The two things that can stand in the sender's place: a learning sender, or a frozen language."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from gamebias.agents import Listener
 from gamebias.channels import Channel
-from gamebias.channels.base import END, LossOf
+from gamebias.channels.base import END, LossOf, Outcome
 from gamebias.dataset import Dataset
 from gamebias.games import Batch
 from gamebias.language import PAD, Language
@@ -27,7 +27,27 @@ class Speech(NamedTuple):
         return listener.read(self.tokens[batch.items], self.last[batch.items], batch.device)
 
 
-class Learner(nn.Module):
+class Speaker(nn.Module):
+    vocab_size: int
+    steps: int
+
+    def start_epoch(self, epoch: int) -> dict[str, float]:
+        return {}
+
+    def outcome(self, batch: Batch, listener: Listener, loss_of: LossOf) -> Outcome:
+        raise NotImplementedError
+
+    def remember(self, memory: Any, batch: Batch) -> None:
+        return
+
+    def play(self, batch: Batch, listener: Listener, loss_of: LossOf) -> tuple[Tensor, Tensor]:
+        """`outcome` and `remember` in one, for a loop of one's own."""
+        objective, loss, memory = self.outcome(batch, listener, loss_of)
+        self.remember(memory, batch)
+        return objective, loss
+
+
+class Learner(Speaker):
     def __init__(self, sender: nn.Module, channel: Channel, dataset: Dataset) -> None:
         super().__init__()
         channel.prepare(len(dataset))
@@ -37,39 +57,46 @@ class Learner(nn.Module):
     def start_epoch(self, epoch: int) -> dict[str, float]:
         return self.channel.start_epoch(epoch)
 
-    def play(self, batch: Batch, listener: Listener, loss_of: LossOf) -> tuple[Tensor, Tensor]:
-        """What to differentiate, and the game's loss, each (batch,)."""
+    def outcome(self, batch: Batch, listener: Listener, loss_of: LossOf) -> Outcome:
         message = self.sender(batch.inputs, self.channel)
         heard = listener(self.channel.deliver(message.symbols))
-        return self.channel.objective(message, heard, loss_of, batch.rows)
+        return self.channel.outcome(message, heard, loss_of, batch.rows)
+
+    def remember(self, memory: Any, batch: Batch) -> None:
+        self.channel.remember(memory, batch.rows)
 
     def speak(self, everything: Batch) -> Speech:
         """The argmax messages. Call it in evaluation mode."""
+        return self.speech(self.tokens(everything, self.channel))
+
+    def tokens(self, batch: Batch, channel: Channel) -> np.ndarray:
+        """(batch, length)"""
         blocks = []
-        for items in np.array_split(everything.items, len(everything) // BLOCK + 1):
-            symbols = self.sender(everything.of(items).inputs, self.channel).symbols
+        for items in np.array_split(batch.items, len(batch) // BLOCK + 1):
+            symbols = self.sender(batch.of(items).inputs, channel).symbols
             blocks.append(torch.stack([symbol.argmax(1) for symbol in symbols], dim=1))
-        tokens = torch.cat(blocks).cpu().numpy()
+        return torch.cat(blocks).cpu().numpy()
+
+    def speech(self, tokens: np.ndarray) -> Speech:
         if not self.channel.eos:
             return Speech(tokens, np.full(len(tokens), self.steps - 1))
         tokens = np.pad(tokens, ((0, 0), (0, 1)), constant_values=END)
         ended = np.logical_or.accumulate(tokens == END, axis=1)
         return Speech(np.where(ended, END, tokens), ended.argmax(axis=1))
 
-    def language(self, speech: Speech) -> Language:
+    def language(self, speech: Speech, dataset: Dataset | None = None) -> Language:
+        dataset = dataset or self.dataset
         first = int(self.channel.eos)  # the end symbol, 0, is no part of the language
         tokens = speech.tokens[:, : self.channel.length]
         messages = np.where(tokens < first, PAD, tokens - first).astype(np.int32)
         symbols = tuple(map(str, range(first, self.vocab_size)))
-        return Language(self.dataset.meanings, messages, symbols, self.dataset.held_out).on(
-            self.dataset
-        )
+        return Language(dataset.meanings, messages, symbols).on(dataset)
 
     def measures(self, speech: Speech) -> dict[str, float]:
         return measure_language(self.language(speech)).values
 
 
-class Frozen(nn.Module):
+class Frozen(Speaker):
     """Where the language's messages differ in length, each gets an end symbol."""
 
     def __init__(self, language: Language) -> None:
@@ -79,17 +106,17 @@ class Frozen(nn.Module):
         tokens = language.messages[:, : lengths.max()].astype(np.int64)
         tokens = np.pad(tokens, ((0, 0), (0, int(variable))), constant_values=PAD)
         self.speech = Speech(np.where(tokens == PAD, end, tokens), lengths - 1 + variable)
-        self.vocab_size, self.steps = end + variable, tokens.shape[1]
+        self.vocab_size, self.steps, self.given = end + variable, tokens.shape[1], language
 
-    def start_epoch(self, epoch: int) -> dict[str, float]:
-        return {}
-
-    def play(self, batch: Batch, listener: Listener, loss_of: LossOf) -> tuple[Tensor, Tensor]:
+    def outcome(self, batch: Batch, listener: Listener, loss_of: LossOf) -> Outcome:
         loss = loss_of(self.speech.heard_by(listener, batch))
-        return loss, loss
+        return Outcome(loss, loss)
 
     def speak(self, everything: Batch) -> Speech:
         return self.speech
+
+    def language(self, speech: Speech) -> Language:
+        return self.given
 
     def measures(self, speech: Speech) -> dict[str, float]:
         return {}

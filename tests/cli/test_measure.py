@@ -147,4 +147,8 @@ def test_real_emergent_corpora(capsys):
     said = [line.split(" -> ")[2] for line in path.read_text().splitlines()[1:]]
     (dump,) = json.loads(printed(capsys, path, *flags))
     assert (dump["items"], dump["distinct_messages"]) == (len(said), len(set(said)))
-    assert dump["mean_length"] == pytest.approx(sum(m.count(",") for m in said) / len(said))
+    (every_row,) = json.loads(printed(capsys, path, *flags, "--repeats", "keep"))
+    lengths = pd.Series([message.count(",") for message in said])
+    assert every_row["mean_length"] == pytest.approx(lengths.mean())
+    inputs = [line.split(" -> ")[0] for line in path.read_text().splitlines()[1:]]
+    assert dump["mean_length"] == pytest.approx(lengths.groupby(inputs).mean().mean())

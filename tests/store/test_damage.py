@@ -15,7 +15,7 @@ from gamebias import Dataset, GamebiasError, Part, load_study, train
 from gamebias.cli import main
 from gamebias.datasets import load_dataset
 from gamebias.store import Run, find_runs
-from gamebias.training.loop import Trainer
+from gamebias.training.loop import Loop
 from tests.store import damages
 from tests.studies import csvs, tiny, tiny_config
 
@@ -57,14 +57,14 @@ def run(request, originals, tmp_path):
 @pytest.fixture
 def trained(monkeypatch):
     """The settings of each epoch that is trained."""
-    ran, steps = [], Trainer.steps
+    ran, steps = [], Loop.steps
 
     def counting(trainer):
         for ended in steps(trainer):
             ran.extend([type(trainer.settings).__name__] * ended)
             yield ended
 
-    monkeypatch.setattr(Trainer, "steps", counting)
+    monkeypatch.setattr(Loop, "steps", counting)
     return ran
 
 

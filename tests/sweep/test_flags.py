@@ -154,7 +154,7 @@ def test_info_describes_the_first_run_and_writes_nothing(mine, launch):
     "line, expected",
     [
         ("gamebias launch --dry-run -m agent=gru,rnn game=rec", "game=reconstruction"),
-        ("python launch.py game=contrastive game.sc", "game.score_candidates="),
+        ("python launch.py game=contrastive game.score_c", "game.score_candidates="),
         ("gamebias launch -cd mine experiment=ow", "experiment=own"),
         ("gamebias status ga", ""),
     ],

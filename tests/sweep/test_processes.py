@@ -143,7 +143,7 @@ def test_a_signal_stops_everything_at_a_checkpoint(tmp_path, launch, capsys, sen
     code, output = running.end()
     assert code == 128 + number and "Repeat the same command" in output
     assert run.status() == "interrupted"
-    assert run.checkpoint()["adam.steps"] >= 1
+    assert run.checkpoint()["sender-0/optimiser.state.0.step"] >= 1
 
 
 def test_two_launches_share_the_work(tmp_path, launch, undisturbed):

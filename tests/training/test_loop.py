@@ -10,14 +10,8 @@ from gamebias.references import compositional
 from gamebias.training.assemble import training_for, transfer_for
 from gamebias.training.machine import resolve_device
 from gamebias.training.optimiser import FlatAdam
-from tests.studies import configs_of, tiny, tiny_config
+from tests.studies import are_equal, configs_of, fitted, tiny, tiny_config, weights_of
 from tests.twins import CPU, assert_close
-
-
-def fitted(trainer):
-    for _ in trainer.steps():
-        pass
-    return trainer
 
 
 def test_flat_adam_equals_torchs():
@@ -71,10 +65,10 @@ def datasets(tmp_path_factory):
 @pytest.mark.parametrize("game", ["referential", "reconstruction", "contrastive", "classification"])
 def test_every_combination_steps_and_transfers(tmp_path, datasets, game, dataset):
     words = [f"game={game}", f"dataset={dataset}", *datasets[dataset], f"transfer.games=[{game}]"]
-    words += ["agent=lstm,gru,rnn,transformer", "channel=gumbel,straight_through,reinforce"]
+    words += ["agent=lstm,gru,rnn,transformer,mlp", "channel=gumbel,straight_through,reinforce"]
     words += ["channel.eos=false,true", "seed=0", "train.epochs=1", "transfer.epochs=1"]
     configs = configs_of(*tiny(tmp_path, *words), multirun=True)
-    assert len(configs) == 24
+    assert len(configs) == 30
     for config in configs:
         data = load_dataset(config)
         trainer = training_for(config, data, CPU)
@@ -118,14 +112,13 @@ def test_evaluating_more_often_does_not_change_training(tmp_path):
     configs = [tiny_config(tmp_path, f"train.eval_every={n}", "channel.noise=0.1") for n in (1, 99)]
     often, once = (fitted(training_for(c, load_dataset(c), CPU)) for c in configs)
     assert (len(often.rows), len(once.rows)) == (12, 1)
-    assert often.optimiser.weights.equal(once.optimiser.weights)
+    assert are_equal(weights_of(often.model), weights_of(once.model))
 
 
 @pytest.mark.parametrize("channel", ["gumbel", "straight_through", "reinforce"])
 @pytest.mark.parametrize("game", ["referential", "reconstruction", "contrastive", "classification"])
-def test_a_step_never_waits_for_the_device(tmp_path, monkeypatch, game, channel):
+def test_a_step_never_waits_for_the_device(tmp_path, game, channel):
     """The meta device has no values, so reading one back, or mixing in a CPU tensor, raises."""
-    monkeypatch.setattr(FlatAdam, "step", lambda self: None)  # it has no fused kernel there
     words = [f"game={game}", f"channel={channel}", f"transfer.games=[{game}]"]
     config = tiny_config(tmp_path, *words, "channel.eos=true", "channel.noise=0.1")
     dataset, meta = load_dataset(config), torch.device("meta")

@@ -11,6 +11,8 @@ import gamebias
 from gamebias import Game, Part
 from gamebias.datasets import load_dataset
 from gamebias.errors import GamebiasError
+from gamebias.sweep import launcher
+from gamebias.sweep.plan import Job, plan
 from gamebias.training import memory, rehearsal
 from gamebias.training.checks import check, checked_stages
 from tests.studies import tiny_config
@@ -146,3 +148,18 @@ def test_a_control_groups_limit_counts(tmp_path, monkeypatch, line, limits, expe
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
     assert memory.main_memory(tmp_path) == expected + 5
+
+
+def test_no_more_runs_start_at_a_time_than_fit_unless_a_number_is_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr(launcher, "effective_n_jobs", lambda asked: 8 if asked < 0 else asked)
+    jobs = [Job(tiny_config(tmp_path), None, share=0.3)] * 10
+    assert (launcher.at_a_time(jobs, -1), launcher.at_a_time(jobs, 5)) == (3, 5)
+
+
+def test_a_cluster_job_is_not_held_to_the_login_nodes_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "main_memory", lambda: 10**6)
+    monkeypatch.setattr(memory, "SURELY_FITS", 0)
+    config = tiny_config(tmp_path, "agent.hidden_size=256")
+    assert len(plan([config], local=False)) == 1
+    with pytest.raises(GamebiasError, match="memory"):
+        plan([config])

@@ -1,17 +1,19 @@
 import errno
+import io
 import json
 import shutil
 from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from filelock import Timeout
 from PIL import Image
 
 from gamebias import GamebiasError, load_study, measure, train
 from gamebias.runs import find_runs
-from gamebias.training.loop import Trainer
+from gamebias.training.loop import Loop
 from tests.studies import csvs, tiny_config
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -29,14 +31,14 @@ def run_in(folder, *words, stop_after=None):
 
 @pytest.fixture
 def epochs_run(monkeypatch):
-    ran, steps = [], Trainer.steps
+    ran, steps = [], Loop.steps
 
     def counting(trainer):
         for ended in steps(trainer):
             ran.extend([trainer.epoch] * ended)
             yield ended
 
-    monkeypatch.setattr(Trainer, "steps", counting)
+    monkeypatch.setattr(Loop, "steps", counting)
     return ran
 
 
@@ -222,4 +224,8 @@ def test_the_stored_study_of_format_1_opens_and_resumes(tmp_path, epochs_run):
     assert runs == find_runs(study)
     assert [run.status() for run in runs] == ["done", "done"]
     assert epochs_run[:6] == [7, 8, 9, 10, 11, 12] and len(epochs_run) == 6 + 14
-    assert all(csvs(study)[name].startswith(content) for name, content in before.items())
+    for name, content in before.items():
+        was = pd.read_csv(io.BytesIO(content))
+        now = pd.read_csv(study / name)[list(was)][: len(was)]
+        pd.testing.assert_frame_equal(now, was, check_dtype=False, check_exact=True)
+        assert "seed-1" in name or csvs(study)[name] == content

@@ -10,6 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from gamebias.analysis.conditions import Condition
 from gamebias.analysis.figures import curves, grids, order, points
 from gamebias.analysis.figures.style import RC
 from gamebias.analysis.measures import Measure
@@ -74,6 +75,15 @@ def charts(study: Study) -> Iterator[Chart]:
         )
         yield chart(f"sweep_{key}", "seeds", points.sweep, caption, key)
     yield from learning("topsim", "compositionality", headline, f"Topsim in training. {bands}")
+    if any(condition.has_generations for condition in study.drawn):
+        names = (study.headline, "distinct_messages", "train_score", "test_score")
+        shown = [study.measures[name] for name in names if name in study.measures]
+        shown = [m for m in shown if any(condition.sample(m) for condition in study.drawn)]
+        caption = f"At the end of each generation: the mean over seeds, with its {level} band."
+        yield chart("generations", "compositionality", curves.by_generation, caption, shown)
+    caption = f"How alike the senders' messages are, from 0 to 1. {bands}"
+    alike = study.measures.get("synchronisation")
+    yield from learning("synchronisation", "compositionality", alike, caption)
 
     if study.targets and points.drawn_pairs(study):
         caption = (
@@ -96,6 +106,19 @@ def charts(study: Study) -> Iterator[Chart]:
 
     caption = f"Each condition's own game. {bands} {levels}."
     yield from learning("own_game", "training", study.measures["test_score"], caption)
+    for stage in study.measures.values():
+        # Where learning is the question, or nothing is held out, the training score is the curve.
+        is_asked = stage.column == "test_score" and not stage.at
+        if is_asked and any(_is_about_learning(c, stage) for c in study.drawn):
+            caption = f"The score on the training items. {bands}"
+            name = f"{stage.name if stage.key else 'own_game'}_training_items"
+            yield from learning(name, "training", curves.on_training_items(stage), caption)
+    if grids.cross_play_tables(study):
+        caption = (
+            "Cross-play: the mean score of each final sender with each final listener, with no "
+            "more training. It is on the held-out items, if there are any."
+        )
+        yield chart("cross_play", "training", grids.cross_play, caption)
     distinct = study.measures.get("distinct_messages")
     yield from learning("distinct_messages", "training", distinct, f"Distinct messages. {bands}")
 
@@ -109,3 +132,8 @@ def charts(study: Study) -> Iterator[Chart]:
     if grids.pictures(study):
         caption = "Held-out images above the listener's reconstructions."
         yield chart("reconstructions", "languages", grids.reconstructions, caption)
+
+
+def _is_about_learning(condition: Condition, stage: Measure) -> bool:
+    has_stops = any(stage.key in result.stopped for result in condition.finished)
+    return has_stops or not condition.has_test_split

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,11 @@ def band(curves: pd.DataFrame, level: float) -> pd.DataFrame:
     )
 
 
+def on_training_items(measure: Measure) -> Measure:
+    label = measure.label.removesuffix(", held out") + ", training items"
+    return replace(measure, label=label, column="train_score")
+
+
 def with_curves(study: Study, measure: Measure) -> list[Condition]:
     return [c for c in study.drawn if (measure.key or c.kind == "trained") and c.sample(measure)]
 
@@ -56,6 +62,8 @@ def learning(study: Study, measure: Measure) -> Figure:
     figure, axes = panels(len(groups), height, columns=1, sharex=True, sharey=len(kinds) == 1)
     for panel, (name, group) in zip(axes, groups, strict=True):
         keys = {label(c.name): _draw(panel, study, c, measure) for c in group}
+        if not measure.key and (resets := _draw_resets(panel, group)):
+            keys["a new generation"] = resets
         levels = _draw_levels(panel, study, group, measure) if name else {}
         panel.legend(
             [*keys.values(), *levels.values()],
@@ -71,8 +79,41 @@ def learning(study: Study, measure: Measure) -> Figure:
     return figure
 
 
+def by_generation(study: Study, measures: Sequence[Measure]) -> Figure:
+    conditions = [c for c in study.drawn if c.has_generations]
+    figure, axes = panels(len(measures), 2.3, columns=2, extra=0.17 * len(conditions))
+    keys = {}
+    for panel, measure in zip(axes, measures, strict=True):
+        for condition in conditions:
+            if not (ends := condition.by_generation(measure)).empty:
+                keys[label(condition.name, 80)] = _line(panel, study, condition, ends)
+        panel.set(xlabel="generation", ylabel=measure_label(study, measure))
+        panel.locator_params(axis="x", integer=True, nbins=6)
+    figure.legend(keys.values(), keys, loc="outside lower center")
+    return figure
+
+
+def _draw_resets(panel: Axes, conditions: Sequence[Condition]) -> Line2D | None:
+    """Ticks along the bottom, at the epochs after which players may be replaced."""
+    epochs = {
+        epoch
+        for condition in conditions
+        for result in condition.finished[:1]
+        if None in result.curves
+        for epoch in result.curves[None]["epoch"][:-1][result.generation_ends[:-1]]
+    }
+    if not epochs:
+        return None
+    x, y, along = sorted(epochs), [0.02] * len(epochs), panel.get_xaxis_transform()
+    return panel.plot(x, y, "|", transform=along, ms=7, mew=0.8, color=GREY)[0]
+
+
 def _draw(panel: Axes, study: Study, condition: Condition, measure: Measure) -> Line2D:
-    points = band(condition.curves(measure), study.choices.level)
+    return _line(panel, study, condition, condition.curves(measure))
+
+
+def _line(panel: Axes, study: Study, condition: Condition, curves: pd.DataFrame) -> Line2D:
+    points = band(curves, study.choices.level)
     style = look(study, condition)
     panel.fill_between(
         points["epoch"], points["low"], points["high"], color=style["color"], alpha=0.18, lw=0

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
@@ -80,6 +81,34 @@ def positions(study: Study) -> Figure:
         name_rows(panel, attributes)
         panel.set_xticks(range(table.shape[1]), list(map(str, table.columns)))
         panel.set(title=title, xlabel="position in the message")
+    return figure
+
+
+def cross_play_tables(study: Study) -> dict[str, pd.DataFrame]:
+    """By condition: senders by listeners, of the mean score over the seeds."""
+    found = {}
+    for condition in study.drawn:
+        tables = [r.cross_play for r in condition.finished if r.cross_play is not None]
+        if tables:
+            column = "test_score" if condition.has_test_split else "train_score"
+            found[condition.name] = pd.concat(tables).pivot_table(column, "sender", "listener")
+    return found
+
+
+def cross_play(study: Study) -> Figure:
+    tables = cross_play_tables(study)
+    figure, axes = panels(len(tables), 3.0, columns=2)
+    for panel, (name, table) in zip(axes, tables.items(), strict=True):
+        low, high = table.min(axis=None), table.max(axis=None)
+        image = panel.imshow(table, cmap="Blues", aspect="auto", interpolation="nearest")
+        figure.colorbar(image, ax=panel)
+        for (i, j), score in np.ndenumerate(table.to_numpy()) if max(table.shape) <= 8 else ():
+            ink = "white" if score > low + 0.58 * (high - low) else INK
+            panel.text(j, i, number(score, places=2), ha="center", va="center", size=7, color=ink)
+        for axis, numbers in ((panel.xaxis, table.columns), (panel.yaxis, table.index)):
+            step = math.ceil(len(numbers) / 10)
+            axis.set_ticks(range(0, len(numbers), step), list(map(str, numbers[::step])))
+        panel.set(title=label(name, 40), xlabel="listener", ylabel="sender")
     return figure
 
 

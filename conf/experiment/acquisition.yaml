@@ -1,0 +1,38 @@
+# @package _global_
+# Kharitonov and Baroni 2020, experiment 1: is a compositional language learned faster?
+# The sender is a fixed rule, and a listener trains until it has every training item right.
+defaults:
+  - override /game: modular
+
+study: acquisition
+conditions:
+  identity-autoenc-lstm: [language=identity, agent=lstm]
+  rotated-autoenc-lstm: [language=rotated, agent=lstm]
+  identity-mixed-lstm: [language=identity, agent=lstm, "game.weights=[[1,1],[1,-1]]"]
+  rotated-mixed-lstm: [language=rotated, agent=lstm, "game.weights=[[1,1],[1,-1]]"]
+  identity-linear-lstm: [language=identity, agent=lstm, "game.weights=[[3,5],[11,13]]", "game.offsets=[7,17]"]
+  rotated-linear-lstm: [language=rotated, agent=lstm, "game.weights=[[3,5],[11,13]]", "game.offsets=[7,17]"]
+  identity-autoenc-gru: [language=identity, agent=gru]
+  rotated-autoenc-gru: [language=rotated, agent=gru]
+  identity-mixed-gru: [language=identity, agent=gru, "game.weights=[[1,1],[1,-1]]"]
+  rotated-mixed-gru: [language=rotated, agent=gru, "game.weights=[[1,1],[1,-1]]"]
+  identity-linear-gru: [language=identity, agent=gru, "game.weights=[[3,5],[11,13]]", "game.offsets=[7,17]"]
+  rotated-linear-gru: [language=rotated, agent=gru, "game.weights=[[3,5],[11,13]]", "game.offsets=[7,17]"]
+dataset:
+  attributes: 2
+  values: 31
+game:
+  layers: 2
+agent:
+  hidden_size: 100
+  embedding_size: 50
+train:
+  epochs: 500
+  batch_size: 32
+  lr: 0.01
+  clip: 1.0
+  eval_every: 1
+  stop_at: 1.0
+transfer:
+  epochs: 0
+measures: [acquisition_speed, exact_match]

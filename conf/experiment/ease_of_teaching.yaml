@@ -1,0 +1,47 @@
+# @package _global_
+# Li and Bowling 2019: do new listeners make a language easier to teach, or a restarted optimiser?
+# An epoch is one step of 100 rounds. Their resets restart the sender's optimiser too.
+defaults:
+  - override /split: none
+  - override /channel: reinforce
+  - override /protocol: resets
+
+study: ease_of_teaching
+conditions:
+  no-resets: [protocol.replace=none]
+  resets: [protocol.restart_sender=true]
+  optimiser-only: [protocol.replace=none, protocol.restart_sender=true]
+dataset:
+  values: [8, 4]
+game:
+  candidates: 5
+  layers: 1
+agent:
+  hidden_size: 100
+  encoder_layers: 1
+channel:
+  length: 2
+  vocab_size: 8
+  reward: success
+  baseline: none
+  entropy_weight: 0.1
+protocol:
+  every: 6000
+train:
+  epochs: 300000
+  batches: 1
+  batch_size: 100
+  eval_every: 1000
+  listener_loss: reward
+  listener_entropy: 0.05
+transfer:
+  games: [{game: referential, candidates: 5, layers: 1}]
+  listeners: 30
+  epochs: 1000
+  batches: 1
+  batch_size: 100
+  hidden_size: 100
+  listener_loss: reward
+  listener_choice: argmax
+  listener_entropy: 0.1
+measures: [ease_of_teaching, topsim_self_pairs]

@@ -1,0 +1,49 @@
+# @package _global_
+# Ren et al. 2020: does topsim rise over generations, and is generalisation helped by a leak?
+# An epoch is one step, on all 56 training items. A run has 80 generations.
+defaults:
+  - override /channel: reinforce
+  - override /protocol: iterated
+
+study: iterated_learning
+conditions:
+  no-resets: [protocol.replace=neither]
+  as-released: [protocol.held_out=true]
+  no-leak: []
+dataset:
+  attributes: 2
+  values: 8
+split:
+  test_fraction: 0.125
+game:
+  candidates: 15
+  score_pool: all
+  layers: 1
+agent:
+  hidden_size: 128
+  encoder_layers: 1
+channel:
+  length: 2
+  vocab_size: 8
+  reward: success
+  baseline: none
+  entropy_weight: 0.1
+  entropy_of: last
+protocol:
+  every: 2800
+  bottleneck: 1.786  # 100 pairs
+  filter: randomise
+  imitation_steps: 1200
+  imitation_batch_size: 1
+  teacher_forcing: false
+  warm_up_steps: 200
+train:
+  epochs: 224000
+  eval_every: 700
+  clip: 50.0
+  listener_loss: reward
+  listener_choice: argmax
+  listener_entropy: 0.05
+transfer:
+  epochs: 0
+measures: [topsim_self_pairs]

@@ -1,0 +1,4 @@
+_target_: gamebias.games.modular.Modular
+weights: null
+offsets: null
+layers: 3

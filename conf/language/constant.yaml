@@ -1,0 +1,1 @@
+_target_: gamebias.references.constant

@@ -1,0 +1,4 @@
+_target_: gamebias.loggers.Wandb
+project: gamebias
+entity: null
+mode: null

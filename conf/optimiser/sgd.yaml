@@ -1,0 +1,4 @@
+_target_: gamebias.optimisers.sgd
+momentum: 0.0
+nesterov: false
+weight_decay: 0.0

@@ -1,0 +1,11 @@
+_target_: gamebias.protocols.iterated.Iterated
+every: 100
+replace: both
+bottleneck: 0.5
+lesson: sampled
+filter: none
+held_out: false
+imitation_steps: 100
+imitation_batch_size: null
+teacher_forcing: true
+warm_up_steps: 50

@@ -1,0 +1,2 @@
+_target_: gamebias.datasets.splits.none
+validation_fraction: 0.0

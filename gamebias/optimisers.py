@@ -1,0 +1,70 @@
+"""Optimisers. Each is a function from a player's parameters and its rate to one of torch's."""
+
+from typing import Annotated
+
+from pydantic import Field
+from torch import nn, optim
+
+from gamebias.errors import GamebiasError
+from gamebias.options import NonNegative, Positive
+
+Decay = Annotated[float, Field(strict=True, ge=0, lt=1)]
+Parameters = list[nn.Parameter]
+
+
+def adam(
+    parameters: Parameters,
+    lr: float,
+    *,
+    beta1: Decay = 0.9,
+    beta2: Decay = 0.999,
+    eps: Positive = 1e-8,
+    weight_decay: NonNegative = 0.0,
+) -> optim.Optimizer:
+    return optim.Adam(parameters, lr, (beta1, beta2), eps, weight_decay, fused=_fusable(parameters))
+
+
+def adamw(
+    parameters: Parameters,
+    lr: float,
+    *,
+    beta1: Decay = 0.9,
+    beta2: Decay = 0.999,
+    eps: Positive = 1e-8,
+    weight_decay: NonNegative = 0.01,
+) -> optim.Optimizer:
+    betas = (beta1, beta2)
+    return optim.AdamW(parameters, lr, betas, eps, weight_decay, fused=_fusable(parameters))
+
+
+def sgd(
+    parameters: Parameters,
+    lr: float,
+    *,
+    momentum: Decay = 0.0,
+    nesterov: bool = False,
+    weight_decay: NonNegative = 0.0,
+) -> optim.Optimizer:
+    if nesterov and not momentum:
+        raise GamebiasError("optimiser.nesterov=true needs optimiser.momentum above 0.")
+    return optim.SGD(parameters, lr, momentum, weight_decay=weight_decay, nesterov=nesterov)
+
+
+def rmsprop(
+    parameters: Parameters,
+    lr: float,
+    *,
+    alpha: Decay = 0.99,
+    eps: Positive = 1e-8,
+    momentum: Decay = 0.0,
+    weight_decay: NonNegative = 0.0,
+) -> optim.Optimizer:
+    return optim.RMSprop(parameters, lr, alpha, eps, weight_decay, momentum)
+
+
+def _fusable(parameters: Parameters) -> bool:
+    """The fused kernel walks memory in order, which is only right for dense, real tensors."""
+    return all(
+        p.device.type in ("cpu", "cuda") and p.is_floating_point() and p.is_contiguous()
+        for p in parameters
+    )

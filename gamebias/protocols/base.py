@@ -1,0 +1,23 @@
+"""What the training loop needs from a protocol."""
+
+from abc import ABC, abstractmethod
+
+from gamebias.protocols.phases import Phase, Seat
+
+
+class Cast:
+    """Names players. A player is made when a phase first names it, from the seed and its name."""
+
+    def sender(self, number: int) -> Seat:
+        return Seat("sender", int(number))
+
+    def listener(self, number: int) -> Seat:
+        return Seat("listener", int(number))
+
+
+class Protocol(ABC):
+    """Made as `Protocol(**options)`. It keeps no state, so a run can resume in any generation."""
+
+    @abstractmethod
+    def generation(self, n: int, cast: Cast) -> list[Phase]:
+        """The phases of generation `n`, from 0. A player that none of them names is retired."""

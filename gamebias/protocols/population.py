@@ -1,0 +1,62 @@
+"""Many senders and listeners (Chaabouni et al. 2022; Rita et al. 2022)."""
+
+from itertools import product
+from typing import Literal
+
+from gamebias.errors import GamebiasError
+from gamebias.options import Count, Crowd, Probability
+from gamebias.protocols.base import Cast, Protocol
+from gamebias.protocols.phases import Phase, Play
+
+Chances = Probability | tuple[Probability, ...]
+
+
+class Population(Protocol):
+    """A step draws one pair at `random`, or plays every pair of a graph: `all` of them, or a `ring`
+    in which sender i meets listeners i and i + 1. `pairs` draws that many a step from the graph.
+
+    An agent that plays is updated with its chance, which is one number or one for each agent.
+    """
+
+    def __init__(
+        self,
+        *,
+        senders: Crowd = 4,
+        listeners: Crowd = 4,
+        pairing: Literal["random", "all", "ring"] = "random",
+        pairs: Count | None = None,
+        sender_chance: Chances = 1.0,
+        listener_chance: Chances = 1.0,
+    ) -> None:
+        if pairing == "ring" and senders != listeners:
+            raise GamebiasError(
+                f"protocol.pairing=ring needs as many senders as listeners, not {senders} and "
+                f"{listeners}."
+            )
+        self.senders, self.listeners = range(senders), range(listeners)
+        self.graph = list(product(self.senders, self.listeners))
+        if pairing == "ring":
+            self.graph = [(i, j) for i, j in self.graph if (j - i) % listeners < 2]
+        self.draw = pairs or (1 if pairing == "random" else None)
+        self.chances = [
+            *_for_each(sender_chance, senders, "sender"),
+            *_for_each(listener_chance, listeners, "listener"),
+        ]
+
+    def generation(self, n: int, cast: Cast) -> list[Phase]:
+        senders = [cast.sender(i) for i in self.senders]
+        listeners = [cast.listener(j) for j in self.listeners]
+        pairing = [(senders[i], listeners[j]) for i, j in self.graph]
+        chance = dict(zip([*senders, *listeners], self.chances, strict=True))
+        return [Play(senders, listeners, pairing, draw=self.draw, chance=chance)]
+
+
+def _for_each(chances: Chances, agents: int, role: str) -> tuple[float, ...]:
+    if not isinstance(chances, tuple):
+        return (chances,) * agents
+    if len(chances) != agents:
+        raise GamebiasError(
+            f"protocol.{role}_chance lists {len(chances)} chances for {agents} {role}s. "
+            "Give one for each, or a single number."
+        )
+    return chances

@@ -1,0 +1,165 @@
+"""The keys under `train`, `transfer` and `checkpoint`, as typed dataclasses."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from gamebias.errors import GamebiasError
+from gamebias.options import (
+    Count,
+    Natural,
+    NonNegative,
+    Positive,
+    Probability,
+    Width,
+    check_options,
+)
+
+MAX_DRAWS = 100_000_000  # items in an epoch
+
+Score = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Text = Annotated[str, Field(coerce_numbers_to_str=True, min_length=1)]
+Folder = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, PurePath) else v)]
+Epochs = Annotated[tuple[Count, ...], BeforeValidator(lambda v: (v,) if isinstance(v, int) else v)]
+
+
+def reaches(score: float, threshold: float) -> bool:
+    """A perfect score may be a sum that comes to just under 1, and a CSV keeps nine digits."""
+    return bool(score >= threshold - 1e-8 * max(abs(threshold), 1))
+
+
+class Section:
+    """Checks a dataclass's fields against their annotations."""
+
+    def __post_init__(self) -> None:
+        for key, value in check_options(type(self), vars(self), f"{self.name}.").items():
+            object.__setattr__(self, key, value)
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def to_dict(self) -> dict[str, Any]:
+        values = asdict(self)  # type: ignore[call-overload]
+        return {key: list(v) if isinstance(v, tuple) else v for key, v in values.items()}
+
+    def changed(self, ignore: tuple[str, ...] = ()) -> dict[str, Any]:
+        """The keys that differ from their defaults."""
+        plain = self.to_dict()
+        return {
+            f.name: plain[f.name]
+            for f in fields(self)  # type: ignore[arg-type]
+            if f.name not in ignore and getattr(self, f.name) != f.default
+        }
+
+    def _refuse_without(self, needed: str, *keys: str) -> None:
+        for key in keys:
+            if key in (changed := self.changed()):
+                raise GamebiasError(
+                    f"{self.name}.{key}={changed[key]} has no effect without {self.name}.{needed}."
+                )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning(Section):
+    """What training and transfer share."""
+
+    epochs: Natural
+    batch_size: Count = 64
+    lr: Positive = 1e-3
+    eval_every: Count = 10
+    batches: Count | None = None  # in an epoch, drawn with replacement
+    clip: Positive | None = None  # the greatest norm of a player's gradient
+    stop_at: Score | None = None
+    listener_loss: Literal["game", "reward"] = "game"
+    listener_choice: Literal["sample", "argmax"] = "sample"
+    listener_baseline: bool = False
+    listener_entropy: NonNegative = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.listener_loss != "reward":
+            self._refuse_without("listener_loss=reward", "listener_baseline")
+        if (self.batches or 0) * self.batch_size > MAX_DRAWS:
+            raise GamebiasError(
+                f"{self.name}.batches={self.batches} makes an epoch of over {MAX_DRAWS:,} items, "
+                "which is the limit. Lower it, and raise the epochs."
+            )
+
+    @property
+    def stops(self) -> bool:
+        """Whether a rule can end it before its last epoch."""
+        return self.stop_at is not None
+
+    def lr_of(self, role: str) -> float:
+        return self.lr
+
+
+@dataclass(frozen=True, kw_only=True)
+class Train(Learning):
+    epochs: Count = 10_000
+    listener_lr: Positive | None = None
+    schedule: Literal["constant", "linear", "cosine", "exponential"] = "constant"
+    schedule_epochs: Count | None = None  # its own horizon, since `epochs` can be raised later
+    schedule_floor: Probability = 0.01  # the share of the rate that is left at that horizon
+    patience: Count | None = None  # evaluations
+    frequencies: Text = "uniform"  # or "zipf", or the name of a column
+    snapshot_every: Count | None = None
+    warm_start: Folder | None = None  # a run or a condition
+    warm_players: Literal["both", "sender", "listener"] = "both"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.schedule == "constant":
+            self._refuse_without("schedule", "schedule_epochs", "schedule_floor")
+        elif self.schedule_epochs is None:
+            raise GamebiasError(
+                f"train.schedule={self.schedule} needs train.schedule_epochs, over which the rate "
+                "falls. It is apart from train.epochs, so that a run can be made longer."
+            )
+        if self.schedule == "exponential" and not self.schedule_floor:
+            raise GamebiasError("train.schedule=exponential needs train.schedule_floor above 0.")
+        if self.warm_start is None:
+            self._refuse_without("warm_start", "warm_players")
+        if self.listener_lr == self.lr:  # one training, so one id
+            object.__setattr__(self, "listener_lr", None)
+
+    @property
+    def stops(self) -> bool:
+        return self.stop_at is not None or self.patience is not None
+
+    def lr_of(self, role: str) -> float:
+        return self.listener_lr or self.lr if role == "listener" else self.lr
+
+    @property
+    def weight_column(self) -> str | None:
+        return None if self.frequencies in ("uniform", "zipf") else self.frequencies
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transfer(Learning):
+    """The fresh listener that every language is tested with. No other setting touches it."""
+
+    epochs: Natural = 5_000
+    hidden_size: Width = 256
+    listener: Text = "lstm"  # a built-in agent, or the dotted name of one's own
+    embedding_size: Width | None = None
+    listeners: Annotated[int, Field(strict=True, ge=1, le=1000)] = 1
+    at: Epochs = ()  # earlier epochs, whose languages are transferred as well
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "at", tuple(sorted(set(self.at))))
+        if self.listener_loss != "reward":
+            self._refuse_without("listener_loss=reward", "listener_choice")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint(Section):
+    seconds: NonNegative = 30.0
+    keep: bool = True
+
+
+SECTIONS: dict[str, type] = {"train": Train, "transfer": Transfer, "checkpoint": Checkpoint}

@@ -1,0 +1,97 @@
+"""Settings that are each valid, and make no sense together."""
+
+from collections.abc import Iterator
+
+from gamebias.config import RunConfig
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.part import Part
+from gamebias.protocols.course import Course, course_of
+from gamebias.sections import MAX_DRAWS, Learning
+
+MAX_KEPT = 100_000  # files in a run's history
+SENDERS_OWN = ("encoder_layers", "encoder")  # options of an agent that no listener reads
+
+
+def refuse_conflicts(config: RunConfig, dataset: Dataset) -> None:
+    for reason in _of_transfer(config):
+        raise GamebiasError(reason)
+    if config.trains:
+        course = course_of(config.protocol, config.epochs)
+        for reason in (*_of_training(config, dataset, course), *_of_players(config, course)):
+            raise GamebiasError(reason)
+
+
+def needing_choices(settings: Learning) -> str | None:
+    """The setting that needs a game with a right answer, if there is one."""
+    if settings.listener_loss == "reward":
+        return f"{settings.name}.listener_loss=reward"
+    if settings.listener_entropy:
+        return f"{settings.name}.listener_entropy={settings.listener_entropy}"
+    return None
+
+
+def _of_transfer(config: RunConfig) -> Iterator[str]:
+    transfer, has_transfers = config.transfer, bool(config.transfers())
+    if transfer.at and config.language:
+        yield "transfer.at has no effect on a fixed language, which is the same at every epoch."
+    elif transfer.at and transfer.at[-1] > config.epochs:
+        yield f"transfer.at has epoch {transfer.at[-1]}, but train.epochs={config.epochs}."
+    if "ease_of_teaching" in config.measures and not (has_transfers or config.teach):
+        yield "ease_of_teaching is taken from fresh listeners. Ask for some transfer.games."
+    thresholds = [transfer.stop_at] * has_transfers + [config.train.stop_at] * config.trains
+    if "acquisition_speed" in config.measures and all(each is None for each in thresholds):
+        yield "acquisition_speed needs a threshold. Set train.stop_at or transfer.stop_at."
+
+
+def _of_training(config: RunConfig, dataset: Dataset, course: Course) -> Iterator[str]:
+    train = config.train
+    if train.patience and not len(dataset.validation):
+        yield (
+            "train.patience watches a validation split, and never the held-out items. "
+            "Add split.validation_fraction=0.1."
+        )
+    if train.patience and config.game.options.get("score_pool") == "all":
+        yield "With game.score_pool=all, test items would help to decide train.patience. Drop one."
+    is_rewarded = config.language is None and config.channel.options.get("reward") == "success"
+    if train.listener_choice != "sample" and train.listener_loss != "reward" and not is_rewarded:
+        yield (
+            "train.listener_choice has no effect unless someone learns from the reward. Add "
+            "train.listener_loss=reward, or channel=reinforce with channel.reward=success."
+        )
+    if course.teaches_held_out and not dataset.held_out.any():
+        yield "protocol.held_out=true has no effect with split=none."
+    if course.longest_steps * max([train.batch_size, *course.batch_sizes]) > MAX_DRAWS:
+        yield f"A phase of {course.longest_steps:,} steps is over the limit of {MAX_DRAWS:,} items."
+    kept = config.epochs // (train.snapshot_every or config.epochs) + len(course.ends)
+    if kept * course.most_senders > MAX_KEPT:
+        yield f"That would keep over {MAX_KEPT:,} languages a run. Raise train.snapshot_every."
+
+
+def _of_players(config: RunConfig, course: Course) -> Iterator[str]:
+    train, plain = config.train, RunConfig()
+    if config.listener and config.listener.is_builtin:
+        for key in _senders_own(config.listener) - _senders_own(config.agent):
+            yield f"listener.{key} has no effect, since only a sender has that. Use agent.{key}."
+    if config.language is None:
+        return
+    unused = ["The channel"] * (config.channel != plain.channel)
+    if config.listener:
+        unused += ["With a listener of its own, the agent"] * (config.agent != plain.agent)
+    unused += [f"agent.{key}" for key in _senders_own(config.agent) if config.agent.is_builtin]
+    unused += ["train.snapshot_every"] * bool(train.snapshot_every)
+    unused += ["train.warm_players=sender"] * (train.warm_players == "sender")
+    for name in unused:
+        yield (
+            f"{name} has no effect with language={config.language.name}, where no sender trains. "
+            "Remove that setting, or give it only to the conditions that have a sender."
+        )
+    if course.has_other_senders or course.transmissions:
+        yield (
+            f"protocol={config.protocol.name} needs senders that learn, but "
+            f"language={config.language.name} is fixed."
+        )
+
+
+def _senders_own(agent: Part) -> set[str]:
+    return agent.changed().keys() & set(SENDERS_OWN)

@@ -1,0 +1,133 @@
+"""A loop, run to its end in a run's folder: resuming, checkpoints, progress, history and logs."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Callable
+
+from gamebias.config import RunConfig, Target
+from gamebias.loggers import Logger
+from gamebias.store import DamagedError, Record, Run
+from gamebias.store.checkpoint import State
+from gamebias.store.folder import epochs_among, language_name
+from gamebias.training import state
+from gamebias.training.loop import Loop
+
+PROGRESS_SECONDS = 0.5
+
+
+class Fitting:
+    """`key` names a transfer, and None stands for the run's own training."""
+
+    def __init__(
+        self,
+        make: Callable[[], Loop],
+        key: str | None,
+        config: RunConfig,
+        run: Run,
+        record: Record,
+        logger: Logger | None,
+    ) -> None:
+        self.key, self.config, self.run, self.record, self.logger = key, config, run, record, logger
+        self.stage = "training"
+        if key is not None:
+            transfer = record.transfers[key]
+            self.stage = f"transfer to {Target(transfer.target, transfer.at)}"
+        self.kept = config.kept_epochs(config.epochs) if key is None else set()
+        self.history: dict[str, str] = {}  # the digest of each language written, by file name
+        self.earlier = 0.0  # seconds, before this resume
+        self.loop = self._resumed(make)
+        self.began, self.began_at = time.monotonic(), self.loop.epoch
+        self.ended: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        return round(self.earlier + (self.ended or time.monotonic()) - self.began, 2)
+
+    def complete(self, should_stop: Callable[[], bool]) -> None:
+        loop, run = self.loop, self.run
+        run.log(f"{self.stage} from epoch {loop.epoch} to {loop.settings.epochs}")
+        if self.logger:
+            self.logger.begin(self.key or "training", loop.epoch)
+        saved, shown = self.began, -math.inf
+        for has_ended_epoch in loop.steps():
+            if has_ended_epoch:
+                self._after_epoch()
+            if (clock := time.monotonic()) - shown > PROGRESS_SECONDS:
+                shown = clock
+                self._save_progress()
+            if (stop := should_stop()) or clock - saved >= self.config.checkpoint.seconds:
+                self.save_checkpoint()
+                if self.key is None and loop.rows and not run.has_results:
+                    run.save_curve(loop.rows)
+                if stop:
+                    run.log(f"interrupted after epoch {loop.epoch}")
+                    raise KeyboardInterrupt
+                saved = time.monotonic()
+        if loop.place.stopped:
+            run.log(f"{self.stage} stopped by {loop.place.stopped} at epoch {loop.epoch}")
+        self.ended = time.monotonic()
+
+    def save_checkpoint(self) -> None:
+        if self.logger:
+            self.logger.flush()
+        more = {"seconds": self.seconds, "history": json.dumps(self.history).encode()}
+        self.run.save_checkpoint(self.loop.state() | more, self.key)
+
+    def _after_epoch(self) -> None:
+        loop, epoch = self.loop, self.loop.epoch
+        if epoch in self.kept or loop.place.ends[-1:] == [epoch]:
+            languages = loop.evaluator.languages(loop.evaluator.speeches(loop.play))
+            for i, (sender, language) in enumerate(languages.items()):
+                name = language_name(epoch, sender if i else None)
+                self.history[name] = self.run.save_language(language, name)
+        if self.logger and loop.rows and loop.rows[-1]["epoch"] == epoch:
+            self.logger.log(self.key or "training", loop.rows[-1])
+
+    def _save_progress(self) -> None:
+        loop = self.loop
+        self.run.save_progress(
+            stage=self.stage,
+            key=self.key,
+            pid=os.getpid(),
+            loss=loop.loss,
+            epoch=loop.epoch,
+            epochs=loop.settings.epochs,
+            generation=loop.place.generation,
+            steps_aside=loop.place.steps_aside,
+        )
+
+    def _resumed(self, make: Callable[[], Loop]) -> Loop:
+        loop = make()
+        for saved in self.run.checkpoints(self.key):
+            try:
+                if isinstance(saved, DamagedError):
+                    raise saved
+                if loop.can_continue(saved) and (history := self._history_in(saved)) is not None:
+                    loop.restore(saved)
+                    self.earlier, self.history = float(saved["seconds"]), history
+                    if self.key is None and state.counted_copies(loop, saved):
+                        self._note(
+                            "An earlier release began this run, and its measures counted every "
+                            "copy of an item. Those rows' measures are left empty."
+                        )
+                    break
+            except (DamagedError, ValueError, KeyError) as error:
+                self._note(f"A checkpoint was unusable, so its work was redone: {error}")
+                loop = make()
+        return loop
+
+    def _history_in(self, saved: State) -> dict[str, str] | None:
+        """None if an earlier epoch's language is lacking, which only training again gives."""
+        history = json.loads(saved["history"].item()) if "history" in saved else {}
+        asked = {epoch for epoch in self.kept if epoch <= int(saved["epoch"])}
+        if asked <= set(epochs_among(history)) and self.run.has_languages(history):
+            return history
+        self.run.log("training from the start, for languages of earlier epochs that are lacking")
+        return None
+
+    def _note(self, text: str) -> None:
+        self.run.log(text := self.run.relative(text))
+        self.record.note(text)
+        self.run.save_record(self.record)

@@ -1,0 +1,231 @@
+"""A stored run's agents, as torch modules again."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gamebias.agents import Listener
+from gamebias.channels import Channel
+from gamebias.channels.base import END
+from gamebias.config import LISTENERS, Part, RunConfig, Train
+from gamebias.dataset import Dataset
+from gamebias.datasets import forget_datasets, load_dataset
+from gamebias.errors import GamebiasError
+from gamebias.games import Batch, Game
+from gamebias.games.base import scored_items
+from gamebias.language import PAD, Language
+from gamebias.options import suggest
+from gamebias.protocols import Seat
+from gamebias.store import Run, find_runs
+from gamebias.store.folder import Folder
+from gamebias.store.identity import data_of
+from gamebias.training import state
+from gamebias.training.assemble import modules_for
+from gamebias.training.players import in_evaluation
+from gamebias.training.speakers import Frozen, Learner, Speech
+
+# Where each group's built-in parts are. Any other name, even one inside the package, needs trust.
+OURS = {
+    "game": {
+        f"games.{name.lower()}.{name}"
+        for name in ("Referential", "Reconstruction", "Contrastive", "Classification", "Modular")
+    },
+    "dataset": {f"datasets.{name}.{name}" for name in ("symbolic", "table", "sprites", "dsprites")},
+    "split": {f"datasets.splits.{name}" for name in ("random", "combinations", "none")},
+    "agent": {f"agents.{name}" for name in LISTENERS.values()},
+    "channel": {
+        "channels.gumbel.Gumbel",
+        "channels.reinforce.Reinforce",
+        "channels.straight_through.StraightThrough",
+    },
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Agents:
+    """One sender and one listener of a run, in evaluation mode, in which messages are argmax."""
+
+    speaker: Learner | Frozen
+    listener: Listener
+    game: Game  # the listener's head
+    dataset: Dataset  # with the run's split
+    senders: list[int]  # the numbers of all living players, which `load_agents` takes
+    listeners: list[int]
+    device: torch.device
+
+    @property
+    def sender(self) -> nn.Module | None:
+        """From `(inputs, channel)` to a `Message`. None if the language was fixed."""
+        return self.speaker.sender if isinstance(self.speaker, Learner) else None
+
+    @property
+    def channel(self) -> Channel | None:
+        return self.speaker.channel if isinstance(self.speaker, Learner) else None
+
+    def batch(self, items: Any = None) -> Batch:
+        """Rows of the dataset, such as `dataset.train`, with their `inputs` and `meanings`."""
+        everything = Batch.whole(self.dataset, self.device)
+        return everything if items is None else everything.of(np.asarray(items, dtype=np.int64))
+
+    def speak(self, dataset: Dataset | None = None) -> Language:
+        """The sender's language as it is now, on the run's items or on others of the same shape."""
+        dataset, speaker = self.dataset if dataset is None else dataset, self.speaker
+        if isinstance(speaker, Frozen):
+            return speaker.given.for_items(dataset, "The run's fixed language")
+        if (shape := dataset.inputs.shape[1:]) != (own := self.dataset.inputs.shape[1:]):
+            raise GamebiasError(f"The sender takes inputs of shape {own}, not {shape}.")
+        if dataset.is_one_hot and self.dataset.is_one_hot:
+            _check_same_code(dataset, self.dataset)
+        with in_evaluation([speaker]):
+            return speaker.language(speaker.speak(Batch.whole(dataset, self.device)), dataset)
+
+    def score(self, language: Language, split: str = "test") -> float:
+        """The listener's score on any language over these meanings, with no more training.
+
+        Rows are matched by their meanings, and symbols by their names.
+        """
+        if split not in self.dataset.splits:
+            raise GamebiasError(
+                f"This run has no {split} split. {suggest(split, self.dataset.splits)}"
+            )
+        speech = self._speech(language.for_items(self.dataset))
+        batch = self.batch(scored_items(self.dataset, self.dataset.splits[split]))
+        with in_evaluation([self.listener, self.game]):
+            scores: Tensor = self.game.evaluate(speech.heard_by(self.listener, batch), batch)
+        return float(scores.cpu().double().mean())
+
+    def _speech(self, language: Language) -> Speech:
+        speaker, lengths = self.speaker, language.lengths
+        if isinstance(speaker, Learner):
+            has_end, end = speaker.channel.eos, END
+            tokens = {str(token): token for token in range(has_end, speaker.vocab_size)}
+        else:
+            tokens = {name: token for token, name in enumerate(speaker.given.vocabulary)}
+            has_end, end = speaker.vocab_size > len(tokens), len(tokens)
+        longest, names = speaker.steps - has_end, language.vocabulary
+        if unknown := {names[s] for s in np.unique(language.messages) if s != PAD} - set(tokens):
+            raise GamebiasError(f"The listener knows no symbol '{min(unknown)}'.")
+        if lengths.max() > longest or (lengths.min() < longest and not has_end):
+            raise GamebiasError(
+                f"The listener hears messages of {'up to ' * has_end}{longest} symbols, but these "
+                f"have {lengths.min()} to {lengths.max()}."
+            )
+        table = np.array([*(tokens.get(name, end) for name in names), end])  # PAD is the last
+        said = np.full((len(language), speaker.steps), end)
+        said[:, : lengths.max()] = table[language.messages[:, : lengths.max()]]
+        return Speech(said, lengths - 1 + has_end)
+
+
+def load_agents(
+    run: str | Path | Folder,
+    *,
+    sender: int | None = None,
+    listener: int | None = None,
+    trust: bool = False,
+    dataset_path: str | Path | None = None,
+    device: str | torch.device = "cpu",
+) -> Agents:
+    """The agents that a run ended with: those who played last, or the living ones of these numbers.
+
+    Parts from outside gamebias are imported only with `trust`, since that runs their code.
+    `dataset_path` says where the run's data file is, if it has moved.
+    """
+    folder = _one_run(run)
+    saved, record = folder.weights(), folder.record()
+    config = _config_of(folder, trust, dataset_path)
+    forget_datasets()
+    dataset = load_dataset(config)
+    found, stored = data_of(dataset), record.data
+    if (found.fingerprint, found.split) != (stored.fingerprint, stored.split):
+        raise GamebiasError(
+            f"The dataset no longer gives the items and the split that {folder.path} was trained "
+            "on. Give its file as it was then, with dataset_path."
+        )
+    if "language" in folder.config():
+        fixed = folder.language_on(dataset)
+        config = replace(config, language=Part(lambda dataset, rng: fixed), teach=True)
+    seats = state.seats_in(saved)
+    living = {role: [s.number for s in seats if s.role == role] for role in ("sender", "listener")}
+    parts: dict[str, Any] = {}
+    with torch.random.fork_rng(devices=[]):
+        module_of = modules_for(config, dataset)
+        for role, number in (("sender", sender), ("listener", listener)):
+            if number is not None and number not in living[role]:
+                raise GamebiasError(
+                    f"{folder.path} has no living {role} {number}, only {sorted(living[role])}."
+                )
+            seat = Seat(role, living[role][0] if number is None else number)  # type: ignore[arg-type]
+            module = module_of(seat)
+            try:
+                state.load_weights(module, saved, seat)
+            except ValueError as error:
+                raise GamebiasError(
+                    f"The weights of {folder.path} do not fit its parts as they are now: {error}."
+                ) from error
+            parts |= dict(module.to(device).eval().items())
+    parts["speaker"].start_epoch(int(saved["epoch"]))
+    return Agents(
+        **parts,
+        dataset=dataset,
+        senders=sorted(living["sender"]),
+        listeners=sorted(living["listener"]),
+        device=torch.device(device),
+    )
+
+
+def _one_run(run: str | Path | Folder) -> Folder:
+    if isinstance(run, Folder):
+        return run
+    path = Path(run).expanduser()
+    if Run(path).exists:
+        return Run(path)
+    raise GamebiasError(f"{path} is not one run. Give a folder such as {find_runs(path)[0].path}.")
+
+
+def _config_of(folder: Folder, trust: bool, dataset_path: str | Path | None) -> RunConfig:
+    """Only what makes the modules. The protocol, the optimiser and the measures are not needed."""
+    stored = folder.config()
+    parts: dict[str, Any] = {}
+    for group in (*OURS, "listener"):
+        if not stored.get(group):
+            continue
+        data = {key: value for key, value in stored[group].items() if key != "name"}
+        ours = {f"gamebias.{name}" for name in OURS.get(group, OURS["agent"])}
+        if not trust and (outside := [t for t in _targets(data) if t not in ours]):
+            raise GamebiasError(
+                f"The {group} of {folder.path} is {outside[0]}, and loading it runs that code. "
+                "If you trust it, make it importable and pass trust=True."
+            )
+        if group == "dataset" and dataset_path is not None:
+            data["path"] = dataset_path
+        try:
+            parts[group] = Part.from_dict(data, group)
+        except GamebiasError as error:
+            if group != "dataset" or "path" not in data:
+                raise
+            raise GamebiasError(f"{error} Say where it is with dataset_path.") from error
+    train = Train(**{key: stored["train"][key] for key in ("batch_size", "frequencies")})
+    return RunConfig(**parts, train=train, seed=stored["seed"])
+
+
+def _targets(data: Any) -> Iterator[Any]:
+    if isinstance(data, Mapping):
+        yield from [data["_target_"]] if "_target_" in data else ()
+        data = list(data.values())
+    for each in data if isinstance(data, list) else ():
+        yield from _targets(each)
+
+
+def _check_same_code(dataset: Dataset, own: Dataset) -> None:
+    """One-hot inputs number the values that occur, so other values would take their places."""
+    values = [[sorted(set(map(str, d.meanings[c]))) for c in d.meanings] for d in (dataset, own)]
+    if values[0] != values[1]:
+        raise GamebiasError(
+            "This dataset's attributes have other values than the run's, so its one-hot inputs "
+            "mean something else. Give Dataset.from_meanings the inputs too."
+        )
