@@ -6,10 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
-from gamebias.config import GROUPS
+from gamebias import load_study
+from gamebias.config import ALL_GROUPS, SECTIONS
 from gamebias.sweep.compose import CONF
 from tests.studies import configs_of
 
@@ -21,30 +21,53 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
-def test_the_new_game_is_swept_and_used_as_a_target(tmp_path):
-    text = (ROOT / "docs/extending.md").read_text()
+def follow(page, number, folder):
+    """Save the page's files, and run one of its commands, shortened."""
+    text = (ROOT / "docs" / page).read_text()
     for name, content in re.findall(r"`(mine/\S+)`:\n\n```\w+\n(.*?)```", text, re.S):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(content)
-    command = blocks("extending.md", "sh")[0].replace("\\\n", "")
-    shortened = shlex.split(re.sub(r"epochs=\d+", "epochs=5", command))
-    subprocess.run([sys.executable, "-m", *shortened], cwd=tmp_path, check=True)
-    runs = pd.read_csv(tmp_path / "outputs/sameness/report/runs.csv")
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content)
+    command = [c for c in blocks(page, "sh") if "--config-dir" in c][number].replace("\\\n", "")
+    shortened = shlex.split(re.sub(r"epochs=[1-9]\d+", "epochs=12", command))
+    subprocess.run([sys.executable, "-m", *shortened, "--no-report"], cwd=folder, check=True)
+    return load_study(*(folder / "outputs").iterdir())
+
+
+def test_the_new_game_is_swept_and_used_as_a_target(tmp_path):
+    runs = follow("extending.md", 0, tmp_path).runs
     assert runs["game"].value_counts().to_dict() == {"referential": 3, "sameness": 3}
     assert runs["transfer_sameness"].between(0.6, 1).all()
 
 
-def test_the_python_example_trains_a_run(tmp_path, monkeypatch):
+def test_the_new_agent_is_measured_and_probed(tmp_path):
+    study = follow("extending.md", 1, tmp_path)
+    assert study.runs["orderless"].between(0.1, 1).all()
+    assert study.comparisons.set_index("measure").loc["orderless", "margin"] == 0.05
+    probe = [sys.executable, "mine/probe.py"]
+    lines = subprocess.check_output(probe, cwd=tmp_path, text=True).splitlines()
+    assert [float(line.split()[1]) > 0.5 for line in lines] == [True] * 3
+
+
+def test_the_new_protocol_takes_turns(tmp_path):
+    curves = follow("protocols.md", 0, tmp_path).curves()
+    assert list(curves[curves["condition"] == "turns"]["generation"]) == [0, 1] * 2
+
+
+def test_the_python_examples_train_a_run_and_load_its_agents(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(blocks("configuration.md", "python")[0], names)
     assert names["run"].status() == "done"
+    exec(blocks("agents.md", "python")[0], names)
+    assert all(weight.grad.any() for weight in names["agents"].sender.parameters())
 
 
 def test_every_launch_in_the_manual_composes(monkeypatch):
     text = "".join(page.read_text() for page in PAGES).replace("\\\n", "")
     commands = re.findall(r"^(?:python launch\.py|gamebias launch) (.*)", text, re.M)
-    local = [c for c in commands if not re.search(r"config-dir|agent=egg|\.path=|\.\.\.", c)]
+    local = [
+        c for c in commands if not re.search(r"config-dir|agent=egg|warm_start|\.path=|\.\.\.", c)
+    ]
     assert len(local) > 8
     for command in local:
         words = shlex.split(command, comments=True)
@@ -53,10 +76,12 @@ def test_every_launch_in_the_manual_composes(monkeypatch):
 
 def test_every_key_is_in_the_manual():
     text = "".join(page.read_text() for page in PAGES)
-    for group in GROUPS:
+    for group in ALL_GROUPS:
         for path in (CONF / group).glob("*.yaml"):
             for key in re.findall(r"^([a-z]\w*):", path.read_text(), re.M):
                 assert re.search(rf"[`.]{key}[`=]", text), f"{group}.{key}"
+    for key in (key for section in SECTIONS.values() for key in section().to_dict()):
+        assert re.search(rf"\.{key}[`=]", text), key
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
