@@ -19,6 +19,8 @@ study: default
 output_dir: outputs
 device: auto
 threads: 1
+compile: false
+precision: fp32
 headline: topsim
 measures: []
 references: []

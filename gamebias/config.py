@@ -49,7 +49,7 @@ def with_later_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
         for group, target in LATER.items()
         if "train" in stored and group not in stored
     }
-    return {**stored, **sections, **groups}
+    return {"compile": False, "precision": "fp32", **stored, **sections, **groups}
 
 
 class Target(NamedTuple):
@@ -81,6 +81,8 @@ _SCALARS: dict[str, TypeAdapter] = {
     "device": TypeAdapter(Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]),
     "teach": TypeAdapter(Annotated[bool, Field(strict=True)]),
     "threads": TypeAdapter(Annotated[int, Field(strict=True, ge=1, le=1024)]),
+    "compile": TypeAdapter(Annotated[bool, Field(strict=True)]),
+    "precision": TypeAdapter(Literal["fp32", "bf16"]),
     "headline": TypeAdapter(Literal["topsim", "topsim_spearman"]),
 }
 
@@ -112,6 +114,8 @@ class RunConfig:
     output_dir: Path = Path("outputs")
     device: str = "auto"
     threads: int = 1
+    compile: bool = False
+    precision: str = "fp32"
 
     def __post_init__(self) -> None:
         self._check_kinds()
@@ -274,6 +278,8 @@ class RunConfig:
             watching = ("snapshot_every", *(() if self.train.stops else ["eval_every"]))
             start = {"warm_start": origin} if origin else {}
             identity["train"] = [self.train.changed(ignore=("epochs", *watching)) | start]
+        if self.precision != "fp32":
+            identity["precision"] = [self.precision]
         return _hash(identity)
 
     def transfers(self) -> dict[str, Target]:
@@ -297,7 +303,7 @@ class RunConfig:
             words += [f"{group}.{k}={literal(v)}" for k, v in part.changed().items()]
         if self.trains:
             words += [f"train.{key}={literal(v)}" for key, v in self.train.changed().items()]
-        return words
+        return words + [f"precision={self.precision}"] * (self.precision != "fp32")
 
     def _telling(self) -> dict[str, Part]:
         """The parts, without those later ones that are as release 1 had them."""

@@ -23,9 +23,15 @@ class Listener(nn.Module, ABC):
 
     def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
         """The state after step `last` (batch,) of hard messages, `tokens` (batch, steps)."""
-        symbols = nn.functional.one_hot(on_device(tokens, device), self.vocab_size).float()
-        states = torch.stack(list(self(symbols.unbind(1))))
-        return states[on_device(last, device), torch.arange(len(last), device=device)]
+        return self.hear(on_device(tokens, device), on_device(last, device))
+
+    def hear(self, tokens: Tensor, last: Tensor | None) -> Tensor:
+        """The same from tensors, in shapes that no value decides. Without `last`, all are whole."""
+        symbols = tokens[:, :, None] == torch.arange(self.vocab_size, device=tokens.device)
+        states = self(symbols.float().unbind(1))
+        if last is None:
+            return states[-1]
+        return torch.stack(list(states))[last, torch.arange(len(last), device=last.device)]
 
 
 class Agent(ABC):

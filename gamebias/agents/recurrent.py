@@ -120,6 +120,21 @@ class RecurrentListener(Listener):
             heard.append(states[-1][0])
         return heard
 
+    def hear(self, tokens: Tensor, last: Tensor | None) -> Tensor:
+        """While there are fewer possible prefixes than messages, compute each of them once."""
+        if last is not None:
+            return super().hear(tokens, last)
+        table, states, size = self.core.table(), self.core.at_rest(), self.vocab_size
+        nodes: Any = 0  # each message's row in `states`, until each has its own
+        for step, symbols in enumerate(tokens.unbind(1)):
+            if size ** (step + 1) <= len(tokens):
+                edges = torch.arange(size ** (step + 1), device=tokens.device)
+                parents, nodes, symbols = edges // size, nodes * size + symbols, edges % size
+            else:
+                parents, nodes = nodes, None
+            states = self.core(table.index_select(0, symbols), states, parents if step else None)
+        return states[-1][0] if nodes is None else states[-1][0].index_select(0, nodes)
+
     def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
         """Walk the messages' prefix tree, so that each distinct prefix is computed once."""
         if any(module._forward_hooks or module._forward_pre_hooks for module in self.modules()):

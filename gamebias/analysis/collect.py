@@ -199,6 +199,7 @@ def _settings(config: dict[str, Any]) -> dict[str, Any]:
         options = {k: v for k, v in part.items() if k not in ("name", "_target_")}
         settings[group] = str(part["name"])
         settings |= {f"{group}.{key}": value for key, value in options.items()}
+    settings["precision"] = config["precision"]
     if "train" in config:
         train = config["train"]
         has_rule = train["stop_at"] is not None or train["patience"]

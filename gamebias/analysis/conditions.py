@@ -179,7 +179,7 @@ def differences(a: Condition, b: Condition) -> list[str]:
         if a.settings.get(key) == b.settings.get(key):
             continue
         group, _, option = key.partition(".")
-        if is_given and group not in ("language", "dataset", "split"):
+        if is_given and group not in ("language", "dataset", "split", "precision"):
             continue
         if group == "channel" and (a.is_taught or b.is_taught):
             continue

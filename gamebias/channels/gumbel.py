@@ -44,8 +44,7 @@ class Gumbel(Channel):
         return {"temperature": self.temperature}
 
     def sample(self, logits: Tensor) -> Tensor:
-        noisy = logits + gumbel_noise(logits)
-        return (noisy if self.temperature == 1 else noisy / self.temperature).softmax(1)
+        return ((logits + gumbel_noise(logits)) / self.temperature).softmax(1)
 
     def objective(
         self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor

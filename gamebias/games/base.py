@@ -44,6 +44,14 @@ class Game(nn.Module, ABC):
         """Set up a round, once a batch. `loss` gets the result, perhaps several times."""
         return batch
 
+    def deal_cards(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, ...]:
+        """For a compiled step, the half of `deal` that draws. The batch's size fixes its shapes."""
+        return ()
+
+    def lay_out(self, batch: Batch, cards: tuple[Tensor, ...]) -> Any:
+        """The other half, which is compiled: from those cards to what `deal` gives."""
+        return batch
+
     @abstractmethod
     def loss(self, heard: Tensor, dealt: Any, /) -> Tensor:
         """(batch,), with no randomness."""

@@ -47,10 +47,16 @@ class Contrastive(Choice):
         self.score_among(self.asked_scored, self.candidates)
 
     def deal(self, batch: Batch, rng: np.random.Generator) -> Context:
+        return self.lay_out(batch, self.deal_cards(batch, rng))
+
+    def deal_cards(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, ...]:
         ids, groups = self.meaning_ids[batch.items], np.arange(len(batch)) // self.candidates
         absent = (ids[:, None] == ids) | (groups[:, None] != groups)
         np.fill_diagonal(absent, False)
-        return Context(self.encoder(batch.inputs), on_device(absent, batch.device))
+        return (on_device(absent, batch.device),)
+
+    def lay_out(self, batch: Batch, cards: tuple[Tensor, ...]) -> Context:
+        return Context(self.encoder(batch.inputs), *cards)
 
     def loss(self, heard: Tensor, context: Context) -> Tensor:
         return -self._scores(heard, context).log_softmax(1).diagonal()

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, nn
 
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
@@ -55,7 +55,7 @@ class Referential(Choice):
             )
         self.score_among(score_candidates, candidates)
         self.count, self.redraw, self.codes = candidates - 1, redraw, dataset.codes
-        self.held_out = dataset.held_out
+        self.held_out, self.is_images = dataset.held_out, dataset.is_images
         # Sorted by meaning, so that a target's copies are one block to step over.
         self.pool = dataset.train[np.argsort(self.meaning_ids[dataset.train], kind="stable")]
         self.pool_ids = self.meaning_ids[self.pool]
@@ -69,13 +69,34 @@ class Referential(Choice):
                 self.fixed[items] = self.draw(items, rng)
 
     def deal(self, batch: Batch, rng: np.random.Generator) -> Lineup:
+        distinct, slots = self._candidates(batch, rng)
+        return Lineup(self.encoder(batch.of(distinct).inputs), slots)
+
+    def deal_cards(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, ...]:
+        """Padded to the most that there can be. Images are encoded first, since padding would
+        change their batch's statistics."""
+        distinct, slots = self._candidates(batch, rng)
+        most = min(slots.numel(), len(self.pool))
+        if not self.is_images:
+            return on_device(np.resize(distinct, most), batch.device), slots
+        encoded = self.encoder(batch.of(distinct).inputs)
+        return nn.functional.pad(encoded, (0, 0, 0, most - len(distinct))), slots
+
+    def lay_out(self, batch: Batch, cards: tuple[Tensor, ...]) -> Lineup:
+        shown, slots = cards
+        return Lineup(shown if self.is_images else self.encoder(batch.as_rows(shown).inputs), slots)
+
+    def _candidates(self, batch: Batch, rng: np.random.Generator) -> tuple[np.ndarray, Tensor]:
+        """The distinct ones, and each round's places among those."""
         # A held-out target, which only a leaking lesson has, has no fixed distractors.
         is_fixed = not self.redraw and not self.held_out[batch.items].any()
         distractors = self.fixed[batch.items] if is_fixed else self.draw(batch.items, rng)
-        candidates = np.column_stack([batch.items, distractors])
+        candidates = np.column_stack([self._targets(batch.items, rng), distractors])
         distinct, slots = np.unique(candidates, return_inverse=True)
-        encoded = self.encoder(batch.of(distinct).inputs)
-        return Lineup(encoded, on_device(slots.reshape(candidates.shape), batch.device))
+        return distinct, on_device(slots.reshape(candidates.shape), batch.device)
+
+    def _targets(self, items: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return items
 
     def loss(self, heard: Tensor, lineup: Lineup) -> Tensor:
         return -self._scores(heard, lineup).log_softmax(1)[:, 0]

@@ -38,8 +38,15 @@ class Batch:
         """Other rows of the same dataset."""
         return Batch(items, self._all_inputs, self._all_meanings)
 
+    def as_rows(self, rows: Tensor | None = None) -> "Batch":
+        """These rows, or its own, with no `items`. A compiled step would take those as constant."""
+        batch = self.of(np.arange(0))
+        batch.rows = self.rows if rows is None else rows
+        del batch.items
+        return batch
+
     def __len__(self) -> int:
-        return len(self.items)
+        return len(self.items if hasattr(self, "items") else self.rows)
 
     @cached_property
     def rows(self) -> Tensor:

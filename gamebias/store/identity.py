@@ -136,7 +136,7 @@ def _is_alike(stored: Mapping[str, Any], asked: Mapping[str, Any], config: RunCo
         keys = {*was, *changed, "name"} - {"epochs", "snapshot_every"}
         if any(was.get(key) != now.get(key) for key in keys):
             return False
-    return True
+    return bool(stored["precision"] == config.precision)
 
 
 def _folder(config: RunConfig, dataset: Dataset) -> Path:

@@ -175,7 +175,8 @@ class Composer:
                         f"references has no '{name}'. {suggest(str(name), REFERENCES)}"
                     )
                 given = config.with_language(Part(f"gamebias.references.{name}"), condition=None)
-                references[name, config.dataset, config.split, *given.transfer_keys()] = given
+                setting = (config.dataset, config.split, config.precision)
+                references[name, *setting, *given.transfer_keys()] = given
         return [*runs, *references.values()]
 
     def _expand_targets(self, data: dict[str, Any]) -> None:

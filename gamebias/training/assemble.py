@@ -15,6 +15,7 @@ from gamebias.seeds import derive, stream
 from gamebias.training.loop import Loop
 from gamebias.training.players import Player
 from gamebias.training.speakers import Frozen, Learner
+from gamebias.training.speed import engine_for
 from gamebias.training.warm import warm_start
 
 
@@ -26,7 +27,7 @@ def training_for(config: RunConfig, dataset: Dataset, device: torch.device) -> L
         return Player(module, config.optimiser.build, settings.lr_of(seat.role), settings.clip)
 
     protocol, measures = config.protocol.build(), config.further_measures
-    loop = Loop(protocol, hire, dataset, settings, config.seed, device, measures)
+    loop = Loop(protocol, hire, dataset, settings, config.seed, device, measures, engine_for(config))
     warm_start(config, {seat: player.module for seat, player in loop.players.items()})
     return loop
 
@@ -98,7 +99,8 @@ def transfer_for(
         return Player(nn.ModuleDict(parts).to(device), optimisers.adam, settings.lr, settings.clip)
 
     pupils = settings.listeners
-    return Loop(Teaching(len(speakers), pupils), hire, dataset, settings, seed, device, None)
+    protocol = Teaching(len(speakers), pupils)
+    return Loop(protocol, hire, dataset, settings, seed, device, None, engine_for(config))
 
 
 class Teaching(Protocol):

@@ -27,6 +27,7 @@ from gamebias.training.assemble import given_language, modules_for
 from gamebias.training.conflicts import needing_choices, refuse_conflicts
 from gamebias.training.memory import Size, Stage, check_memory
 from gamebias.training.speakers import Frozen, Learner
+from gamebias.training.speed import check_machine
 
 MAX_PARAMETERS = 200_000_000
 NAMED = 5  # classes in a warning
@@ -52,6 +53,8 @@ def check(config: RunConfig, dataset: Dataset, *, local: bool = True) -> float:
     `local` is false where the run will have another machine's memory.
     """
     stages = checked_stages(config, dataset)
+    if local:
+        check_machine(config)
     return check_memory(config, dataset, stages) if local else 0.0
 
 
@@ -110,7 +113,8 @@ def _check_sender(part: Part, channel: Channel, dataset: Dataset, course: Course
         with _size_limit():
             sender = _built(part, Agent).sender(dataset, channel)
         for teacher_forcing in course.imitations:
-            batch, tokens = Batch.whole(dataset).of(np.zeros(2, int)), np.zeros((2, shape[1]), int)
+            batch = Batch.whole(dataset).of(np.zeros(2, int))
+            tokens = torch.zeros(2, channel.length, dtype=torch.int64)
             lessons.imitation(Learner(sender, channel, dataset), batch, tokens, teacher_forcing)
         _senders[key] = Size.of(sender)
     return _senders[key]

@@ -67,6 +67,8 @@ class Fitting:
                 saved = time.monotonic()
         if loop.place.stopped:
             run.log(f"{self.stage} stopped by {loop.place.stopped} at epoch {loop.epoch}")
+        for note in loop.engine.notes:
+            self._note(note)
         self.ended = time.monotonic()
 
     def save_checkpoint(self) -> None:

@@ -12,7 +12,6 @@ from gamebias.channels import Channel
 from gamebias.channels.base import END, hard_sample, one_hot
 from gamebias.errors import GamebiasError
 from gamebias.games import Batch
-from gamebias.layers.batch import on_device
 from gamebias.training.players import Player
 from gamebias.training.speakers import Learner, Speaker
 from gamebias.training.step import choose, questions
@@ -57,10 +56,9 @@ def filtered(
     return Lesson(lesson.items, np.where(right[:, None], lesson.tokens, noise))
 
 
-def imitation(pupil: Speaker, batch: Batch, tokens: np.ndarray, teacher_forcing: bool) -> Tensor:
+def imitation(pupil: Speaker, batch: Batch, wanted: Tensor, teacher_forcing: bool) -> Tensor:
     """(batch,) the cross-entropy of each message, up to and with its end symbol."""
     assert isinstance(pupil, Learner)
-    wanted = on_device(tokens, batch.device)
     to_come = list(wanted.unbind(1))
 
     def dictated(logits: Tensor) -> Tensor:

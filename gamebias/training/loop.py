@@ -21,6 +21,7 @@ from gamebias.protocols.pair import Pair
 from gamebias.sections import Learning, Train
 from gamebias.seeds import derive, stream
 from gamebias.training import rules, state
+from gamebias.training.engine import Engine
 from gamebias.training.evaluation import Evaluator, Row
 from gamebias.training.machine import seed_torch
 from gamebias.training.players import Company, Player
@@ -66,11 +67,14 @@ class Loop:
         seed: int,
         device: torch.device,
         measures: Sequence[Measure] | None,
+        engine: Engine | None = None,
     ) -> None:
         self.protocol, self.dataset, self.settings, self.seed = protocol, dataset, settings, seed
         self.players, self.everything = Company(hire), Batch.whole(dataset, device)
         frequencies = dataset.frequencies if isinstance(settings, Train) else None
-        self.scene = Scene(self.players, dataset, self.everything, settings, frequencies)
+        self.engine = engine or Engine()
+        scene = (self.players, dataset, self.everything, settings, frequencies, self.engine)
+        self.scene = Scene(*scene)
         self.evaluator = Evaluator(self.players, dataset, self.everything, measures)
         self.midway: Midway | None = None
         self.rows: list[Row] = []
@@ -95,11 +99,8 @@ class Loop:
                 yield False
 
             loss = _finite(float(so_far.loss) / max(len(order), 1), "loss", place.epoch + 1)
-            place.passes, place.is_playing, self.midway = (
-                place.passes + 1,
-                task.phase.is_joint,
-                None,
-            )
+            place.passes += 1
+            place.is_playing, self.midway = task.phase.is_joint, None
             if place.is_playing:
                 self._end_epoch(loss)
                 yield True

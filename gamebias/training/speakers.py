@@ -12,6 +12,7 @@ from gamebias.channels.base import END, LossOf, Outcome
 from gamebias.dataset import Dataset
 from gamebias.games import Batch
 from gamebias.language import PAD, Language
+from gamebias.layers.batch import on_device
 from gamebias.metrics import measure_language
 
 BLOCK = 1024  # items at a time when the sender names them all
@@ -112,6 +113,11 @@ class Frozen(Speaker):
         loss = loss_of(self.speech.heard_by(listener, batch))
         return Outcome(loss, loss)
 
+    def recite(self, batch: Batch) -> list[Tensor]:
+        """What `Recited` takes."""
+        arrays = self.speech if self.vocab_size > len(self.given.symbols) else self.speech[:1]
+        return [on_device(array[batch.items], batch.device) for array in arrays]
+
     def speak(self, everything: Batch) -> Speech:
         return self.speech
 
@@ -120,3 +126,15 @@ class Frozen(Speaker):
 
     def measures(self, speech: Speech) -> dict[str, float]:
         return {}
+
+
+class Recited(Speaker):
+    """One batch of a frozen language as tensors, which is how a compiled step takes it."""
+
+    def __init__(self, tokens: Tensor, last: Tensor | None = None) -> None:
+        super().__init__()
+        self.tokens, self.last = tokens, last
+
+    def outcome(self, batch: Batch, listener: Listener, loss_of: LossOf) -> Outcome:
+        loss = loss_of(listener.hear(self.tokens, self.last))
+        return Outcome(loss, loss)

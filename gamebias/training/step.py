@@ -13,13 +13,13 @@ from gamebias.channels.reinforce import mean_of_others
 from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
 from gamebias.sections import Learning
-from gamebias.training.speakers import Frozen, Learner
+from gamebias.training.speakers import Speaker
 
 ABSENT = -1e9  # in place of a logit of −inf, whose share of the entropy would be NaN
 
 
 def step(
-    speaker: Learner | Frozen,
+    speaker: Speaker,
     listeners: Sequence[Listener],
     games: Sequence[Game],
     batch: Batch,
@@ -44,6 +44,9 @@ class Panel(Listener):
 
     def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
         return torch.cat([listener.read(tokens, last, device) for listener in self.listeners], 1)
+
+    def hear(self, tokens: Tensor, last: Tensor | None) -> Tensor:
+        return torch.cat([listener.hear(tokens, last) for listener in self.listeners], 1)
 
 
 class Judge:

@@ -1,6 +1,5 @@
 """What the loop does in each kind of phase: which items, and what to do with a batch of them."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +12,10 @@ from gamebias.games import Batch
 from gamebias.protocols.phases import Imitate, Phase, Play, Restart, Round, Seat, Transmit
 from gamebias.sections import Learning
 from gamebias.training import lessons
+from gamebias.training.engine import Engine
 from gamebias.training.lessons import Lesson
 from gamebias.training.players import Company, Player, evaluating, unchanged
 from gamebias.training.rules import rate_at
-from gamebias.training.step import step
 
 Rng = np.random.Generator
 
@@ -30,6 +29,7 @@ class Scene:
     everything: Batch
     settings: Learning
     frequencies: np.ndarray | None  # (items,), or None where all are alike
+    engine: Engine
     lesson: Lesson | None = None
     epoch: int = 1  # of joint play: the one under way, or the next
 
@@ -88,22 +88,10 @@ class Playing(Task):
 
     def _round(self, seats: Round, batch: Batch, rng: Rng) -> Tensor:
         named = (seats.sender, *seats.listeners)
-        sender, *hearers = players = [self.scene.ready(seat) for seat in named]
+        players = [self.scene.ready(seat) for seat in named]
         learners = [p for p, seat in zip(players, named, strict=True) if self._learns(seat, rng)]
-        idle = [player for player in players if player not in learners]
-        listeners, games = [p.listener for p in hearers], [p.game for p in hearers]
-        with unchanged(idle):
-            # All hear the same round, so the others deal from copies of the first one's stream.
-            streams = [rng, *(deepcopy(rng) for _ in games[1:])]
-            dealt = [game.deal(batch, own) for game, own in zip(games, streams, strict=True)]
-            outcome = step(sender.speaker, listeners, games, batch, dealt, self.scene.settings)
-            if weights := [weight for player in learners for weight in player.parameters]:
-                outcome.objective.mean().backward(inputs=weights if idle else None)
-        for player in learners:  # a listener learns from its own loss, not its share of the mean
-            player.learn(1 if player is sender else len(hearers))
-        if sender in learners:
-            sender.speaker.remember(outcome.memory, batch)
-        return outcome.loss.detach().sum()
+        with unchanged([player for player in players if player not in learners]):
+            return self.scene.engine.play(players, learners, batch, rng, self.scene.settings)
 
     def _learns(self, seat: Seat, rng: Rng) -> bool:
         chance = self.phase.chance.get(seat, 1)
@@ -155,11 +143,8 @@ class Imitating(Task):
     def step(self, items: np.ndarray, rng: Rng) -> Tensor:
         pupil, lesson = self.scene.ready(self.phase.sender), self.lesson
         batch = self.scene.everything.of(lesson.items[items])
-        tokens, forced = lesson.tokens[items], self.phase.teacher_forcing
-        loss = lessons.imitation(pupil.speaker, batch, tokens, forced)
-        loss.mean().backward()
-        pupil.learn()
-        return loss.detach().sum()
+        forced = self.phase.teacher_forcing
+        return self.scene.engine.imitate(pupil, batch, lesson.tokens[items], forced)
 
 
 class Restarting(Task):
