@@ -3,8 +3,8 @@ defaults:
   - hydra/gamebias
   - _self_
   - game: referential
+  - split: random  # before dataset, so that a dataset can choose another default
   - dataset: symbolic
-  - split: random
   - agent: lstm
   - channel: gumbel
   - protocol: pair

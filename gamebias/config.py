@@ -139,7 +139,8 @@ class RunConfig:
 
     def _keep_weights_from_attributes(self) -> None:
         column, options = self.train.weight_column, self.dataset.options
-        if column and self.dataset.is_builtin and column not in options.get("ignore", [column]):
+        is_table = self.dataset.is_builtin and self.dataset.name == "table"
+        if column and is_table and column not in options["ignore"]:
             ignore = (*options["ignore"], column)
             dataset = Part(self.dataset.factory, **options | {"ignore": ignore})
             object.__setattr__(self, "dataset", dataset)
@@ -272,7 +273,9 @@ class RunConfig:
         """
         identity = {g: part.identity() for g, part in self._telling().items() if g != "dataset"}
         identity["dataset"] = self.dataset.identity(content)
-        if not self.dataset.is_builtin:
+        if self.dataset.is_builtin:  # the content says which attributes are quantities
+            identity["dataset"][1].pop("numeric", None)
+        else:
             identity["data"] = [content]
         if self.trains:
             watching = ("snapshot_every", *(() if self.train.stops else ["eval_every"]))

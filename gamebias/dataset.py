@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gamebias.errors import GamebiasError
+from gamebias.scaling import Rule, Scaling, fit
 
 MAX_INPUT_BYTES = 2_000_000_000
 MAX_ITEMS = 1_000_000
@@ -48,6 +50,14 @@ class Sides(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Vectors:
+    """Meanings that are points in a space."""
+
+    array: np.ndarray  # (items, features)
+    distance: Literal["cosine", "euclidean"]
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Make one with `from_meanings`. A run then holds part of it out with `split`."""
 
@@ -64,6 +74,15 @@ class Dataset:
     for_validation: np.ndarray | None = field(default=None, kw_only=True)
     frequencies: np.ndarray | None = field(default=None, kw_only=True)  # (items,), in any unit
     others: pd.DataFrame | None = field(default=None, kw_only=True)  # columns that agents never see
+    # Where it is set, two items with one meaning are still two things to tell apart.
+    individuals: Literal["labelled", "unlabelled"] | None = field(default=None, kw_only=True)
+    # Between inputs. Where it is set, topsim uses it in place of the attributes.
+    distance: Literal["cosine", "euclidean"] | None = field(default=None, kw_only=True)
+    scale: Rule | None = field(default=None, kw_only=True)  # set where inputs have no bounds
+    scaled: np.ndarray | None = field(default=None, kw_only=True)  # (features,) bool, if not all
+    own_sides: np.ndarray | None = field(default=None, kw_only=True)  # a split that it came with
+    files: Sequence[Path] = field(default=(), kw_only=True)  # the pictures behind the inputs
+    _of_inputs: dict[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
 
     @classmethod
     def from_meanings(cls, meanings: pd.DataFrame, inputs: np.ndarray | None = None) -> "Dataset":
@@ -112,6 +131,15 @@ class Dataset:
             )
         return replace(self, held_out=held_out, for_validation=None)
 
+    def noting(self, *facts: Any) -> "Dataset":
+        """With these in its `content`, and so in the id of its runs."""
+        digest = hashlib.sha256(json.dumps([self.content, *facts]).encode())
+        return replace(self, content=digest.hexdigest()[:16])
+
+    def bringing(self, sides: np.ndarray | None) -> "Dataset":
+        """With a split of its own: (items,) of "train", "test" or "validation"."""
+        return self if sides is None else replace(self, own_sides=sides).noting(sides.tolist())
+
     def __len__(self) -> int:
         return len(self.codes)
 
@@ -141,7 +169,34 @@ class Dataset:
     @cached_property
     def input_ids(self) -> np.ndarray:
         """(items,), numbered from 0 and equal for copies, which are items with the same input."""
-        return self.meaning_ids if self.is_one_hot else row_ids(self.inputs)
+        if self.is_one_hot:
+            return self.meaning_ids
+        if self._of_inputs.get("inputs") is not self.inputs:  # all of its splits share this work
+            self._of_inputs.update(inputs=self.inputs, ids=row_ids(self.inputs))
+        return self._of_inputs["ids"]
+
+    @property
+    def referent_ids(self) -> np.ndarray:
+        """(items,), equal for items that a listener is never asked to tell apart."""
+        return self.input_ids if self.individuals else self.meaning_ids
+
+    @cached_property
+    def vectors(self) -> Vectors | None:
+        return Vectors(self.inputs, self.distance) if self.distance else None
+
+    @cached_property
+    def scaling(self) -> Scaling | None:
+        """What a `Batch` applies to `inputs`, which stay as they were read."""
+        if self.scale in (None, "none"):
+            return None
+        return fit(self.inputs, self.train, self.scale, self.scaled)
+
+    @cached_property
+    def is_bounded(self) -> bool:
+        """Whether agents see only values from 0 to 1."""
+        if self.is_images or self.scale:
+            return self.is_images
+        return bool(self.inputs.min() >= 0 and self.inputs.max() <= 1)
 
     @cached_property
     def train(self) -> np.ndarray:

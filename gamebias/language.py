@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamebias.dataset import Dataset, side_names
+from gamebias.dataset import Dataset, Vectors, side_names
 from gamebias.errors import GamebiasError
 
 PAD = -1
@@ -30,6 +30,8 @@ class Language:
     # The attributes that are numbers on a line, or on a circle of this period.
     numeric: tuple[str, ...] = ()
     circular: Mapping[str, float] = field(default_factory=dict)
+    vectors: Vectors | None = None  # where topsim takes these as the meanings
+    has_classes: bool = False  # whether the first attribute is a label that many items share
 
     @classmethod
     def from_messages(
@@ -77,6 +79,8 @@ class Language:
             frequencies=self.frequencies if dataset.frequencies is None else dataset.frequencies,
             numeric=dataset.numeric,
             circular=dataset.circular,
+            vectors=dataset.vectors,
+            has_classes=dataset.individuals == "labelled",
         )
 
     def for_items(self, dataset: Dataset, name: str = "The language") -> "Language":

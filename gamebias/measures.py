@@ -119,7 +119,7 @@ ALWAYS = (
     _builtin("distinct_messages", "distinct messages"),
     _builtin("mean_length", "mean length"),
 )
-ON_REQUEST = (
+ON_REQUEST: tuple[Measure, ...] = (
     _builtin("mutual_information", "mutual information (bits)", direction="higher"),
     _builtin("tre", "tree reconstruction error", direction="lower"),
     _builtin(
@@ -140,6 +140,17 @@ ON_REQUEST = (
         },
     ),
 )
+# Of the first attribute. They are taken unasked where that is a label.
+OF_CLASSES = tuple(
+    _builtin(
+        name,
+        label,
+        direction="higher",
+        parts={"chance": Column(label=f"{label}, by chance", direction=None, margin=None)},
+    )
+    for name, label in (("purity", "purity"), ("class_information", "class information (bits)"))
+)
+ON_REQUEST += OF_CLASSES
 BUILTIN = {measure.name: measure for measure in (*ALWAYS, *ON_REQUEST)}
 
 # These come from a listener's scores. A run gives each whenever it can.
@@ -151,7 +162,7 @@ _TAKEN = re.compile(
     r"|epoch|generation|temperature|lr|synchronisation|(train|test|validation)_.*"
     r"|(exact_match|ease_of_teaching|acquisition_speed|acquired)(_.*)?|cross_play|self_play"
     r"|condition|game|seed|language|agent|channel|dataset|split|score|candidates|status|run"
-    r"|protocol|optimiser|listener|stopped_at"
+    r"|protocol|optimiser|listener|stopped_at|precision"
     r"|(peak_|attribute_accuracy_)?transfer_.*"
 )
 

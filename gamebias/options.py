@@ -4,6 +4,7 @@ import difflib
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -20,6 +21,7 @@ Positive = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 Fraction = Annotated[float, Field(strict=True, gt=0, lt=1)]
+Folder = Annotated[Path, "folder"]  # any other Path must be a file
 
 REQUIRED = inspect.Parameter.empty
 
@@ -27,6 +29,7 @@ REQUIRED = inspect.Parameter.empty
 class Option(NamedTuple):
     type: TypeAdapter
     default: Any
+    is_folder: bool = False
 
 
 @cache
@@ -43,7 +46,8 @@ def options_of(target: Callable) -> dict[str, Option]:
         parameters = inspect.signature(function).parameters.values()
         for p in parameters:
             if p.kind is p.KEYWORD_ONLY:
-                found.setdefault(p.name, Option(TypeAdapter(hints.get(p.name, Any)), p.default))
+                hint = hints.get(p.name, Any)
+                found.setdefault(p.name, Option(TypeAdapter(hint), p.default, hint == Folder))
         if not any(p.kind is p.VAR_KEYWORD for p in parameters):
             break
     return found

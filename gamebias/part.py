@@ -36,8 +36,9 @@ class Part:
         self.paths = {k: v.expanduser() for k, v in self.options.items() if isinstance(v, Path)}
         self.options.update(self.paths)
         for key, path in self.paths.items():
-            if not path.is_file():
-                raise GamebiasError(f"{prefix}{key}={path}: there is no such file.")
+            kind = "folder" if options_of(self.factory)[key].is_folder else "file"
+            if not (path.is_dir() if kind == "folder" else path.is_file()):
+                raise GamebiasError(f"{prefix}{key}={path}: there is no such {kind}.")
 
     @staticmethod
     def locate(target: str, key: str) -> Callable:

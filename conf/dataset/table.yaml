@@ -8,3 +8,5 @@ size: 32  # the side that images are resized to
 separator: null  # comma, semicolon, tab, pipe or space; null decides from the file
 encoding: utf-8
 sheet: null
+numeric: null
+circular: null

@@ -28,15 +28,19 @@ COPIES = {
 
 
 def main(argv: Sequence[str]) -> int:
-    args = _parser().parse_args(argv)
+    args = _parser().parse_intermixed_args(argv)
     if args.measures:
         sys.path.append(str(Path.cwd()))
     further = resolve(args.measures)
-    corpus = read_corpus(args.file, reading_of(args))
-    results = measure_corpus(corpus, further, **{name: getattr(args, name) for name in OPTIONS})
-    notes = list(_notes(corpus, results, args.repeats))
+    options = {name: getattr(args, name) for name in OPTIONS}
+    corpora = {str(path): read_corpus(path, reading_of(args)) for path in args.file}
+    each = {file: measure_corpus(corpus, further, **options) for file, corpus in corpora.items()}
+    results, labels = _joined(corpora, each)
+    notes = list(_notes(labels, results, args.repeats))
     if args.format == "table":
-        _write("\n".join([*_how_read(corpus, args), "", _table(corpus, results), "", *notes]))
+        ways = {file: _how_read(corpus, args) for file, corpus in corpora.items()}
+        read = [line for file, way in ways.items() for line in [file] * (len(ways) > 1) + way]
+        _write("\n".join([*read, "", _table(labels, results), "", *notes]))
         return 0
     if args.format == "csv":
         _write(csv_text(results))
@@ -57,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Topsim, posdis, bosdis and message entropy of the language in a file.",
     )
     parser.add_argument(
-        "file", type=Path, help="CSV, TSV, xlsx, JSON Lines, a message a line, or a file from EGG"
+        "file", nargs="+", type=Path, help="CSV, TSV, xlsx, JSON, npz, a message a line, or EGG's"
     )
     parser.add_argument("--format", action=Once, choices=["table", "csv", "json"], default="table")
     add_reading_flags(parser)
@@ -98,6 +102,21 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _joined(
+    corpora: dict[str, Corpus], each: dict[str, pd.DataFrame]
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each language, and what to call it. Several files add a first column."""
+    if len(each) == 1:
+        return next(iter(each.values())), list(next(iter(corpora.values())).languages)
+    results = pd.concat(each.values(), ignore_index=True)
+    if "distinct_items" in results:
+        distinct = results.pop("distinct_items").fillna(results["items"]).astype(int)
+        results.insert(list(results).index("items") + 1, "distinct_items", distinct)
+    files = [file for file, corpus in corpora.items() for _ in corpus.languages]
+    results.insert(0, "path" if "file" in results else "file", files)
+    return results, [f"{file} {g}".strip() for file, c in corpora.items() for g in c.languages]
+
+
 def _how_read(corpus: Corpus, args: argparse.Namespace) -> list[str]:
     reading = corpus.reading
     kinds = dict.fromkeys(reading.numeric, " (numeric)")
@@ -114,7 +133,7 @@ def _how_read(corpus: Corpus, args: argparse.Namespace) -> list[str]:
     ]
 
 
-def _table(corpus: Corpus, results: pd.DataFrame) -> str:
+def _table(names: list[str], results: pd.DataFrame) -> str:
     def shown(value: float) -> str:
         if pd.isna(value):
             return "undefined"
@@ -123,15 +142,21 @@ def _table(corpus: Corpus, results: pd.DataFrame) -> str:
         return f"{value:.1e}" if 0 < abs(value) < 1e-4 else f"{value:.4f}"
 
     numbers = results.loc[:, "items":].drop(columns=list(NOT_MEASURES), errors="ignore")
-    cells = numbers.map(shown).set_axis([brief(name) for name in corpus.languages])
+    cells = numbers.map(shown).set_axis(
+        [name if len(name) <= 40 else f"…{name[-39:]}" for name in map(_printable, names)]
+    )
     if len(cells) > SIDE_BY_SIDE:
         return cells.to_string()
-    return cells.T.to_string(header=bool(corpus.reading.by))
+    return cells.T.to_string(header=any(names))
 
 
-def _notes(corpus: Corpus, results: pd.DataFrame, repeats: str) -> Iterator[str]:
-    for group, row in zip(corpus.languages, results.to_dict("records"), strict=True):
-        where = f"{brief(group)}: " if group else ""
+def _printable(name: str) -> str:
+    return "".join(map(brief, name))
+
+
+def _notes(names: list[str], results: pd.DataFrame, repeats: str) -> Iterator[str]:
+    for group, row in zip(names, results.to_dict("records"), strict=True):
+        where = f"{_printable(group)}: " if group else ""
         if (distinct := row.get("distinct_items", row["items"])) < row["items"]:
             found = f"The {row['items']:,} rows hold copies: {distinct:,} items are distinct."
             yield f"{where}{found} {COPIES[repeats]}"

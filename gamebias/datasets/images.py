@@ -1,40 +1,57 @@
-"""People's own pictures, as square arrays that the convolutional agents take."""
+"""A folder of pictures, seen as pixels or through a pretrained model."""
 
+import hashlib
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
-import numpy as np
-import pandas as pd
-from PIL import Image, ImageOps
+from gamebias.dataset import Dataset
+from gamebias.datasets.embeddings import embedded
+from gamebias.datasets.items import Distance, of_items, of_vectors
+from gamebias.datasets.table import Columns, Separator
+from gamebias.errors import GamebiasError
+from gamebias.options import Folder
+from gamebias.readers.album import read_album
+from gamebias.readers.encoder import Encoder
+from gamebias.readers.pictures import Side, load_images, squares
+from gamebias.readers.table import Source
+from gamebias.readers.vectors import described
+from gamebias.scaling import Rule
 
-from gamebias.dataset import check_size
-from gamebias.readers.table import Source, brief
-
-Side = Literal[8, 16, 32, 64, 128]
-
-
-def load_images(source: Source, folder: Path, paths: pd.Series, size: int) -> np.ndarray:
-    """(items, 3, size, size) uint8. `paths` is indexed by row and relative to `folder`."""
-    check_size(len(paths), 3 * size * size, f"{source.name} at dataset.size={size}")
-    images = np.empty((len(paths), 3, size, size), dtype=np.uint8)
-    for i, (row, name) in enumerate(paths.items()):
-        try:
-            with Image.open(folder / Path(str(name).replace("\\", "/")).expanduser()) as image:
-                images[i] = np.asarray(_square(image, size)).transpose(2, 0, 1)
-        except (OSError, ValueError, Image.DecompressionBombError) as error:
-            cause = getattr(error, "strerror", None) or "it is damaged, too big or not an image"
-            raise source.error(
-                f"cannot read the image '{brief(name)}': {cause}. Paths start at {folder}.", row
-            ) from error
-    return images
+__all__ = ["Side", "images", "load_images"]
 
 
-def _square(image: Image.Image, size: int) -> Image.Image:
-    """Upright, on white where it is transparent, and stretched so that nothing is cut off."""
-    image.draft("RGB", (4 * size, 4 * size))
-    upright = ImageOps.exif_transpose(image)
-    if upright.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
-        upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-    white = Image.new("RGBA", upright.size, "white")
-    flat = Image.alpha_composite(white, upright.convert("RGBA")).convert("RGB")
-    return flat.resize((size, size), Image.Resampling.LANCZOS)
+def images(
+    *,
+    path: Folder,
+    table: Path | None = None,
+    images: str | int | None = None,
+    attributes: Columns = (),
+    encoder: str | None = None,
+    size: Side | None = None,
+    scale: Rule | None = None,
+    distance: Distance | None = None,
+    header: bool | None = None,
+    separator: Separator | None = None,
+    encoding: str = "utf-8",
+    sheet: str | int | None = None,
+) -> Dataset:
+    """`size` (32) is for pixels. `scale` (each) and `distance` (cosine) are for an `encoder`."""
+    if encoder and size:
+        raise GamebiasError("dataset.size has no effect with dataset.encoder, which has its own.")
+    if not encoder and (scale or distance not in (None, "attributes")):
+        raise GamebiasError("dataset.scale and dataset.distance need dataset.encoder.")
+    source = Source(str(path), "dataset.")
+    reading = {"header": header, "separator": separator, "encoding": encoding}
+    reading["sheet"] = None if sheet is None else str(sheet)
+    files, rows = read_album(source, path, table, images, reading)
+    labels, sides, others = described(source, rows, attributes)
+    if encoder is None:
+        dataset = of_items(source, squares(source, files, size or 32), labels, sides)
+        return replace(dataset, others=others)
+    vectors, origin = embedded(source, files, Encoder(encoder))
+    dataset = of_items(source, vectors, labels, sides)
+    dataset = of_vectors(source, dataset, scale or "each", distance or "cosine")
+    told = f"{origin}{dataset.meanings.to_csv(lineterminator=' ')}"
+    fingerprint = hashlib.sha256(told.encode()).hexdigest()[:16]
+    dataset = replace(dataset, fingerprint=fingerprint, content=fingerprint).bringing(sides)
+    return replace(dataset, others=others, files=files)

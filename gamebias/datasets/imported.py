@@ -1,11 +1,11 @@
 """Languages from elsewhere, kept in a study in the form of a run's language.csv."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from gamebias.dataset import Dataset
+from gamebias.datasets.quantities import with_quantities
 from gamebias.files import read_text_csv
 from gamebias.language import Language
 
@@ -13,9 +13,8 @@ from gamebias.language import Language
 def meanings(
     *, path: Path, numeric: tuple[str, ...] | None = None, circular: dict[str, float] | None = None
 ) -> Dataset:
-    """The dataset that the languages share. The kinds of attribute change only its measures."""
-    dataset = Dataset.from_meanings(read_text_csv(path))
-    return replace(dataset, numeric=numeric or (), circular=circular or {})
+    """The dataset that the languages share."""
+    return with_quantities(read_text_csv(path), numeric or (), circular or {})
 
 
 def given(dataset: Dataset, rng: np.random.Generator, *, path: Path) -> np.ndarray:

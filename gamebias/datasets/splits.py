@@ -1,12 +1,14 @@
-"""Which items are held out. Items with the same meaning always fall on the same side."""
+"""Which items are held out. Copies of an item fall on the same side, unless a file says not."""
 
+import warnings
 from typing import Annotated
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from gamebias.dataset import Dataset, Sides
-from gamebias.errors import GamebiasError
+from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.options import Fraction
 
 Share = Annotated[float, Field(strict=True, ge=0, lt=1)]
@@ -54,6 +56,75 @@ def combinations(
         "split=combinations needs two attributes with a pair of values that can be held out while "
         "each value stays in training. Use split=random, or raise split.test_fraction."
     )
+
+
+def items(
+    dataset: Dataset,
+    rng: np.random.Generator,
+    *,
+    test_fraction: Fraction = 0.2,
+    validation_fraction: Share = 0.0,
+) -> np.ndarray | Sides:
+    """Hold out that share of each class's items, and at least one of them.
+
+    A class is a meaning, or where some meaning has only one item, a value of the first attribute.
+    """
+    firsts = np.unique(dataset.input_ids, return_index=True)[1]
+    classes = dataset.meaning_ids[firsts]
+    if dataset.individuals == "unlabelled":
+        classes = np.zeros(len(firsts), int)
+    elif np.bincount(classes).min() < 2:
+        classes = dataset.codes[firsts, 0]
+    sizes, least = np.bincount(classes)[classes], 3 if validation_fraction else 2
+    for lone in np.flatnonzero(sizes < least)[:1]:
+        raise GamebiasError(
+            f"The class {dataset.meanings.columns[0]}={dataset.meanings.iloc[firsts[lone], 0]} has "
+            f"only {'one item' if sizes[lone] == 1 else 'two items'}, but split=items needs one "
+            "for each side. Add items to it, or delete it."
+        )
+    places = pd.Series(rng.random(len(firsts))).groupby(classes).rank(method="first").to_numpy()
+    tested = np.clip(np.rint(test_fraction * sizes), 1, sizes - least + 1)
+    test = (places <= tested)[dataset.input_ids]
+    if not validation_fraction:
+        return test
+    validated = np.clip(np.rint(validation_fraction * sizes), 1, sizes - tested - 1)
+    return Sides(test, (places <= tested + validated)[dataset.input_ids])
+
+
+def classes(
+    dataset: Dataset,
+    rng: np.random.Generator,
+    *,
+    test_fraction: Fraction = 0.2,
+    validation_fraction: Share = 0.0,
+) -> np.ndarray | Sides:
+    """Hold out that share of the values of the first attribute, with all of their items."""
+    if dataset.individuals == "unlabelled":
+        raise GamebiasError("split=classes needs classes, and this dataset has no labels.")
+    count = dataset.sizes[0]
+    places, tested = rng.permutation(count)[dataset.codes[:, 0]], round(test_fraction * count)
+    if not validation_fraction:
+        return places < tested
+    return Sides(places < tested, places < tested + max(round(validation_fraction * count), 1))
+
+
+def file(dataset: Dataset, rng: np.random.Generator) -> np.ndarray | Sides:
+    """The split that the data came with. With no test items, its validation items are those."""
+    if dataset.own_sides is None:
+        raise GamebiasError(
+            "split=file needs data with a split of its own: a column or an array called split, or "
+            "folders called train and test."
+        )
+    test, validation = dataset.own_sides == "test", dataset.own_sides == "validation"
+    held, trained = dataset.input_ids[test | validation], dataset.input_ids[~test & ~validation]
+    if leaked := np.isin(held, trained).sum():
+        warnings.warn(
+            f"In the data's own split, {leaked:,} of the held-out items are copies of training "
+            "items, which flatters the held-out scores.",
+            GamebiasWarning,
+            stacklevel=2,
+        )
+    return Sides(test, validation) if test.any() and validation.any() else test | validation
 
 
 def with_validation(

@@ -12,11 +12,13 @@ from gamebias.seeds import stream
 
 MAX_SCORED_ITEMS = 10_000
 MAX_SCORED_VALUES = 100_000_000
+MAX_SCORED_FEATURES = 5_000_000  # of vectors that are scaled, which a worker has to copy
 
 
 def scored_items(dataset: Dataset, split: np.ndarray) -> np.ndarray:
     """The items of a split that are scored: all of them, or a fixed sample of a very large one."""
-    limit = min(MAX_SCORED_ITEMS, MAX_SCORED_VALUES // dataset.inputs[0].size)
+    values = MAX_SCORED_FEATURES if dataset.scale else MAX_SCORED_VALUES
+    limit = min(MAX_SCORED_ITEMS, values // dataset.inputs[0].size)
     if len(split) <= limit:
         return split
     return np.sort(stream(0, "scored items").choice(split, limit, replace=False))

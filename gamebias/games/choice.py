@@ -28,7 +28,7 @@ class Choice(Game):
         self, dataset: Dataset, hidden_size: int, layers: int, pool: Pool = "split"
     ) -> None:
         super().__init__()
-        self.meaning_ids = dataset.meaning_ids
+        self.meaning_ids = dataset.referent_ids
         self.encoder = encoder_for(dataset, hidden_size, layers)
         self.query = Linear(hidden_size, hidden_size, bias=False)
         self.score_pool = scored_items(dataset, np.arange(len(dataset))) if pool == "all" else None

@@ -31,10 +31,15 @@ class Classification(Game):
         for name in attributes or ():
             if name not in names:
                 raise GamebiasError(f"game.attributes has no '{name}'. {suggest(name, names)}")
-        varying = [i for i, size in enumerate(dataset.sizes) if size > 1]
+        if dataset.individuals == "unlabelled":
+            raise GamebiasError(
+                "game=classification needs classes, and this dataset has no labels."
+            )
+        quantities = {*dataset.numeric, *dataset.circular} - set(attributes or ())
+        varying = [i for i, n in enumerate(dataset.sizes) if n > 1 and names[i] not in quantities]
         self.asked = [i for i in varying if attributes is None or names[i] in attributes]
         if not self.asked:
-            raise GamebiasError("game.attributes must name an attribute with at least two values.")
+            raise GamebiasError("game.attributes must name a category with at least two values.")
         self.codes, self.sizes = dataset.codes, [dataset.sizes[i] for i in self.asked]
         self.head = MLP(hidden_size, hidden_size, sum(self.sizes), layers)
 

@@ -1,32 +1,40 @@
 """The reconstruction game."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from gamebias.dataset import Dataset
-from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch, Game
 from gamebias.layers import decoder_for
 from gamebias.options import Depth
 
 
 class Reconstruction(Game):
-    """The listener rebuilds the sender's input from the message alone."""
+    """The listener rebuilds the sender's input from the message alone.
+
+    Where inputs have no bounds, the error is a share of the training inputs' variance.
+    """
 
     score_name = "1−MSE"
     margin = 0.005
 
     def __init__(self, dataset: Dataset, hidden_size: int, *, layers: Depth = 3) -> None:
         super().__init__()
-        if not dataset.is_images and (dataset.inputs.min() < 0 or dataset.inputs.max() > 1):
-            raise GamebiasError("game=reconstruction needs inputs between 0 and 1. Scale them.")
         self.dataset = dataset
-        self.decoder = decoder_for(dataset, hidden_size, layers)
+        self.decoder: Any = decoder_for(dataset, hidden_size, layers)
+        if not dataset.is_bounded:
+            self.score_name, self.margin = "variance explained", 0.02
 
     def loss(self, heard: Tensor, batch: Batch) -> Tensor:
-        return mse_loss(self.decoder(heard), batch.inputs, reduction="none").flatten(1).mean(1)
+        return self._error(self.decoder(heard), batch.inputs)
+
+    def _error(self, guess: Tensor, truth: Tensor) -> Tensor:
+        error = mse_loss(guess.expand_as(truth), truth, reduction="none").flatten(1).mean(1)
+        return error if self.dataset.is_bounded else error / self.decoder[-1].variance.to(error)
 
     def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
         return 1 - self.loss(heard, split)
@@ -44,11 +52,14 @@ class Reconstruction(Game):
         return {"attribute_accuracy": right.float().mean(1), "exact_match": right.all(1).float()}
 
     def baseline(self, split: Batch) -> float:
-        """Always answer the mean of all items, which on the paper's data scores 31/36."""
-        mean = self.dataset.inputs.mean(0, dtype=np.float64) / (
-            255 if self.dataset.is_images else 1
-        )
-        return 1 - float(_squared_error(torch.from_numpy(mean).float(), split.inputs.cpu()).mean())
+        """Always answer the mean: of all items, which on the paper's data scores 31/36, or without
+        bounds of the training items, which scores about 0."""
+        if self.dataset.is_bounded:
+            top = 255 if self.dataset.is_images else 1
+            mean = torch.from_numpy(self.dataset.inputs.mean(0, dtype=np.float64) / top).float()
+        else:
+            mean = self.decoder[-1].mean.cpu()
+        return 1 - float(self._error(mean, split.inputs.cpu()).mean())
 
     def ceiling(self, messages: np.ndarray, split: Batch) -> float:
         """Answer the mean of the items that share the message."""
@@ -57,11 +68,7 @@ class Reconstruction(Game):
             return_inverse=True, return_counts=True
         )
         sums = inputs.new_zeros(len(counts), inputs.shape[1]).index_add_(0, groups, inputs)
-        return 1 - float(_squared_error((sums / counts[:, None])[groups], inputs).mean())
+        return 1 - float(self._error((sums / counts[:, None])[groups], inputs).mean())
 
     def pictures(self, heard: Tensor) -> Tensor | None:
         return self.decoder(heard) if self.dataset.is_images else None
-
-
-def _squared_error(guess: Tensor, truth: Tensor) -> Tensor:
-    return (guess - truth).square().flatten(1).mean(1)

@@ -60,6 +60,11 @@ class Referential(Choice):
         self.pool = dataset.train[np.argsort(self.meaning_ids[dataset.train], kind="stable")]
         self.pool_ids = self.meaning_ids[self.pool]
         hard = distractors == "hard"
+        if hard and (dataset.individuals or dataset.numeric or dataset.circular):
+            raise GamebiasError(
+                "game.distractors=hard counts the attributes that differ, so it needs a dataset "
+                "whose items are combinations of categories."
+            )
         self.draw = Nearest(self.codes, self.pool, self.count) if hard else self._draw_random
 
     def prepare(self, batch_size: int, rng: np.random.Generator) -> None:

@@ -5,6 +5,7 @@ from torch import nn
 from gamebias.dataset import Dataset
 from gamebias.layers.convolution import ImageDecoder, ImageEncoder
 from gamebias.layers.dense import MLP
+from gamebias.layers.unscale import Unscale
 
 
 def encoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:
@@ -15,8 +16,8 @@ def encoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Modul
 
 
 def decoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:
-    """From (batch, hidden_size) to the shape of the inputs, with values between 0 and 1."""
+    """From (batch, hidden_size) to the shape of the inputs, and between 0 and 1 if they are."""
     if dataset.is_images:
         return nn.Sequential(ImageDecoder(dataset, hidden_size, layers), nn.Sigmoid())
     mlp = MLP(hidden_size, hidden_size, dataset.inputs.shape[1], layers)
-    return nn.Sequential(mlp, nn.Sigmoid())
+    return nn.Sequential(mlp, nn.Sigmoid() if dataset.is_bounded else Unscale(dataset))

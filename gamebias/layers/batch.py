@@ -1,5 +1,6 @@
 """Some items of a dataset, as tensors on the device."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -24,19 +25,29 @@ def on_device(array: np.ndarray, device: torch.device) -> Tensor:
 class Batch:
     """The whole dataset stays on the device, and a batch is a list of its rows."""
 
-    def __init__(self, items: np.ndarray, all_inputs: Tensor, all_meanings: Tensor) -> None:
+    def __init__(
+        self,
+        items: np.ndarray,
+        all_inputs: Tensor,
+        all_meanings: Tensor,
+        scaling: Sequence[Tensor] = (),
+    ) -> None:
         self.items = items  # (batch,) row numbers in the dataset
         self.device = all_inputs.device
-        self._all_inputs, self._all_meanings = all_inputs, all_meanings
+        self._all_inputs, self._all_meanings, self._scaling = all_inputs, all_meanings, scaling
 
     @classmethod
-    def whole(cls, dataset: Dataset, device: torch.device | str = "cpu") -> "Batch":
-        inputs, meanings = (torch.from_numpy(a).to(device) for a in (dataset.inputs, dataset.codes))
-        return cls(np.arange(len(dataset)), inputs, meanings)
+    def whole(
+        cls, dataset: Dataset, device: torch.device | str = "cpu", scaled_as: Dataset | None = None
+    ) -> "Batch":
+        scaled = dataset if scaled_as is None else scaled_as
+        arrays = (dataset.inputs, dataset.codes, *(scaled.scaling or ()))
+        inputs, meanings, *scaling = (torch.from_numpy(array).to(device) for array in arrays)
+        return cls(np.arange(len(dataset)), inputs, meanings, scaling)
 
     def of(self, items: np.ndarray) -> "Batch":
         """Other rows of the same dataset."""
-        return Batch(items, self._all_inputs, self._all_meanings)
+        return Batch(items, self._all_inputs, self._all_meanings, self._scaling)
 
     def as_rows(self, rows: Tensor | None = None) -> "Batch":
         """These rows, or its own, with no `items`. A compiled step would take those as constant."""
@@ -55,8 +66,10 @@ class Batch:
 
     @cached_property
     def inputs(self) -> Tensor:
-        """(batch, features), or images (batch, channels, side, side) scaled to 0..1."""
+        """(batch, features) after any scaling, or images (batch, channels, side, side) in 0..1."""
         inputs = self._all_inputs.index_select(0, self.rows)
+        if self._scaling:
+            return inputs.sub_(self._scaling[0]).mul_(self._scaling[1])
         return inputs / 255 if inputs.dtype == torch.uint8 else inputs
 
     @cached_property

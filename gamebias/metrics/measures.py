@@ -11,8 +11,8 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
-from gamebias.measures import ALWAYS, Column, Entry, Measure, Undefined, resolve
-from gamebias.metrics import information, own
+from gamebias.measures import ALWAYS, OF_CLASSES, Column, Entry, Measure, Undefined, resolve
+from gamebias.metrics import classes, information, own, vectors
 from gamebias.metrics.copies import Copies, Items, Repeats, combined
 from gamebias.metrics.distances import Distance, Meanings, Messages
 from gamebias.metrics.mantel import mantel
@@ -65,6 +65,9 @@ def measure_language(
     _check_language(language)
     _check_settings(exact_limit, permutations, seed, repeats)
     further = resolve(measures)
+    further += [
+        measure for measure in OF_CLASSES if language.has_classes and measure not in further
+    ]
     language = replace(
         language, numeric=tuple(numeric or language.numeric), circular=circular or language.circular
     )
@@ -120,7 +123,7 @@ class _Work:
             self.copies = Copies.of(np.arange(len(language)), self.meanings, self.messages)
         self.items = self.copies.items()
         affordable = int(exact_limit * LONG_MESSAGE / max(self.mean_length(), LONG_MESSAGE))
-        self._limit_topsim(max(affordable, 3))
+        self._limit_topsim(min(max(affordable, 3), CONTINUOUS_LIMIT if language.vectors else 10**9))
 
     def take(self, measure: Measure) -> dict[str, float]:
         if not measure.is_builtin:
@@ -130,10 +133,10 @@ class _Work:
         return {key: _rounded(value) for key, value in parts.items()}
 
     def topsim(self) -> float:
-        return correlations(self._pairs)[0]
+        return self._correlations[0]
 
     def topsim_spearman(self) -> float:
-        return correlations(self._pairs)[1]
+        return self._correlations[1]
 
     def topsim_self_pairs(self) -> dict[str, float]:
         pearson, spearman = correlations(with_self_pairs(self._pairs, self.items.count))
@@ -167,6 +170,18 @@ class _Work:
             for name, codes in zip(names, [combined(attributes), *attributes], strict=True)
         }
 
+    def purity(self) -> dict[str, float]:
+        return self._against_chance(classes.purity)
+
+    def class_information(self) -> dict[str, float]:
+        return self._against_chance(information.mutual_information)
+
+    def _against_chance(self, statistic: classes.Statistic) -> dict[str, float]:
+        self._check_meanings()
+        labels = pd.factorize(self.language.meanings.iloc[:, 0].astype(str), sort=True)[0]
+        rows, weights = self.items.rows, self.items.weights
+        return classes.against_chance(statistic, labels[rows], self.messages.ids[rows], weights)
+
     def tre(self) -> float:
         from gamebias.metrics.tre import tre  # SciPy is slow to import
 
@@ -184,6 +199,8 @@ class _Work:
 
     def mantel(self) -> tuple[float, float, float]:
         self.topsim()  # the test is undefined wherever this is
+        if self.language.vectors:
+            raise Undefined("the test is for attributes, and these meanings are vectors")
         return mantel(self.meanings, self.messages, self.tested, self.permutations, self.seed)
 
     @cached_property
@@ -194,8 +211,14 @@ class _Work:
         return self._sample(min(self.limit, MANTEL_LIMIT), min(self.limit, MANTEL_ROWS), columns)
 
     @cached_property
+    def _correlations(self) -> tuple[float, float]:
+        return correlations(self._pairs)
+
+    @cached_property
     def _pairs(self) -> Histogram:
         self._check_variety()
+        if self.language.vectors:
+            return vectors.pairs_of(self.language.vectors, self.messages, self.correlated.rows)
         try:
             return histogram(self.meanings, self.messages, self.correlated)
         except TooFine:
@@ -209,7 +232,11 @@ class _Work:
 
     def _limit_topsim(self, limit: int) -> None:
         self.limit, self.correlated = limit, self.items
-        if len(self.items.rows) > limit:
+        if self.language.vectors:
+            self.correlated = self.copies.items(vectors.sample(self.items, limit))
+            if self.items.count <= limit:
+                self.correlated = replace(self.correlated, covered=self.items.covered)
+        elif len(self.items.rows) > limit:
             self.correlated = self._sample(limit, limit, range(len(self.meanings.codes)))
 
     def _sample(self, count: int, budget: int, columns: Iterable[int]) -> Items:
@@ -226,7 +253,7 @@ class _Work:
         self._check_meanings()
         if len(self.messages.distinct) == 1:
             raise Undefined("the language has only one message")
-        if not self.meanings.codes.any():
+        if not self.meanings.codes.any() and not self.language.vectors:
             raise Undefined("every item has the same meaning")
 
 

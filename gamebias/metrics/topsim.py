@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gamebias.metrics.copies import Items
 from gamebias.metrics.distances import STEPS, Meanings, Messages
@@ -20,16 +21,18 @@ class Histogram(NamedTuple):
     meaning_distance: np.ndarray
     message_distance: np.ndarray
     pairs: np.ndarray
+    meaning_ranks: np.ndarray | None = None  # if they are known already
 
 
 def correlations(counted: Histogram) -> tuple[float, float]:
     """Topsim: the Pearson and Spearman correlations of the two distances."""
-    x, y, pairs = counted
+    x, y, pairs, x_ranks = counted
     if x.min() == x.max():
         raise Undefined("all pairs of meanings are the same distance apart")
     if y.min() == y.max():
         raise Undefined("all pairs of messages are the same distance apart")
-    return _pearson(x, y, pairs), _pearson(ranks(x, pairs), ranks(y, pairs), pairs)
+    x_ranks = ranks(x, pairs) if x_ranks is None else x_ranks
+    return _pearson(x, y, pairs), _pearson(x_ranks, ranks(y, pairs), pairs)
 
 
 def with_self_pairs(counted: Histogram, items: int) -> Histogram:
@@ -37,7 +40,7 @@ def with_self_pairs(counted: Histogram, items: int) -> Histogram:
 
     Their share is that of the whole language, even where a sample was counted.
     """
-    x, y, pairs = counted
+    x, y, pairs, _ = counted
     return Histogram(np.append(x, 0), np.append(y, 0), np.append(pairs, pairs.sum() / (items - 1)))
 
 
@@ -75,7 +78,7 @@ def histogram(meanings: Meanings, messages: Messages, items: Items) -> Histogram
 
 def ranks(values: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
     """The rank of each value, which occurs `counts` times. Ties share their mean rank."""
-    where = np.unique(values, return_inverse=True)[1]
+    where = pd.factorize(values, sort=True)[0]
     totals = np.bincount(where, counts)
     return (np.cumsum(totals) - totals / 2)[where]
 

@@ -13,10 +13,17 @@ from gamebias.readers.table import NUMBER, Source, Table, brief, fold
 _VECTOR = re.compile(r"\d+( \d+)+|\d+(,\d+){2,}")
 # As R, pandas, Python, SQL, spreadsheets and the UCI archive write it. `none` is often a value.
 _MISSING = re.compile(r"(?i:na|#?n/a|<na>|nan|null|missing)|None|\?")
+_NUMBER_LIKE = re.compile(rf"{NUMBER.pattern}|[+-]?\d*,\d+")
+SIDES = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["test", "testing", "held_out"], "test"),
+    **dict.fromkeys(["val", "valid", "validation", "dev"], "validation"),
+}
+FEW_VALUES, MANY_VALUES = 8, 20
 
 
-def spread(table: Table, names: Collection[str]) -> Table:
-    """Turn each of these columns that holds lists into name_1, name_2, ..."""
+def spread(table: Table, names: Collection[str], decode: bool = True) -> Table:
+    """Turn each of these columns that holds lists into name_1, name_2, ..., and decode one-hot."""
     columns: dict[str, pd.Series] = {}
     for name in table.names:
         column = table.cells[name]
@@ -32,7 +39,7 @@ def spread(table: Table, names: Collection[str]) -> Table:
                     row,
                 )
         array = np.array(lists, dtype=object)
-        if np.isin(array, ("0", "1")).all():
+        if decode and np.isin(array, ("0", "1")).all():
             array = array.astype(int)
         for part, values in attribute_columns(table.source, array, name).items():
             if part in table.names:
@@ -85,6 +92,43 @@ def read_meanings(
                 f"For {decoded.shape[1]} attributes, give each one column."
             )
     return meanings
+
+
+def is_number_like(column: pd.Series) -> bool:
+    """Most of it is, so a missing or mistyped value is a fault and not a category."""
+    filled = [str(v) for v in column.iloc[:1000] if v and not _MISSING.fullmatch(str(v))]
+    return 2 * sum(bool(_NUMBER_LIKE.fullmatch(value)) for value in filled) > len(filled)
+
+
+def measurements_in(table: Table, taken: Collection[str]) -> list[str]:
+    """The columns of numbers with fractions, unless they take only a few values again and again."""
+    columns = {n: table.cells[n].map(str) for n in table.names if n not in taken}
+    values = {name: column.unique() for name, column in columns.items() if is_number_like(column)}
+    found = [
+        name
+        for name, distinct in values.items()
+        if any(re.search(r"[.,]\d*[1-9]|\de-", value) for value in distinct)
+        and len(distinct) > min(FEW_VALUES, len(table.cells) / 2)
+    ]
+    for name in (n for n in values if found and n not in found and len(values[n]) > MANY_VALUES):
+        table.source.warn(
+            f"'{name}' holds whole numbers, which are read as categories. If it is a quantity, "
+            f"add 'dataset.numeric=[{','.join([*found, name])}]'."
+        )
+    return found
+
+
+def read_sides(table: Table, name: str) -> np.ndarray:
+    """(items,) of "train", "test" or "validation"."""
+    column = table.cells[name].map(str)
+    for row, value in column.drop_duplicates().items():
+        if fold(value) not in SIDES:
+            raise table.source.error(
+                f"'{name}' is '{brief(value)}', but must be train or test. "
+                f"Mend it, or add {table.source.setting('ignore', name)}.",
+                row,
+            )
+    return column.map(fold).map(SIDES).to_numpy(object)
 
 
 def _check_numbers(source: Source, name: str, values: pd.Series) -> None:

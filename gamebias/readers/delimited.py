@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from gamebias.readers.grid import TOP, Row, named_row
+from gamebias.readers.grid import TOP, Row, named_row, without_comments
 from gamebias.readers.table import Source, cell
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
@@ -23,6 +23,14 @@ def read_rows(source: Source, text: str, separator: str) -> list[Row]:
             f"a quoted value here is broken or too long ({error}).",
             rows[-1].number + 1 if rows else 1,
         ) from None
+    for number, cells in rows:
+        # Two stray quotes join the rows between them, and the result may look like a whole row.
+        if any("\n" in cell and cell.count(separator) >= len(cells) - 1 > 0 for cell in cells):
+            raise source.error(
+                'a quote (") opens a value here, which runs on through the next rows. If it is a '
+                'symbol, double it and quote its whole value, as in """iko".',
+                number,
+            )
     return rows
 
 
@@ -49,9 +57,10 @@ def steadiest_separator(text: str, spaces: bool) -> str:
 
 def _top(text: str, separator: str) -> list[Row]:
     try:
-        return list(islice(_rows(text[:1_000_000], separator, strict=False), TOP))
+        rows = list(islice(_rows(text[:1_000_000], separator, strict=False), TOP))
     except csv.Error:
         return []
+    return without_comments(rows)
 
 
 def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:

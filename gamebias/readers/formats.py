@@ -7,11 +7,12 @@ from pathlib import Path
 from gamebias.readers import delimited, egg
 from gamebias.readers.grid import table_from_rows
 from gamebias.readers.jsonlines import read_json
+from gamebias.readers.stores import read_language_arrays, unpacked_size
 from gamebias.readers.table import MAX_BYTES, Source, Table
 from gamebias.readers.workbook import read_sheet
 
 MAX_TORCH_BYTES = 4_000_000_000
-UNREAD = {".xls", ".ods", ".numbers", ".parquet", ".npy", ".npz", ".pkl", ".pickle", ".gz", ".zip"}
+UNREAD = {".xls", ".ods", ".numbers", ".parquet", ".npy", ".pkl", ".pickle", ".gz", ".zip"}
 
 
 def read_table(
@@ -46,6 +47,11 @@ def read_table(
         is_torch = path.is_file() and _is_torch(path)
         if path.stat().st_size > (limit := MAX_TORCH_BYTES if is_torch else MAX_BYTES):
             raise source.error(f"it is over the limit of {limit // 10**6:,} MB. Use a part of it.")
+        if suffix == ".npz":
+            obeying("arrays")
+            if unpacked_size(path) > MAX_BYTES:
+                raise source.error(f"it is over the limit of {MAX_BYTES // 10**6} MB, unpacked.")
+            return read_language_arrays(source, path, key or "message")
         if is_torch:
             obeying("an Interaction")
             return egg.read_interaction(source, path)
@@ -58,7 +64,7 @@ def read_table(
     source.check_size(text.count("\n") - delimited.TOP)
     if suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text):
         obeying("JSON", "encoding")
-        return read_json(source, text)
+        return read_json(source, text, suffix in (".jsonl", ".ndjson"), key or "message")
     if egg.is_objects_dump(text):
         obeying("an objects_game dump", "encoding")
         return egg.read_objects_dump(source, text)

@@ -1,5 +1,6 @@
 """Finding the table in the rows of a text file or a sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,12 +20,26 @@ def named_row(rows: Sequence[Row], name: str) -> int | None:
     return next((i for i, row in enumerate(rows[:TOP]) if fold(name) in map(fold, row.cells)), None)
 
 
+def without_comments(rows: list[Row]) -> list[Row]:
+    """A line that starts with # is a comment where it cannot be a row of the table."""
+    widths = Counter(len(row.cells) for row in rows if not row.cells[0].startswith("#"))
+    width = max(widths, key=widths.__getitem__, default=1)
+
+    def is_comment(cells: list[str]) -> bool:
+        filled = max(i for i, cell in enumerate(cells, 1) if cell)
+        is_remark = re.match(r"#[#\s]", cells[0]) or (filled == 1 and cells[0].startswith("#"))
+        return bool(is_remark) and filled != width
+
+    return [row for row in rows if width == 1 or not is_comment(row.cells)]
+
+
 def table_from_rows(
     source: Source, rows: list[Row], header: bool | None, key: str | None = None
 ) -> Table:
     """`key` is a name in the header. `header=None` decides from the values whether there is one."""
     if not rows:
         raise source.error("it has no rows of data.")
+    rows = without_comments(rows)
     source.check_size(len(rows) - TOP, max(len(row.cells) for row in rows[:TOP]) - 1)
     top = named_row(rows, key) if key and header is not False else None
     if top is None:
@@ -126,6 +141,8 @@ def _check_ends(source: Source, body: list[Row]) -> None:
             "If it holds names or units, delete it.",
             body[0].number,
         )
+    for row in [row for row in body if row.cells[0].startswith("# ")][:1]:
+        source.warn("this is read as an item. If it is a comment, delete it.", row.number)
     *others, last = body
     i = next(i for i, cell in enumerate(last.cells) if cell)
     is_total = fold(last.cells[i]).rstrip(":") in {"total", "totals", "grand total"}

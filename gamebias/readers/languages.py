@@ -11,19 +11,16 @@ import pandas as pd
 
 from gamebias.files import unquote
 from gamebias.language import Language, item_column
-from gamebias.readers.attributes import read_meanings, spread
+from gamebias.readers.attributes import SIDES, read_meanings, read_sides, spread
 from gamebias.readers.formats import read_table
 from gamebias.readers.spelling import plain
 from gamebias.readers.symbols import Message, Symbols, cut_at, likely_end_symbol, split_messages
-from gamebias.readers.table import Source, Table, brief, fold
+from gamebias.readers.table import Source, Table, fold
 
 MAX_LENGTH = 10_000
 MAX_SYMBOLS = 50_000_000  # rows × the longest message
 MAX_VOCABULARY = 1_000_000
-HELD_OUT = {
-    **dict.fromkeys(["train", "training"], False),
-    **dict.fromkeys(["test", "testing", "val", "valid", "validation", "dev", "held_out"], True),
-}
+HELD_OUT = {word: side != "train" for word, side in SIDES.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +102,7 @@ def corpus_of(table: Table, reading: Reading) -> Corpus:
     messages = _ended(table, messages, eos, reading)
     _check_size(source, messages)
     meanings = read_meanings(table, attributes, [*numeric, *circular])
-    held_out = _held_out(table, split[0]) if split else None
+    held_out = read_sides(table, split[0]) != "train" if split else None
     copies = None if table.copies is None else table.copies.loc[column.index].to_numpy()
     frequencies = _frequencies(table, counts) if counts else None
     groups, members = _groups(table, by)
@@ -223,20 +220,6 @@ def _check_size(source: Source, messages: list[Message]) -> None:
         )
     if len(set().union(*messages)) > MAX_VOCABULARY:
         raise source.error(f"it is over the limit of {MAX_VOCABULARY:,} different symbols.")
-
-
-def _held_out(table: Table, name: str) -> np.ndarray:
-    column = table.cells[name].map(str)
-    sides = {}
-    for row, value in column.drop_duplicates().items():
-        if fold(value) not in HELD_OUT:
-            raise table.source.error(
-                f"'{name}' is '{brief(value)}', but must be train or test. "
-                f"Mend it, or add {table.source.setting('ignore', name)}.",
-                row,
-            )
-        sides[value] = HELD_OUT[fold(value)]
-    return column.map(sides).to_numpy(bool)
 
 
 def _frequencies(table: Table, names: list[str]) -> np.ndarray:

@@ -28,6 +28,7 @@ class Source:
 
     name: str
     prefix: str = "--"  # or "dataset." in a config, or "" in Python
+    most_columns: int = MAX_COLUMNS
 
     def error(self, text: str, row: Any = None) -> GamebiasError:
         return GamebiasError(self._place(row) + text)
@@ -47,9 +48,9 @@ class Source:
         return f'"{self.prefix}{key}={value!r}"' if self.prefix else f"{key}={value!r}"
 
     def check_size(self, rows: int, columns: int = 0) -> None:
-        if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        if rows > MAX_ROWS or columns > self.most_columns:
             raise self.error(
-                f"it is over the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns. "
+                f"it is over the limit of {MAX_ROWS:,} rows or {self.most_columns:,} columns. "
                 "Use a part of it."
             )
 

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from filelock import Timeout
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
@@ -26,7 +27,7 @@ from gamebias.store.record import RECORD, Record, Repeats, Status, now, read_rec
 from gamebias.store.settings import read_settings
 
 SETTINGS, METRICS, LANGUAGE = "config.yaml", "metrics.csv", "language.csv"
-CROSS_PLAY = "cross_play.csv"
+CROSS_PLAY, GALLERY = "cross_play.csv", "messages.png"
 _HISTORY = re.compile(r"history/epoch-(\d+)\.csv")
 
 
@@ -172,6 +173,13 @@ class Folder:
         path = self.path / samples_name(key)
         return path if path.is_file() else None
 
+    def gallery(self) -> tuple[np.ndarray, list[str]] | None:
+        """Rows of pictures that share a message, and the rows' captions, if it has pictures."""
+        if not (path := self.path / GALLERY).is_file():
+            return None
+        with reading(path), Image.open(path) as image:
+            return np.asarray(image.convert("RGB")), json.loads(image.info["captions"])
+
     def progress(self) -> dict[str, Any]:
         """The `stage`, `epoch`, `epochs`, `loss` and `pid` that a worker last reported, if any."""
         with suppress(OSError, ValueError):
@@ -297,6 +305,12 @@ class Folder:
     def save_samples(self, picture: np.ndarray, key: str | None = None) -> None:
         with atomic(self.path / samples_name(key)) as file:
             Image.fromarray(picture).save(file, format="png")
+
+    def save_gallery(self, sheet: np.ndarray, captions: list[str]) -> None:
+        info = PngInfo()
+        info.add_text("captions", json.dumps(captions))
+        with atomic(self.path / GALLERY) as file:
+            Image.fromarray(sheet).save(file, format="png", pnginfo=info)
 
     def save_checkpoint(self, state: Mapping[str, Any], key: str | None = None) -> None:
         """A finished run's weights stay until a new training's results replace its own."""

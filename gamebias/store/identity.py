@@ -125,7 +125,8 @@ def _compare(
 
 
 def _free(group: str, part: Part) -> set[str]:
-    return {"_target_", *part.paths, *(_reading_of(part) if group == "dataset" else ())}
+    is_ours = group == "dataset" and part.is_builtin
+    return {"_target_", *part.paths, *([*_reading_of(part), "numeric"] if is_ours else ())}
 
 
 def _is_alike(stored: Mapping[str, Any], asked: Mapping[str, Any], config: RunConfig) -> bool:

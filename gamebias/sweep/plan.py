@@ -16,6 +16,7 @@ from gamebias.training.changes import warn_of_changes
 from gamebias.training.checks import check
 from gamebias.training.machine import resolve_device
 from gamebias.training.provenance import warn_of_edits
+from gamebias.training.upgrade import as_stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
     jobs: dict[int, Job] = {}
     sharing: dict[tuple[str, int], list[RunConfig]] = {}
     for index in _by_dataset(configs):
-        config = configs[index]
+        config = as_stored(configs[index])
         dataset = load_dataset(config)
         share = check(config, dataset, local=local)
         jobs[index] = job = Job(config, Run.of(config, dataset), share)

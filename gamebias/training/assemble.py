@@ -27,7 +27,9 @@ def training_for(config: RunConfig, dataset: Dataset, device: torch.device) -> L
         return Player(module, config.optimiser.build, settings.lr_of(seat.role), settings.clip)
 
     protocol, measures = config.protocol.build(), config.further_measures
-    loop = Loop(protocol, hire, dataset, settings, config.seed, device, measures, engine_for(config))
+    loop = Loop(
+        protocol, hire, dataset, settings, config.seed, device, measures, engine_for(config)
+    )
     warm_start(config, {seat: player.module for seat, player in loop.players.items()})
     return loop
 

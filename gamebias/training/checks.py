@@ -130,7 +130,7 @@ def _check_listener(part: Part, vocab_size: int, steps: int) -> tuple[Size, int]
 
 def _check_game(part: Part, dataset: Dataset, width: int, batch_size: int, seed: int) -> _Head:
     # All that a game can object to in a split: its size, and its most copied meaning.
-    ids = dataset.meaning_ids
+    ids = dataset.referent_ids
     splits = [(len(s), np.bincount(ids[s]).max()) for s in dataset.splits.values()]
     if (key := (part, width, batch_size, dataset.content, *splits)) not in _games:
         with _size_limit():

@@ -34,9 +34,16 @@ OURS = {
     "game": {
         f"games.{name.lower()}.{name}"
         for name in ("Referential", "Reconstruction", "Contrastive", "Classification", "Modular")
+    }
+    | {"games.concept.Concept"},
+    "dataset": {
+        f"datasets.{name}.{name}"
+        for name in ("symbolic", "table", "sprites", "dsprites", "features", "images")
     },
-    "dataset": {f"datasets.{name}.{name}" for name in ("symbolic", "table", "sprites", "dsprites")},
-    "split": {f"datasets.splits.{name}" for name in ("random", "combinations", "none")},
+    "split": {
+        f"datasets.splits.{name}"
+        for name in ("random", "combinations", "none", "items", "classes", "file")
+    },
     "agent": {f"agents.{name}" for name in LISTENERS.values()},
     "channel": {
         "channels.gumbel.Gumbel",
@@ -81,8 +88,9 @@ class Agents:
             raise GamebiasError(f"The sender takes inputs of shape {own}, not {shape}.")
         if dataset.is_one_hot and self.dataset.is_one_hot:
             _check_same_code(dataset, self.dataset)
+        everything = Batch.whole(dataset, self.device, scaled_as=self.dataset)
         with in_evaluation([speaker]):
-            return speaker.language(speaker.speak(Batch.whole(dataset, self.device)), dataset)
+            return speaker.language(speaker.speak(everything), dataset)
 
     def score(self, language: Language, split: str = "test") -> float:
         """The listener's score on any language over these meanings, with no more training.
@@ -201,6 +209,8 @@ def _config_of(folder: Folder, trust: bool, dataset_path: str | Path | None) -> 
                 f"The {group} of {folder.path} is {outside[0]}, and loading it runs that code. "
                 "If you trust it, make it importable and pass trust=True."
             )
+        if data.get("_target_") == "gamebias.datasets.table.table":
+            data.setdefault("numeric", ())  # release 1 took every column as a category
         if group == "dataset" and dataset_path is not None:
             data["path"] = dataset_path
         try:

@@ -27,9 +27,11 @@ from gamebias.training.changes import warn_of_changes
 from gamebias.training.checks import check
 from gamebias.training.evaluation import measure_all
 from gamebias.training.fitting import Fitting
+from gamebias.training.gallery import gallery
 from gamebias.training.loop import Loop
 from gamebias.training.machine import resolve_device, tuned
 from gamebias.training.players import evaluating
+from gamebias.training.upgrade import as_stored
 
 SAMPLES = 12
 
@@ -48,7 +50,7 @@ def train(
     Processes that train side by side take the GPUs in turn by their `slot`.
     """
     forget_datasets()
-    return complete_run(config, wait, should_stop, slot)
+    return complete_run(as_stored(config), wait, should_stop, slot)
 
 
 def complete_run(config: RunConfig, wait: bool, should_stop: Callable[[], bool], slot: int) -> Run:
@@ -152,6 +154,8 @@ class _Job:
         cross_play = [{"epoch": place.epoch} | pair for pair in pairs]
         if caution := warm.leak(config, self.dataset):
             self.record.note(caution)
+        if sheet := gallery(self.dataset, next(iter(languages.values()))):
+            self.run.save_gallery(*sheet)
         self.run.finish_training(config, self.record, training, loop.rows, languages, cross_play)
         if not config.checkpoint.keep:
             self.run.drop_checkpoint()

@@ -45,7 +45,9 @@ class Adam:
     def update(self, gradients: dict[Tensor, Tensor], numbers: Sequence[Tensor]) -> None:
         group, (lr, size, unbias) = self.group, numbers
         (beta1, beta2), decay = group["betas"], group["weight_decay"]
-        is_decoupled = group.get("decoupled_weight_decay", type(self.optimiser) is torch.optim.AdamW)
+        is_decoupled = group.get(
+            "decoupled_weight_decay", type(self.optimiser) is torch.optim.AdamW
+        )
         if self.clip is not None:  # as torch's clip_grad_norm_
             norm = torch.stack([g.square().sum() for g in gradients.values()]).sum().sqrt()
             share = (self.clip / (norm + 1e-6)).clamp(max=1)

@@ -173,7 +173,9 @@ class Compiled(Engine):
             with _setting(plan.players[0], schedule), products_in(self.precision):
                 objective, loss, memory = plan.objective(plan.batch.as_rows(), cards)
             outside = plan._replace(cards=list(cards)).outside
-            wanted = [w for p, adam in plan.learners.items() if adam for w in p.parameters] + outside
+            wanted = [
+                w for p, adam in plan.learners.items() if adam for w in p.parameters
+            ] + outside
             found = wanted and torch.autograd.grad(objective.mean(), wanted, allow_unused=True)
             gradients = {w: g for w, g in zip(wanted, found, strict=True) if g is not None}
             for player, adam in plan.learners.items():

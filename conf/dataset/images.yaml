@@ -1,0 +1,16 @@
+defaults:
+  - override /split: items
+
+_target_: gamebias.datasets.images.images
+path: ???
+table: null
+images: null
+attributes: []
+encoder: null
+size: null
+scale: null
+distance: null
+header: null
+separator: null
+encoding: utf-8
+sheet: null

@@ -1,0 +1,87 @@
+"""Files of named arrays: NumPy's `.npy` and `.npz`, and torch's `.pt`. No pickle is run."""
+
+import pickle
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gamebias.readers.arrays import attribute_columns, symbol_array
+from gamebias.readers.table import Source, Table, fold
+
+SUFFIXES = (".npy", ".npz", ".pt", ".pth")
+
+Load = Callable[[], np.ndarray]
+
+
+def open_arrays(source: Source, path: Path) -> dict[str, Load]:
+    """Each array is read only when it is called for. One without a name is called `features`."""
+    with _reading(source, "it"):
+        if path.suffix.lower() in (".pt", ".pth"):
+            stored = _torch_load(path)
+        else:
+            stored = np.load(path, mmap_mode="c", allow_pickle=False)
+    if isinstance(stored, list | tuple) and len(stored) == 2:
+        stored = dict(zip(("features", "labels"), stored, strict=True))
+    named = stored if isinstance(stored, Mapping) else {"features": stored}
+    return {str(name): partial(_array, source, named, name) for name in named}
+
+
+def unpacked_size(path: Path) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def read_language_arrays(source: Source, path: Path, key: str) -> Table:
+    """An `.npz` with messages, as symbols or one-hot, and any other arrays as their meanings."""
+    arrays = {name: load() for name, load in open_arrays(source, path).items()}
+    said = next((name for name in arrays if fold(name) in (fold(key), f"{fold(key)}s")), None)
+    if said is None or not arrays[said].ndim:
+        raise source.error(
+            f"it has no array '{key}', only {', '.join(arrays)}. Name that of the messages with "
+            f"{source.setting('message', 'NAME')}."
+        )
+    messages, columns = arrays.pop(said), {}
+    for name, array in arrays.items():
+        if array.shape[:1] != (len(messages),):
+            source.warn(f"'{name}' is left out, as it has not one row for each of the messages.")
+        else:
+            columns |= {name: array} if array.ndim == 1 else attribute_columns(source, array, name)
+    columns[key] = messages if messages.dtype.kind == "U" else symbol_array(source, messages)
+    return Table.of(source, columns, range(1, len(messages) + 1))
+
+
+def _torch_load(path: Path) -> Any:
+    import torch  # only such a file needs it
+
+    return torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+
+
+def _array(source: Source, stored: Mapping[Any, Any], name: Any) -> np.ndarray:
+    with _reading(source, f"'{name}'"):
+        value = stored[name]
+        if hasattr(value, "detach"):  # NumPy has no bfloat16
+            value = value.detach().float() if value.is_floating_point() else value
+        array = np.asarray(value)
+        return np.char.decode(array) if array.dtype.kind == "S" else array
+
+
+@contextmanager
+def _reading(source: Source, what: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        *(OSError, ValueError, EOFError, RuntimeError, TypeError, IndexError, KeyError),
+        *(pickle.UnpicklingError, zipfile.BadZipFile, zlib.error),
+    ) as error:
+        raise source.error(
+            f"{what} is damaged, or holds Python objects, which are not read since that can run "
+            "code. Save plain arrays or tensors, with text as `array.astype(str)`."
+        ) from error
