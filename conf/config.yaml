@@ -23,6 +23,10 @@ compile: false
 precision: fp32
 headline: topsim
 measures: []
+primary: []
+claims: []
+margins: {}
+sequential: null
 references: []
 conditions: {}
 condition: null

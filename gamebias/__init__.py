@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gamebias.agents import Agent, Listener
-    from gamebias.analysis import Study, load_study
     from gamebias.channels import Channel, Message
     from gamebias.config import Checkpoint, Part, RunConfig, Train, Transfer
     from gamebias.dataset import Dataset
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from gamebias.measures import Measure
     from gamebias.protocols import Cast, Imitate, Phase, Play, Protocol, Rest, Restart, Transmit
     from gamebias.readers.measure import measure
+    from gamebias.report import Study, load_study
     from gamebias.training.loading import Agents, load_agents
     from gamebias.training.run import train
 
@@ -56,7 +56,7 @@ __all__ = [
 
 _HOMES = {
     "agents": ("Agent", "Listener"),
-    "analysis": ("Study", "load_study"),
+    "report": ("Study", "load_study"),
     "channels": ("Channel", "Message"),
     "config": ("Checkpoint", "Part", "RunConfig", "Train", "Transfer"),
     "dataset": ("Dataset",),

@@ -36,3 +36,10 @@ train:
 transfer:
   epochs: 0
 measures: [acquisition_speed, exact_match]
+primary: [acquisition_speed, test_exact_match]
+claims:
+  - identity-autoenc-lstm is lower than rotated-autoenc-lstm on acquisition_speed
+  - identity-mixed-lstm is higher than rotated-mixed-lstm on acquisition_speed
+  - identity-autoenc-lstm is higher than rotated-autoenc-lstm on test_exact_match
+  - identity-mixed-lstm is lower than rotated-mixed-lstm on test_exact_match
+  - identity-linear-lstm is equivalent to rotated-linear-lstm on test_exact_match

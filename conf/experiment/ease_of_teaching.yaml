@@ -5,6 +5,7 @@ defaults:
   - override /split: none
   - override /channel: reinforce
   - override /protocol: resets
+  - override /seeds: sequential
 
 study: ease_of_teaching
 conditions:
@@ -45,3 +46,12 @@ transfer:
   listener_choice: argmax
   listener_entropy: 0.1
 measures: [ease_of_teaching, topsim_self_pairs]
+primary: [ease_of_teaching_transfer_referential-5-layers_1, topsim]
+claims:
+  - resets is higher than no-resets on ease_of_teaching_transfer_referential-5-layers_1
+  - resets is higher than no-resets on topsim
+  - resets is higher than optimiser-only on ease_of_teaching_transfer_referential-5-layers_1
+sequential:
+  first: 10
+  step: 4
+  max: 26

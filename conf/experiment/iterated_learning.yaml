@@ -47,3 +47,9 @@ train:
 transfer:
   epochs: 0
 measures: [topsim_self_pairs]
+primary: [topsim, test_score]
+claims:
+  - as-released is higher than no-resets on topsim
+  - as-released is higher than no-resets on test_score
+  - no-leak is higher than no-resets on topsim
+  - no-leak is higher than no-resets on test_score

@@ -1,33 +1,28 @@
-"""The three claims of Guo et al. (2020), checked where a study has that paper's settings."""
+"""Claims against results: a study's own, and the three of Guo et al. (2020) where they apply."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from importlib.resources import files
+from itertools import product
+from typing import Any
 
 import pandas as pd
+import yaml
 
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import Pair, pair_of
 from gamebias.analysis.statistics import ROUNDING
-from gamebias.analysis.wording import listed, unseen
-from gamebias.config import Train, Transfer
+from gamebias.study_plan import Claim
 
-if TYPE_CHECKING:
-    from gamebias.analysis.study import Study
+PAPER = yaml.safe_load((files("gamebias.analysis") / "paper_claims.yaml").read_text())
+PAPERS_CLAIMS = [Claim.of(entry) for entry in PAPER["claims"]]
+PARTS, LENGTH, SCHEDULE = PAPER["settings"], set(PAPER["length"]), set(PAPER["schedule"])
+CLAIMS = [(c.text, c.measure.partition("transfer_")[2] or None, c.verdict) for c in PAPERS_CLAIMS]
 
-PARTS = {"dataset": "symbolic", "split": "random", "agent": "lstm", "channel": "gumbel"}
-PARTS |= {"protocol": "pair", "optimiser": "adam", "listener": "as the agent"}
-LENGTH = {"train.epochs", "train.eval_every", "train.snapshot_every"}
-SCHEDULE = {"channel.decay", "channel.anneal_epochs", "channel.min_temperature"}
-
-# The claim, the transfer that tests it, and the verdict on referential minus reconstruction.
-CLAIMS = [
-    ("Referential languages have higher topsim.", None, "higher"),
-    ("Both languages generalise equally on the referential game.", "referential", "equivalent"),
-    ("Reconstruction languages generalise better on reconstruction.", "reconstruction", "lower"),
-]
 NUMBERS = ["difference", "ci_low", "ci_high"]
 CORRECTED = ["ci_low_corrected", "ci_high_corrected"]
 COLUMNS = ["claim", "result", "measure", "a", "b", "n", *NUMBERS, "note", "margin", *CORRECTED]
+COLUMNS += ["source", "claimed", "verdict", "unit"]
 
 
 def judge(claimed: str, verdict: str, low: float, high: float, margin: float) -> str:
@@ -41,36 +36,62 @@ def judge(claimed: str, verdict: str, low: float, high: float, margin: float) ->
     return "negligible" if verdict == "equivalent" else "inconclusive"
 
 
-def check_claims(study: "Study") -> pd.DataFrame:
-    """Here a is always the referential condition, and the difference is a minus b."""
-    table = []
-    for pair in filter(_is_the_papers, study.pairs):
-        is_flipped = pair.a.settings["game"] != "referential"
-        a, b = (pair.b, pair.a) if is_flipped else (pair.a, pair.b)
-        tests = study.comparisons
-        tests = tests[(tests["a"] == pair.a.name) & (tests["b"] == pair.b.name)]
-        primary = {
-            study.measures[row["measure"]].target: _flipped(row) if is_flipped else row
-            for row in tests[tests["family"] == "primary"].to_dict("records")
-        }
-        for claim, target, claimed in CLAIMS:
-            entry = {"claim": claim, "result": "inconclusive", "a": a.name, "b": b.name}
-            if (row := primary.get(target)) is None:
-                table.append(entry | {"n": 0, "note": f"There is no transfer to {target}."})
-                continue
-            low, high = (row[key] for key in CORRECTED)
-            result = judge(claimed, row["verdict"], low, high, row["margin"])
-            notes = _departures(pair, study.measures[row["measure"]].settings)
-            if row["verdict"] == "equivalent":
-                notes.append(unseen(row["n"], row["unit"], row["unseen_share"]))
-            elif result == "inconclusive" and row["verdict"] != "inconclusive":
-                notes.append(
-                    "A significant difference leaves a claim inconclusive while its corrected "
-                    "interval still reaches what was claimed."
-                )
-            entry |= {key: row[key] for key in ("measure", "n", "margin", *NUMBERS, *CORRECTED)}
-            table.append(entry | {"result": result, "note": " ".join(notes)})
-    return pd.DataFrame(table, columns=COLUMNS)
+def stated(claims: Sequence[Claim], tests: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    for claim in claims:
+        row = _rows(tests, claim.a, claim.b).get(claim.measure)
+        yield _checked(claim, row) | {"a": claim.a, "b": claim.b, "source": "plan"}
+
+
+def of_the_paper(
+    conditions: Sequence[Condition],
+    pairs: Sequence[Pair],
+    tests: pd.DataFrame,
+    compare: Callable[[list[Pair]], pd.DataFrame],
+    target_of: dict[str, str | None],
+) -> Iterator[dict[str, Any]]:
+    """The released code anneals reconstruction alone. That pair differs in two settings, so where
+    the report does not compare it, it is a family of tests by itself."""
+    compared = {frozenset([pair.a, pair.b]) for pair in pairs}
+    sides = (
+        [c for c in conditions if c.settings.get("game") == game and has_its_settings(c)]
+        for game in (PAPERS_CLAIMS[0].a, PAPERS_CLAIMS[0].b)
+    )
+    for a, b in product(*sides):
+        pair = pair_of(a, b)
+        is_released = not a.changed & SCHEDULE and pair.differs_in == ("game", "channel.decay")
+        if frozenset([a, b]) not in compared and not is_released:
+            continue
+        rows = _rows(tests, a.name, b.name)
+        if not rows.keys() >= {claim.measure for claim in PAPERS_CLAIMS[1:]}:
+            rows = _rows(compare([pair]), a.name, b.name) | rows
+        by_target = {target_of[name]: row for name, row in rows.items() if name in target_of}
+        for claim, (_, target, _) in zip(PAPERS_CLAIMS, CLAIMS, strict=True):
+            row = by_target.get(target)
+            yield _checked(claim, row) | {"a": a.name, "b": b.name, "source": "paper"}
+
+
+def has_its_settings(condition: Condition) -> bool:
+    return PARTS.items() <= condition.settings.items() and condition.changed <= LENGTH | SCHEDULE
+
+
+def _checked(claim: Claim, row: dict | None) -> dict[str, Any]:
+    entry = {"claim": claim.text or f"{claim}.", "claimed": claim.verdict, "measure": claim.measure}
+    if row is None:
+        return entry | {"result": "inconclusive", "n": 0, "note": ""}
+    low, high = (row[key] for key in CORRECTED)
+    result = judge(claim.verdict, row["verdict"], low, high, row["margin"])
+    if row["test"] == "ranks" and row["verdict"] not in ("inconclusive", claim.verdict):
+        result = "inconclusive" if claim.verdict == "equivalent" else "contradicted"
+    kept = ("measure", "n", "margin", "verdict", "unit", *NUMBERS, *CORRECTED)
+    note = row["note"] if row["test"] == "none" else ""
+    return entry | {key: row[key] for key in kept} | {"result": result, "note": note}
+
+
+def _rows(tests: pd.DataFrame, a: str, b: str) -> dict[str, dict]:
+    """The corrected tests of a minus b, by measure."""
+    ours = tests[tests["a"].isin([a, b]) & tests["b"].isin([a, b])]
+    rows = ours[ours["family"] != "exploratory"].to_dict("records")
+    return {row["measure"]: row if row["a"] == a else _flipped(row) for row in rows}
 
 
 def _flipped(row: dict) -> dict:
@@ -80,29 +101,3 @@ def _flipped(row: dict) -> dict:
     for low, high in (NUMBERS[1:], CORRECTED):
         flipped |= {low: -row[high], high: -row[low]}
     return flipped
-
-
-def _is_the_papers(pair: Pair) -> bool:
-    games = {c.settings.get("game") for c in (pair.a, pair.b) if _has_its_settings(c)}
-    return games == {"referential", "reconstruction"}
-
-
-def _has_its_settings(condition: Condition) -> bool:
-    return PARTS.items() <= condition.settings.items() and condition.changed <= LENGTH | SCHEDULE
-
-
-def _departures(pair: Pair, listener: dict) -> list[str]:
-    notes = []
-    epochs = sorted({c.settings["train.epochs"] for c in (pair.a, pair.b)})
-    if epochs != [Train.epochs]:
-        trained = listed([f"{n:,}" for n in epochs])
-        notes.append(f"Trained for {trained} epochs, where the paper has {Train.epochs:,}.")
-    if epochs[0] < Train.epochs:
-        notes.append("Languages keep changing, so a shorter run does not settle these claims.")
-    if scheduled := [c.name for c in (pair.a, pair.b) if c.changed & SCHEDULE]:
-        notes.append(f"The temperature follows a schedule in {listed(scheduled)}.")
-    for key, paper in Transfer().to_dict().items():
-        if key not in ("eval_every", "at") and listener.get(key, paper) != paper:
-            ours, theirs = (f"{v:,}" if type(v) is int else v for v in (listener[key], paper))
-            notes.append(f"transfer.{key} is {ours}, where the paper has {theirs or 'none'}.")
-    return notes

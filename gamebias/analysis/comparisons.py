@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,8 @@ from gamebias.analysis import statistics, verdicts
 from gamebias.analysis.conditions import Condition, Sample
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.selection import Pair
-from gamebias.analysis.wording import count
+from gamebias.study_plan import StudyPlan
+from gamebias.words import count
 
 COLUMNS = [
     *("measure", "a", "b", "n", "difference", "ci_low", "ci_high", "test", "p", "p_holm"),
@@ -29,20 +31,24 @@ def compare(
     headline: str,
     margins: Mapping[str, float],
     level: float,
+    plan: StudyPlan | None = None,
 ) -> pd.DataFrame:
-    sample = cache(Condition.sample)
-    rows = []
+    plan, sample, rows = plan or StudyPlan(), cache(Condition.sample), []
+    looks = plan.sequential.looks if plan.sequential else ()
     for pair in pairs:
-        primary = {headline} | {m.name for m in shared_targets(pair, measures)}
+        named = list(plan.primary) or [headline]
+        named += [c.measure for c in plan.claims if {c.a, c.b} == {pair.a.name, pair.b.name}]
+        primary = {*named, *(m.name for m in shared_targets(pair, measures) if not plan.primary)}
         family = "references" if pair.has_reference else "primary"
         for measure in sorted(measures, key=lambda m: m.name not in primary):
             a, b = sample(pair.a, measure), sample(pair.b, measure)
             is_wanted = measure.name in primary or (measure.is_tested and a and b)
             why_not = obstacle(pair, measure)
-            # The headline always has a row, which says why it has no test.
-            if is_wanted and (not why_not or measure.name == headline):
+            # A measure that was named always has a row, which says why it has no test.
+            if is_wanted and (not why_not or measure.name in named):
                 margin = margins.get(measure.name) or margin_of(measure, pair.a, pair.b)
-                row = _test(pair, measure, *(({}, {}) if why_not else (a, b)), margin, level)
+                samples = ({}, {}) if why_not else (a, b)
+                row = _test(pair, measure, *samples, margin, level, looks)
                 row["note"] = why_not or row["note"]
                 rows.append(row | {"family": family if measure.name in primary else "exploratory"})
     for family in ("primary", "references", "exploratory"):
@@ -108,7 +114,13 @@ def paired_units(a: Sample, b: Sample) -> list[tuple[Any, ...]]:
 
 
 def _test(
-    pair: Pair, measure: Measure, a: Sample, b: Sample, margin: float, level: float
+    pair: Pair,
+    measure: Measure,
+    a: Sample,
+    b: Sample,
+    margin: float,
+    level: float,
+    looks: tuple[int, ...],
 ) -> dict[str, Any]:
     shared = paired_units(a, b)
     x, y = ([side[unit] for unit in shared or side] for side in (a, b))
@@ -135,6 +147,7 @@ def _test(
         notes.append("too few seeds and splits match for a paired test")
     if estimate.error == 0:
         notes.append(f"the difference does not vary over {unit}s, so its interval is a point")
+    estimate = replace(estimate, looks=looks)
     low, high = estimate.interval(level)
     return {
         "measure": measure.name,

@@ -71,8 +71,14 @@ class Condition:
         return any(result.record.data.test for result in self.results)
 
     @cached_property
+    def generation_ends(self) -> set[int]:
+        """The epochs at which they end, if there are several."""
+        curves = (r.curves[None][r.generation_ends] for r in self.finished if None in r.curves)
+        return {epoch for curve in curves for epoch in curve["epoch"]}
+
+    @property
     def has_generations(self) -> bool:
-        return any(r.generation_ends.any() for r in self.finished if None in r.curves)
+        return bool(self.generation_ends)
 
     @cached_property
     def unit(self) -> Literal["seed", "language"]:
@@ -131,7 +137,8 @@ class Condition:
         for run, curve in zip(runs, curves, strict=True):
             rows = curve["epoch"].to_numpy().searchsorted(epochs, side="right") - 1
             values[self.unit_of(run)].append(curve[measure.column].to_numpy()[rows])
-        return pd.DataFrame(np.array([np.mean(v, axis=0) for v in values.values()]).T, epochs)
+        means = np.array([np.mean(each, axis=0) for each in values.values()])
+        return pd.DataFrame(means.T, epochs, pd.Index(list(values), tupleize_cols=False))
 
     def by_generation(self, measure: Measure) -> pd.DataFrame:
         """Generations by units, at each generation's end."""

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-from gamebias.analysis.wording import count
+from gamebias.words import count
 
-if TYPE_CHECKING:
-    from gamebias.analysis.conditions import Condition
+Condition = Any  # that of conditions.py, which is named with the help of this module
 
 
 class Edition(NamedTuple):
@@ -17,7 +16,7 @@ class Edition(NamedTuple):
     is_renamed: bool  # only the names of its values changed, so the agents saw the same data
 
 
-def find_editions(conditions: Sequence["Condition"]) -> dict["Condition", Edition]:
+def find_editions(conditions: Sequence[Condition]) -> dict[Condition, Edition]:
     """Only for the conditions whose file has several."""
     readers = defaultdict(list)
     for condition in conditions:
@@ -30,7 +29,7 @@ def find_editions(conditions: Sequence["Condition"]) -> dict["Condition", Editio
     return found
 
 
-def _editions(conditions: Sequence["Condition"]) -> Iterator[tuple["Condition", Edition]]:
+def _editions(conditions: Sequence[Condition]) -> Iterator[tuple[Condition, Edition]]:
     ordered = sorted(conditions, key=_started)
     contents = list(dict.fromkeys(condition.data for condition in ordered))
     # Renaming values leaves the fingerprint as it is. It shows only as a second id for the same
@@ -53,7 +52,7 @@ def _editions(conditions: Sequence["Condition"]) -> Iterator[tuple["Condition", 
             yield condition, Edition(file, label, len(contents) == 1)
 
 
-def _started(condition: "Condition") -> tuple[bool, str]:
+def _started(condition: Condition) -> tuple[bool, str]:
     """A condition that has not started is the latest."""
     times = [result.record.started for result in condition.results if result.record.started]
     return not times, min(times, default="")

@@ -9,7 +9,7 @@ import pandas as pd
 from gamebias.analysis.comparisons import obstacle, shared_targets
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.selection import Pair
-from gamebias.analysis.wording import listed
+from gamebias.words import listed
 
 COLUMNS = ["a", "b", "outcome", "reason", "targets", "differs_in"]
 
@@ -44,6 +44,8 @@ def order(
         result, reason = "undecided", next(filter(None, (obstacle(pair, t) for t in targets)), None)
         if not targets:
             reason = "they have no transfer in common"
+        elif reason is None and any(t.name not in tests[pair.a.name, pair.b.name] for t in targets):
+            reason = "not all of their transfers are primary measures"
         elif reason is None:
             rows = {str(t.target): tests[pair.a.name, pair.b.name][t.name] for t in targets}
             result = outcome(list(rows.values()), 1 - level)

@@ -34,7 +34,7 @@ SPLITS = ("train", "test", "validation")
 NOT_MEASURES = {"epoch", "generation", "temperature", "lr", "train_loss", "peak"}
 DESCRIPTIVE = {  # the columns of runs.csv that no measure may take the name of
     *("condition", "game", "language", "seed", "score", "candidates", "repeats", "status", "run"),
-    *(*GROUPS, *LATER, "stopped_at"),
+    *(*GROUPS, *LATER, "stopped_at", "precision"),
 }
 
 
@@ -66,6 +66,7 @@ class Measure:
     @property
     def is_tested(self) -> bool:
         is_aside = self.column.startswith(("train_", "validation_"))
+        is_aside |= self.column in ("purity_chance", "class_information_chance")
         return self.column not in ("peak", "acquired") and not is_aside
 
     @property

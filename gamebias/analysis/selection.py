@@ -7,8 +7,9 @@ from itertools import combinations
 from typing import Any
 
 from gamebias.analysis.conditions import Condition, differences, shown
-from gamebias.analysis.wording import listed
 from gamebias.errors import GamebiasError
+from gamebias.study_plan import Claim
+from gamebias.words import listed
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,32 @@ def select(conditions: Sequence[Condition], where: Mapping[str, Sequence[Any]]) 
     return [c for c in chosen if c.results and c.data in data]
 
 
+def pair_of(a: Condition, b: Condition) -> Pair:
+    return Pair(a, b, tuple(differences(a, b)))
+
+
+def with_claims(
+    pairs: Sequence[Pair], conditions: Sequence[Condition], claims: Sequence[Claim]
+) -> list[Pair]:
+    """The pairs that claims name come first, each the way round that its first claim has it."""
+    named, claimed = (
+        {condition.name: condition for condition in conditions},
+        dict[frozenset, Pair](),
+    )
+    for claim in claims:
+        if claim.a in named and claim.b in named:
+            a, b = named[claim.a], named[claim.b]
+            claimed.setdefault(frozenset([a, b]), pair_of(a, b))
+    return [
+        *claimed.values(),
+        *(pair for pair in pairs if frozenset([pair.a, pair.b]) not in claimed),
+    ]
+
+
 def choose_pairs(conditions: Sequence[Condition], baseline: str | None) -> list[Pair]:
     """Each condition with the baseline, or else its nearest; and with each reference."""
     pairs = [
-        Pair(a, b, tuple(differences(a, b)))
+        pair_of(a, b)
         for first, second in combinations(conditions, 2)
         for a, b in [(second, first) if first.name == baseline else (first, second)]
     ]

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from gamebias.analysis.looks import nominal, repeated
+
 POWER = 0.8
 ROUNDING = 1e-12  # a spread or a difference below this is rounding error
 
@@ -23,9 +25,10 @@ class Estimate:
     error: float = math.nan
     df: float = math.nan
     spread: float = math.nan  # the sd of the paired differences, or the two sides' RMS sd
+    looks: tuple[int, ...] = ()  # the numbers of seeds at which a sequential study may stop
 
     def interval(self, level: float) -> tuple[float, float]:
-        half = float(special.stdtrit(self.df, (1 + level) / 2)) * self.error
+        half = -float(special.stdtrit(self.df, nominal((1 - level) / 2, self.looks))) * self.error
         return self.difference - half, self.difference + half
 
     def p_above(self, bound: float) -> float:
@@ -55,7 +58,9 @@ class Estimate:
     def _tail(self, excess: float) -> float:
         if self.error == 0 and not math.isnan(excess):
             return float(excess <= ROUNDING)
-        return float(special.stdtr(self.df, -excess / (self.error or math.nan)))
+        return repeated(
+            float(special.stdtr(self.df, -excess / (self.error or math.nan))), self.looks
+        )
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class Ranked(Estimate):
 
     @property
     def p(self) -> float:
-        return self.p_ranks
+        return float(np.minimum(1, 2 * repeated(self.p_ranks / 2, self.looks)))
 
     @property
     def direction(self) -> float:

@@ -30,7 +30,7 @@ def main(argv: Sequence[str]) -> int:
     with composer(args.overrides, args.config_dir, args.config_name) as composed:
         configs = composed.configs(args.multirun)
         if args.cfg:
-            job = configs[0].to_dict()
+            job = configs[0].to_dict() | composed.plans[0].to_dict()
             print(config_text(composed, job, args.cfg, args.package, args.resolve), end="")
             return 0
         if not args.info:

@@ -10,10 +10,11 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Column, Table
 
-from gamebias.analysis import Study, load_study, tables
-from gamebias.analysis.answers import Answer, main_answers, overview, shown_in_full
-from gamebias.analysis.cautions import cautions
+from gamebias.cli.reading import Once
 from gamebias.errors import GamebiasError
+from gamebias.report import Study, design_tables, load_study, tables
+from gamebias.report.answers import Answer, main_answers, overview, shown_in_full
+from gamebias.report.cautions import cautions
 
 MAX_FAILURES = 5
 MAX_LINES = 20
@@ -28,6 +29,9 @@ def main(argv: Sequence[str]) -> int:
         baseline=options.baseline,
         margins=_margins(options.margin),
         level=options.level,
+        primary=[name for words in options.primary for name in words.split(",")],
+        claims=options.claim,
+        sequential=_sequential(options.sequential),
     )
     page = study.write_report(options.out or options.studies[0] / "report")
     console = Console(markup=False, emoji=False, highlight=False)
@@ -69,7 +73,22 @@ def _parser() -> argparse.ArgumentParser:
         default=0.95,
         help="the level of the intervals; tests are at 1 - LEVEL (default: 0.95)",
     )
+    add = parser.add_argument_group("in place of the study's plan").add_argument
+    measures = "the measures that the verdicts and their correction cover"
+    add("--primary", action="append", default=[], metavar="MEASURE,MEASURE", help=measures)
+    example = "as in 'gru is higher than lstm on topsim'; may be repeated"
+    add("--claim", action="append", default=[], help=example)
+    rule = "the seeds were added in these rounds"
+    add("--sequential", action=Once, metavar="FIRST,STEP,MAX", help=rule)
     return parser
+
+
+def _sequential(text: str | None) -> dict[str, int] | None:
+    if text is None:
+        return None
+    if not re.fullmatch(r"\d+,\d+,\d+", text):
+        raise GamebiasError(f"--sequential {text}: write FIRST,STEP,MAX, as in 10,5,30.")
+    return dict(zip(("first", "step", "max"), map(int, text.split(",")), strict=True))
 
 
 def _where(words: Sequence[str]) -> dict[str, list[str]]:
@@ -102,18 +121,25 @@ def _print_study(console: Console, study: Study) -> None:
     of_learning = [m for m in study.measures.values() if m.is_censored and not m.at]
     if not study.targets:  # as with split=none
         of_learning += [m for m in study.measures.values() if m.column == "ease_of_teaching"]
-    measures = [*study.main_measures, *of_learning]
+    measures = list(dict.fromkeys([*study.main_measures, *of_learning]))
     for start in range(0, len(measures), MAX_MEASURES):
         means = tables.summary(study, measures[start : start + MAX_MEASURES])
         _print_table(console, means, list(means.text))
         captions.append(means.caption)
     _say(console, max(captions, key=len))
+    if not (effects := design_tables.effects(study)).text.empty:
+        _print_table(console, effects, [c for c in effects.text if c not in ("contrast", "n")])
     answers = shown_in_full(study)
     _print_cautions(console, study, answers)
     for answer in answers:
         _print_pair(console, study, answer)
     if not answers:
         _print_overview(console, study)
+    claims = study.claims
+    if stated := [
+        f"{r.result}: {r.claim} {r.note}".strip() for r in claims.itertuples() if r.source == "plan"
+    ]:
+        _say(console, "\n".join(["", "Claims:", *stated]))
 
 
 def _print_cautions(console: Console, study: Study, answers: Sequence[Answer]) -> None:
@@ -134,9 +160,15 @@ def _print_overview(console: Console, study: Study) -> None:
         answers = sorted(answers, key=lambda answer: not answer.is_decided)[:MAX_LINES]
         _say(console, f"Here are {MAX_LINES} pairs, decided ones first. The report has them all.")
     if answers:
-        _say(console, "\nDefinition 4.1:" if study.has_transfers else "\nCompositionality:")
+        others = "Verdicts" if study.plan.primary else "Compositionality"
+        _say(console, "\nDefinition 4.1:" if answers[0].has_order else f"\n{others}:")
     for answer in answers:
-        _say(console, f"{answer.findings[-1].verdict} {answer.cautions_in_brief}".strip())
+        _say(console, f"{_verdicts(answer)} {answer.cautions_in_brief}".strip())
+
+
+def _verdicts(answer: Answer) -> str:
+    findings = [answer.expressivity] if answer.has_order else answer.findings
+    return " ".join(finding.verdict for finding in findings)
 
 
 def _print_pair(console: Console, study: Study, answer: Answer) -> None:
@@ -151,7 +183,7 @@ def _print_pair(console: Console, study: Study, answer: Answer) -> None:
     lines = ["", *(f"caution: {caution}" for caution in answer.cautions)]
     if answer.has_order:
         lines.append(answer.expressivity.evidence)
-    _say(console, "\n".join([*lines, answer.findings[-1].verdict]))
+    _say(console, "\n".join([*lines, _verdicts(answer)]))
 
 
 def _print_table(console: Console, table: tables.Table, columns: list[str]) -> None:

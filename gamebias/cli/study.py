@@ -6,11 +6,19 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gamebias.config import RunConfig
 from gamebias.errors import GamebiasError
+from gamebias.store.plans import plan_after, state_plan
+from gamebias.study_plan import StudyPlan
 from gamebias.sweep.compose import Composer
+from gamebias.words import count, listed
+
+if TYPE_CHECKING:
+    from gamebias.sweep.execute import Outcome
+    from gamebias.sweep.launcher import Launcher
+    from gamebias.sweep.plan import Job
 
 FAILURES_SHOWN = 10
 CONTINUE = "Finished work is kept. Repeat the same command to continue."
@@ -47,49 +55,91 @@ def complete_study(
 ) -> int:
     """`finalise` is called once the checks have passed, for the configs to run in their place."""
     # These import torch, which --help and a mistyped key should not wait for.
-    from gamebias.sweep.execute import Outcome, execute
+    from gamebias.sweep.advice import what_compiling_saves
     from gamebias.sweep.launcher import Launcher
-    from gamebias.sweep.plan import plan, register
-    from gamebias.sweep.summary import describe_plan, run_labels
+    from gamebias.sweep.plan import plan
+    from gamebias.sweep.plan_checks import check_plan
+    from gamebias.sweep.summary import describe_plan
 
-    launcher, study = Launcher(composer), configs[0].study_dir
+    launcher, study, asked = Launcher(composer), configs[0].study_dir, composer.plans[0]
+    stored = plan_after(study, StudyPlan())
     jobs = plan(configs, local=launcher.is_local)
+    if asked != stored:
+        check_plan(asked, configs, composer.condition_names)
     if finalise and not args.dry_run:
         jobs = [replace(job, config=config) for config, job in zip(finalise(), jobs, strict=True)]
-    todo = [job for job in jobs if job.missing()]
-    runs = f"{len(jobs):,} run{'s' * (len(jobs) != 1)}"
-    print(f"{study}: {runs}, {len(jobs) - len(todo):,} already done.", flush=True)
-    trained = [(job, record.training) for job in todo if (record := job.run.sound_record())]
-    trained = [(job, done) for job, done in trained if done and not done.stopped]
-    if longer := [job for job, done in trained if done and done.epochs < job.config.epochs]:
-        print(f"{len(longer):,} of them will train for longer, and then replace their transfers.")
+    if advice := what_compiling_saves(jobs):
+        print(advice, file=sys.stderr)
+    looks = asked.sequential.looks if asked.sequential else ()
+    if looks:
+        print(f"The verdicts are read at {listed(looks, 20)} seeds, until all are decided.")
     if args.dry_run:
+        todo = _announce(jobs)
         print(describe_plan(jobs))
         if todo:
             print(f"They would run {'on Slurm' if launcher.is_slurm else 'on this machine'}.")
         return 0
-    register(jobs)
-    noted = {job: len(record.notes) for job in todo if (record := job.run.sound_record())}
-    labels = run_labels(jobs)
-    with launcher.announced():
-        outcome = execute(todo, launcher, labels) if todo else Outcome()
-    if outcome.stopped_by:
-        print(f"Stopped. {CONTINUE}", file=sys.stderr)
-        return 128 + outcome.stopped_by
-    notes = defaultdict(list)
-    for job, known in noted.items():
-        for note in job.run.record().notes[known:]:
-            notes[note].append(labels[job])
-    for note, (first, *others) in notes.items():
-        more = f" and {len(others)} more" if others else ""
-        print(f"note: {first}{more}: {note}", file=sys.stderr)
+    state_plan(study, asked)
+    for seeds in looks or [None]:
+        wanted = [job for job in jobs if seeds is None or job.config.seed < seeds]
+        outcome, labels = _complete(wanted, launcher)
+        if outcome.stopped_by:
+            print(f"Stopped. {CONTINUE}", file=sys.stderr)
+            return 128 + outcome.stopped_by
+        if outcome.failures or (seeds and _is_decided(study, seeds)):
+            break
     status = 0 if args.no_report else _report(study)
     if not outcome.failures:
         return status
     for job, cause in list(outcome.failures.items())[:FAILURES_SHOWN]:
         print(f"error: {labels[job]} ({job.run}): {cause}", file=sys.stderr)
-    print(f"{len(outcome.failures)} of {runs} failed: see run.log. {CONTINUE}", file=sys.stderr)
+    failed = f"{len(outcome.failures)} of {count(len(wanted), 'run')} failed"
+    print(f"{failed}: see run.log. {CONTINUE}", file=sys.stderr)
     return 1
+
+
+def _announce(jobs: Sequence["Job"]) -> list["Job"]:
+    """Gives those that are not done."""
+    todo, study = [job for job in jobs if job.missing()], jobs[0].config.study_dir
+    print(
+        f"{study}: {count(len(jobs), 'run')}, {len(jobs) - len(todo):,} already done.", flush=True
+    )
+    trained = [(job, record.training) for job in todo if (record := job.run.sound_record())]
+    trained = [(job, done) for job, done in trained if done and not done.stopped]
+    if longer := [job for job, done in trained if done and done.epochs < job.config.epochs]:
+        print(f"{len(longer):,} of them will train for longer, and then replace their transfers.")
+    return todo
+
+
+def _complete(jobs: Sequence["Job"], launcher: "Launcher") -> tuple["Outcome", dict["Job", str]]:
+    """Gives what to call each job too."""
+    from gamebias.sweep.execute import Outcome, execute
+    from gamebias.sweep.plan import register
+    from gamebias.sweep.summary import run_labels
+
+    todo = _announce(jobs)
+    register(jobs)
+    noted = {job: len(record.notes) for job in todo if (record := job.run.sound_record())}
+    labels = run_labels(jobs)
+    with launcher.announced():
+        outcome = execute(todo, launcher, labels) if todo else Outcome()
+    notes = defaultdict(list)
+    for job, known in () if outcome.stopped_by else noted.items():
+        for note in job.run.record().notes[known:]:
+            notes[note].append(labels[job])
+    for note, (first, *others) in notes.items():
+        more = f" and {len(others)} more" if others else ""
+        print(f"note: {first}{more}: {note}", file=sys.stderr)
+    return outcome, labels
+
+
+def _is_decided(study: Path, seeds: int) -> bool:
+    """By the first seeds alone, so that a launch which resumes comes to the same end."""
+    from gamebias.report import load_study
+
+    is_decided = load_study(study, where={"seed": range(seeds)}).is_decided
+    print(f"At {seeds} seeds, {'' if is_decided else 'not '}every primary verdict is decided.")
+    return is_decided
 
 
 def _report(study: Path) -> int:

@@ -81,7 +81,8 @@ def data_of(dataset: Dataset) -> Data:
     split = hashlib.sha256(dataset.held_out.tobytes() + validation.tobytes()).hexdigest()[:16]
     sizes = len(dataset.train), len(dataset.test)
     copies = len(dataset) - int(dataset.input_ids.max()) - 1
-    return Data(dataset.fingerprint, split, *sizes, dataset.is_images, copies, len(validation))
+    later = copies, len(validation), [*dataset.numeric, *dataset.circular]
+    return Data(dataset.fingerprint, split, *sizes, dataset.is_images, *later)
 
 
 def check_data(record: Record, dataset: Dataset, run: Path) -> None:

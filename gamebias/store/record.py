@@ -94,6 +94,7 @@ class Data:
     images: bool
     copies: int | None = None  # the items whose input an earlier one has; None where not recorded
     validation: int = 0
+    quantities: list[str] = field(default_factory=list)  # the attributes that are measurements
 
 
 @dataclass

@@ -14,9 +14,11 @@ from hydra import initialize_config_dir
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from gamebias import study_plan
 from gamebias.config import Part, RunConfig, literal
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
+from gamebias.study_plan import StudyPlan
 from gamebias.sweep.hydra_node import flat, with_job
 from gamebias.sweep.overrides import MAX_RUNS, Overrides, Setting
 from gamebias.sweep.resolve import Resolver, built_in
@@ -51,7 +53,9 @@ class Composer:
         self.resolver = Resolver(words, config_name)
         self.given = self.resolver.given
         self.has_conditions = bool(self.resolver.data.get("conditions"))
+        self.condition_names: list[str] = []  # of the experiment, also those that are left out
         self.multirun = False
+        self.plans: list[StudyPlan] = []  # one, once the runs are composed
         self._first: tuple[RunConfig, list[Setting]] | None = None
 
     def configs(self, multirun: bool) -> list[RunConfig]:
@@ -70,6 +74,12 @@ class Composer:
         configs = [c for seed in seeds for c in self._with_references(g + seed for g in grid)]
         self._first = configs[0], grid[0] + seeds[0]
         _check_study(configs[0], self._first[1])
+        rule = self.plans[0].sequential
+        if rule and {config.seed for config in configs} != set(range(rule.max)):
+            raise GamebiasError(
+                "A sequential study chooses its own seeds. Write -m seeds=sequential, with "
+                "sequential.first, .step and .max in place of seed."
+            )
         return configs
 
     def hydra_config(self) -> DictConfig:
@@ -119,6 +129,7 @@ class Composer:
         if not listed:
             return [[]]
         listed = {str(name): words or [] for name, words in listed.items()}
+        self.condition_names = list(listed)
         # YAML reads a name such as 007 as a number, as the command line would.
         picked = [
             s.number if s.number in listed and s.value not in listed else str(s.value)
@@ -167,6 +178,7 @@ class Composer:
             data = self.resolver.config(settings)
             _check_keys(data)
             self._expand_targets(data)
+            self._take_plan(data)
             names = _listed(data.pop("references", None))
             runs.append(config := RunConfig.from_dict(data))
             for name in names:
@@ -178,6 +190,12 @@ class Composer:
                 setting = (config.dataset, config.split, config.precision)
                 references[name, *setting, *given.transfer_keys()] = given
         return [*runs, *references.values()]
+
+    def _take_plan(self, data: dict[str, Any]) -> None:
+        plan = StudyPlan.of({key: data.pop(key, None) for key in study_plan.KEYS})
+        self.plans = self.plans or [plan]
+        for key in plan.differences(self.plans[0]):
+            raise GamebiasError(f"{key} holds for a whole study, so it cannot differ between runs.")
 
     def _expand_targets(self, data: dict[str, Any]) -> None:
         if isinstance(data.get("transfer"), dict) and "games" in data["transfer"]:

@@ -1,30 +1,28 @@
-"""A study in memory: its conditions, tidy tables, comparisons and figures."""
+"""A study in memory: its conditions, and its tables of numbers."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gamebias.analysis import cautions, comparisons, expressivity, statistics
-from gamebias.analysis.answers import Answer, find_answers
-from gamebias.analysis.claims import check_claims
-from gamebias.analysis.collect import MACHINERY, Problem, collect
-from gamebias.analysis.conditions import Condition, find_conditions, varying
-from gamebias.analysis.flags import Flag, find_flags
-from gamebias.analysis.measures import Measure, find_measures
-from gamebias.analysis.selection import Pair, choose_pairs, select
+from gamebias.analysis import claims, comparisons, expressivity, statistics
+from gamebias.analysis.collect import MACHINERY, Problem
+from gamebias.analysis.conditions import Condition, varying
+from gamebias.analysis.correlations import correlations
+from gamebias.analysis.effects import Grid, effects, find_grid
+from gamebias.analysis.measures import Measure
+from gamebias.analysis.over_time import over_time
+from gamebias.analysis.selection import Pair
 from gamebias.analysis.specimens import Specimen, typical
-from gamebias.analysis.wording import count, listed
 from gamebias.errors import GamebiasError
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from gamebias.store.plans import Stated
+from gamebias.study_plan import StudyPlan
+from gamebias.words import count, listed
 
 MAX_DRAWN = 12
 
@@ -38,18 +36,19 @@ class Choices:
     baseline: str | None
     margins: dict[str, float]
     level: float
+    plan: StudyPlan = field(default_factory=StudyPlan)  # takes the place of the stored one's parts
 
 
 @dataclass(eq=False, repr=False)
-class Study:
-    """Make one with `load_study`."""
-
+class Analysis:
     choices: Choices
     requested: list[Condition]  # with results or not
     conditions: list[Condition]  # with results
     measures: dict[str, Measure]
     pairs: list[Pair]
     skipped: list[Problem]
+    plan: StudyPlan = field(default_factory=StudyPlan)  # that is in force
+    plans: list[Stated] = field(default_factory=list)  # all that launches have stated
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.runs)} runs: {listed([c.name for c in self.conditions])}>"
@@ -74,10 +73,6 @@ class Study:
         return any(measure.is_transfer for measure in self.measures.values())
 
     @cached_property
-    def flags(self) -> dict[Condition, list[Flag]]:
-        return {condition: find_flags(self, condition) for condition in self.conditions}
-
-    @cached_property
     def varying(self) -> list[str]:
         return varying(self.conditions)
 
@@ -95,7 +90,14 @@ class Study:
 
     @property
     def main_measures(self) -> list[Measure]:
-        return [self.measures[self.headline], *self.targets]
+        """The primary ones."""
+        named = [self.measures[name] for name in self.plan.primary if name in self.measures]
+        return named or [self.measures[self.headline], *self.targets]
+
+    @property
+    def margins(self) -> dict[str, float]:
+        """Those that take the place of the defaults."""
+        return {**self.plan.margins, **self.choices.margins}
 
     @cached_property
     def drawn(self) -> list[Condition]:
@@ -127,7 +129,7 @@ class Study:
         return " or ".join(sorted({score.name for score in scores})) + among
 
     def margin(self, measure: Measure, condition: Condition) -> float:
-        return self.choices.margins.get(measure.name) or comparisons.margin_of(measure, condition)
+        return self.margins.get(measure.name) or comparisons.margin_of(measure, condition)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -168,6 +170,7 @@ class Study:
                     never = condition.censored(measure) if measure.is_censored else set()
                     values = [math.inf if unit in never else v for unit, v in sample.items()]
                     e = statistics.one_sample([] if never else values)
+                    e = replace(e, looks=self.plan.sequential.looks if self.plan.sequential else ())
                     spread = (e.spread, *e.interval(self.choices.level))
                     numbers = (e.difference, *spread, float(np.median(values)), len(never))
                     rows.append([condition.name, name, len(values), condition.unit, *numbers])
@@ -177,9 +180,9 @@ class Study:
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         """comparisons.csv: one row for each pair and measure."""
-        measures, choices = list(self.measures.values()), self.choices
+        measures, level = list(self.measures.values()), self.choices.level
         return comparisons.compare(
-            self.pairs, measures, self.headline, choices.margins, choices.level
+            self.pairs, measures, self.headline, self.margins, level, self.plan
         )
 
     @cached_property
@@ -216,102 +219,58 @@ class Study:
             )
         return found[0].language().to_frame()
 
-    @property
-    def claims(self) -> pd.DataFrame:
-        """The paper's claims, each with its result, where the study has the paper's settings."""
-        return check_claims(self)
+    @cached_property
+    def claim_results(self) -> pd.DataFrame:
+        """The plan's claims, and the paper's where the study has its settings."""
+        compare = partial(
+            comparisons.compare,
+            measures=list(self.measures.values()),
+            headline=self.headline,
+            margins=self.margins,
+            level=self.choices.level,
+            plan=StudyPlan(sequential=self.plan.sequential),
+        )
+        targets = {m.name: m.target for m in (self.measures[self.headline], *self.targets)}
+        tests = self.comparisons
+        papers = claims.of_the_paper(self.conditions, self.pairs, tests, compare, targets)
+        rows = [*claims.stated(self.plan.claims, tests), *papers]
+        return pd.DataFrame(rows, columns=claims.COLUMNS)
 
     @property
-    def problems(self) -> pd.DataFrame:
-        """The runs that are unfinished, failed, damaged, duplicated or collapsed."""
-        return pd.DataFrame(cautions.problems(self), columns=list(Problem._fields))
+    def is_decided(self) -> bool:
+        """Whether every primary comparison that can be tested has a verdict."""
+        tests = self.comparisons[self.comparisons["family"] == "primary"]
+        verdicts = tests["verdict"][tests["test"] != "none"]
+        return not verdicts.empty and "inconclusive" not in set(verdicts)
 
     @cached_property
-    def cautions(self) -> list[str]:
-        """What a reader should know before relying on the verdicts."""
-        return cautions.cautions(self)
+    def grid(self) -> Grid:
+        return find_grid(self.conditions)
 
     @cached_property
-    def answers(self) -> list[Answer]:
-        """Each pair's verdicts in sentences."""
-        return find_answers(self)
+    def effects(self) -> pd.DataFrame:
+        """effects.csv: for a full grid, a row for each measure and effect."""
+        measures, rule = list(self.measures.values()), self.plan.sequential
+        looks = rule.looks if rule else ()
+        return effects(self.grid, measures, self.main_measures, self.choices.level, looks)
 
-    @property
-    def figure_names(self) -> list[str]:
-        from gamebias.analysis.figures import charts  # matplotlib loads only when it is needed
+    @cached_property
+    def correlations(self) -> pd.DataFrame:
+        """correlations.csv: measures of the language against scores, within conditions."""
+        asked = {self.headline, "posdis", "bosdis", *self.plan.measures}
+        xs = [m for m in self.measures.values() if m.is_of_language and m.name in asked]
+        ys = [
+            m
+            for m in self.measures.values()
+            if not (m.is_of_language or m.is_censored or m.at)
+            and (m.column in ("test_score", "ease_of_teaching") or m.name in asked)
+        ]
+        return correlations(self.conditions, xs, ys, self.choices.level)
 
-        return [chart.name for chart in charts(self)]
-
-    def figure(self, name: str) -> "Figure":
-        """One of the report's figures, to show, restyle or save."""
-        from gamebias.analysis.figures import charts
-
-        for chart in charts(self):
-            if chart.name == name:
-                return chart.figure()
-        names = listed(self.figure_names, 30)
-        raise GamebiasError(f"There is no figure '{name}'. This study has {names}.")
-
-    def write_report(self, out: str | Path) -> Path:
-        """Write the report's files into the folder `out`, and return the path of its page."""
-        from gamebias.analysis.report import write_report
-
-        return write_report(self, Path(out).expanduser())
-
-
-def load_study(
-    *paths: str | Path,
-    where: Mapping[str, Any] | None = None,
-    baseline: str | None = None,
-    margins: Mapping[str, float] | None = None,
-    level: float = 0.95,
-) -> Study:
-    """Read one or more study folders. A run that is in several counts once.
-
-    `where` keeps the runs with a value, or one of a list of values, of each setting.
-    `baseline` names the condition to compare the others with. `margins` replaces margins of
-    equivalence, by measure. `level` is that of the intervals, and tests are at 1 − level.
-    """
-    choices = Choices(
-        [Path(path) for path in paths],
-        {k: list(v) if _is_many(v) else [v] for k, v in (where or {}).items()},
-        baseline,
-        dict(margins or {}),
-        level,
-    )
-    _check(choices)
-    results, skipped = collect([path.expanduser() for path in choices.paths])
-    if not results:
-        raise GamebiasError(f"No run could be read. {' '.join(p.detail for p in skipped)}")
-    requested = select(find_conditions(results), choices.where)
-    results = [result for condition in requested for result in condition.results]
-    if not (conditions := [condition for condition in requested if condition.finished]):
-        damage = [s for r in results for s in r.damage] + [p.detail for p in skipped]
-        statuses = listed([f"{n} {s}" for s, n in Counter(r.status for r in results).items()])
-        raise GamebiasError(
-            f"No run in {listed(paths)} has finished training ({statuses}), "
-            f"so there is nothing to report yet. {' '.join(damage)}".strip()
-        )
-    measures = find_measures(results)
-    for name in choices.margins:
-        if name not in (tested := [m.name for m in measures.values() if m.is_tested]):
-            raise GamebiasError(f"--margin {name}: the measures are {listed(tested, 30)}.")
-    pairs = choose_pairs(conditions, baseline)
-    return Study(choices, requested, conditions, measures, pairs, skipped)
-
-
-def _is_many(value: Any) -> bool:
-    return isinstance(value, Sequence | set) and not isinstance(value, str)
-
-
-def _check(choices: Choices) -> None:
-    if not choices.paths:
-        raise GamebiasError("Give a study's folder, such as outputs/default.")
-    if not 0.5 < choices.level < 1:
-        raise GamebiasError(
-            f"--level {choices.level:g}: give the intervals' level, above 0.5 and below 1. "
-            "For tests at 1%, that is 0.99."
-        )
-    for name, margin in choices.margins.items():
-        if not 0 < margin < math.inf:
-            raise GamebiasError(f"--margin {name}={margin:g}: a margin must be a positive number.")
+    @cached_property
+    def over_time(self) -> pd.DataFrame:
+        """over_time.csv: each pair's difference by epoch, with a simultaneous band."""
+        names = dict.fromkeys([*(m.name for m in self.main_measures), "test_score"])
+        curved = [self.measures[name] for name in names if self.measures[name].key is None]
+        measures = list(self.measures.values())
+        return over_time(self.pairs, curved, measures, self.choices.level)

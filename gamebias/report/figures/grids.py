@@ -1,31 +1,35 @@
 """Heat maps and pictures: the transfer matrix, what each position carries, reconstructions."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
 from gamebias.analysis.collect import Problem
-from gamebias.analysis.figures.style import (
-    INK,
+from gamebias.analysis.results import Analysis
+from gamebias.analysis.specimens import information
+from gamebias.analysis.statistics import mean
+from gamebias.errors import GamebiasError
+from gamebias.report.figures.style import (
     label,
     measure_label,
     name_rows,
     panels,
     row_height,
 )
-from gamebias.analysis.specimens import information
-from gamebias.analysis.statistics import mean
-from gamebias.analysis.study import Study
-from gamebias.analysis.wording import number
+from gamebias.report.wording import number
 
 MAX_ATTRIBUTES, MAX_POSITIONS = 20, 12
+MAX_GALLERIES = 4
 
 
-def transfer_matrix(study: Study) -> Figure:
+def transfer_matrix(study: Analysis) -> Figure:
     names, shades, cells = [], [], []
     for data in dict.fromkeys(condition.data for condition in study.drawn):
         conditions = [c for c in study.drawn if c.data == data]
@@ -50,21 +54,21 @@ def transfer_matrix(study: Study) -> Figure:
         cells.append([_span(column) for column in floors.T])
         names += [*(label(condition.name) for condition in conditions), "no message"]
     figure, (panel,) = panels(1, max(0.42, row_height(names)) * len(names) + 0.8)
-    _heat(panel, np.array(shades), cells)
-    name_rows(panel, names)
+    _heat(panel, np.array(shades), cells, "no message (0) to ceiling (1)")
+    panel.set_yticks(*_centres(names))
     width = max(10, 64 // len(study.targets))
     titles = [measure_label(study, t, width) for t in study.targets]
     is_crowded = len(titles) > 5
     if is_crowded:
         titles = [label(t.label.removeprefix("transfer to "), 24) for t in study.targets]
         figure.set_size_inches(max(7, 2 + 0.6 * len(titles)), figure.get_figheight() + 0.8)
-    panel.set_xticks(range(len(titles)), titles, rotation=90 * is_crowded)
+    panel.set_xticks(*_centres(titles), rotation=90 * is_crowded)
     panel.xaxis.tick_top()
     panel.tick_params(length=0)
     return figure
 
 
-def positions(study: Study) -> Figure:
+def positions(study: Analysis) -> Figure:
     tables = [
         information(s.language).iloc[:MAX_ATTRIBUTES, :MAX_POSITIONS] for s in study.specimens
     ]
@@ -77,14 +81,14 @@ def positions(study: Study) -> Figure:
     for panel, table, title, attributes in zip(axes, tables, titles, names, strict=True):
         if not table.empty:
             cells = [[number(share, places=2) for share in row] for row in table.to_numpy()]
-            _heat(panel, table.to_numpy(), cells)
-        name_rows(panel, attributes)
-        panel.set_xticks(range(table.shape[1]), list(map(str, table.columns)))
+            _heat(panel, table.to_numpy(), cells, "share explained" * (panel is axes[-1]))
+        panel.set_yticks(*_centres(attributes))
+        panel.set_xticks(*_centres(table.columns))
         panel.set(title=title, xlabel="position in the message")
     return figure
 
 
-def cross_play_tables(study: Study) -> dict[str, pd.DataFrame]:
+def cross_play_tables(study: Analysis) -> dict[str, pd.DataFrame]:
     """By condition: senders by listeners, of the mean score over the seeds."""
     found = {}
     for condition in study.drawn:
@@ -95,24 +99,19 @@ def cross_play_tables(study: Study) -> dict[str, pd.DataFrame]:
     return found
 
 
-def cross_play(study: Study) -> Figure:
+def cross_play(study: Analysis) -> Figure:
     tables = cross_play_tables(study)
     figure, axes = panels(len(tables), 3.0, columns=2)
     for panel, (name, table) in zip(axes, tables.items(), strict=True):
-        low, high = table.min(axis=None), table.max(axis=None)
-        image = panel.imshow(table, cmap="Blues", aspect="auto", interpolation="nearest")
-        figure.colorbar(image, ax=panel)
-        for (i, j), score in np.ndenumerate(table.to_numpy()) if max(table.shape) <= 8 else ():
-            ink = "white" if score > low + 0.58 * (high - low) else INK
-            panel.text(j, i, number(score, places=2), ha="center", va="center", size=7, color=ink)
-        for axis, numbers in ((panel.xaxis, table.columns), (panel.yaxis, table.index)):
-            step = math.ceil(len(numbers) / 10)
-            axis.set_ticks(range(0, len(numbers), step), list(map(str, numbers[::step])))
+        cells = table.map(lambda score: number(score, places=2)) if max(table.shape) <= 6 else None
+        step = math.ceil(max(table.shape) / 10)
+        free = {"vmin": None, "vmax": None, "linewidths": 0}
+        _heat(panel, table, cells, "score", xticklabels=step, yticklabels=step, **free)
         panel.set(title=label(name, 40), xlabel="listener", ylabel="sender")
     return figure
 
 
-def pictures(study: Study) -> dict[str, np.ndarray]:
+def pictures(study: Analysis) -> dict[str, np.ndarray]:
     """By title: each specimen's own reconstructions, or else a fresh listener's."""
     found = {}
     for specimen in study.specimens:
@@ -131,7 +130,7 @@ def pictures(study: Study) -> dict[str, np.ndarray]:
     return found
 
 
-def reconstructions(study: Study) -> Figure:
+def reconstructions(study: Analysis) -> Figure:
     images = pictures(study)
     aspect = max(image.shape[0] / image.shape[1] for image in images.values())
     figure, axes = panels(len(images), min(3, 6.8 * aspect) + 0.35, columns=1)
@@ -142,14 +141,51 @@ def reconstructions(study: Study) -> Figure:
     return figure
 
 
-def _heat(panel: Axes, shades: np.ndarray, cells: list[list[str]]) -> None:
-    y, x = (np.arange(size + 1) - 0.5 for size in shades.shape)
-    panel.pcolormesh(x, y, shades, cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=1)
-    for (i, j), shade in np.ndenumerate(shades):
-        ink = "white" if shade > 0.58 else INK
-        panel.text(j, i, cells[i][j], ha="center", va="center", size=8, color=ink, in_layout=False)
-    panel.spines[:].set_visible(False)
+def galleries(study: Analysis) -> dict[str, tuple[np.ndarray, list[str]]]:
+    found = {}
+    for specimen in study.specimens[:MAX_GALLERIES]:
+        try:
+            if gallery := specimen.result.run.gallery():
+                found[specimen.title] = gallery
+        except GamebiasError as error:
+            problem = Problem(str(specimen.result.run), "damaged picture", str(error))
+            if problem not in study.skipped:
+                study.skipped.append(problem)
+    return found
+
+
+def shared_messages(study: Analysis) -> Figure:
+    sheets = galleries(study)
+    rows = max(len(captions) for _, captions in sheets.values())
+    figure, axes = panels(len(sheets), (0.47 if len(sheets) == 1 else 0.23) * rows + 0.4, columns=2)
+    for panel, (title, (pixels, captions)) in zip(axes, sheets.items(), strict=True):
+        side = len(pixels) / len(captions)
+        panel.imshow(pixels, extent=(0, pixels.shape[1] / side, len(captions) - 0.5, -0.5))
+        name_rows(panel, [label(caption, 20) for caption in captions])
+        panel.set(xticks=[], title=label(title, 40), anchor="N")
+        panel.spines[:].set_visible(False)
+    return figure
+
+
+def _heat(panel: Axes, shades: Any, cells: Any, scale: str, **options: Any) -> None:
+    """`scale` says what the shades are, beside a colour bar."""
+    sns.heatmap(
+        shades,
+        **{"vmin": 0, "vmax": 1, "linewidths": 1, "xticklabels": False, "yticklabels": False}
+        | options,
+        cmap="Blues",
+        annot=cells,
+        fmt="",
+        annot_kws={"size": 8, "in_layout": False},
+        cbar=bool(scale),
+        cbar_kws={"label": scale},
+        ax=panel,
+    )
     panel.tick_params(length=0)
+
+
+def _centres(names: Sequence[object]) -> tuple[np.ndarray, list[str]]:
+    return np.arange(len(names)) + 0.5, list(map(str, names))
 
 
 def _score(score: float, ceiling: float) -> str:

@@ -11,7 +11,11 @@ from matplotlib.lines import Line2D
 
 from gamebias.analysis.comparisons import paired_units
 from gamebias.analysis.conditions import Condition, shown
-from gamebias.analysis.figures.style import (
+from gamebias.analysis.measures import Measure
+from gamebias.analysis.results import Analysis
+from gamebias.analysis.selection import Pair
+from gamebias.analysis.statistics import one_sample
+from gamebias.report.figures.style import (
     GREY,
     INK,
     colour,
@@ -22,45 +26,58 @@ from gamebias.analysis.figures.style import (
     panels,
     row_height,
 )
-from gamebias.analysis.selection import Pair
-from gamebias.analysis.statistics import one_sample
-from gamebias.analysis.study import Study
-from gamebias.analysis.wording import percent
+from gamebias.report.wording import percent
 
 MAX_PAIRS = 30
+DOT, BAR = {"color": GREY, "marker": "o", "ls": ""}, {"color": INK, "marker": "|", "ms": 7}
 DASHES = ["-", "--", ":", "-."]
 MAX_SERIES = 2 * len(DASHES)  # in two shades
 
 
-def seeds(study: Study) -> Figure:
+def seeds(study: Analysis) -> Figure:
     names = [label(condition.name) for condition in study.drawn]
+    means = study.summary.set_index(["condition", "measure"])
     height = (row_height(names) + 0.08) * len(names) + 0.8
-    figure, axes = panels(len(study.main_measures), height, sharey=True)
+    figure, axes = panels(len(study.main_measures), height, extra=0.3, sharey=True)
     for panel, measure in zip(axes, study.main_measures, strict=True):
         for y, condition in enumerate(study.drawn):
             if values := list(condition.sample(measure).values()):
-                estimate = one_sample(values)
-                low, high = estimate.interval(study.choices.level)
-                _row(panel, y, values, estimate.difference, low, high, look(study, condition))
+                row = means.loc[condition.name, measure.name]
+                estimate = row["mean"], row["ci_low"], row["ci_high"]
+                if measure.is_censored:
+                    estimate = row["median"], math.nan, math.nan
+                _row(panel, y, values, *estimate, look(study, condition))
         name_rows(panel, names)
         panel.set_xlabel(measure_label(study, measure, 24))
         panel.locator_params(axis="x", nbins=3)
+    centre = f"mean and {percent(study.choices.level)} interval"
+    centre += ", or median epochs" * any(measure.is_censored for measure in study.main_measures)
+    _explain(figure, {"one seed": DOT, centre: BAR})
     return figure
 
 
-def drawn_pairs(study: Study) -> list[Pair]:
+def with_means(study: Analysis) -> list[Measure]:
+    return [measure for measure in study.main_measures if not measure.is_censored]
+
+
+def _explain(figure: Figure, keys: dict[str, dict[str, Any]]) -> None:
+    lines = [Line2D([], [], **style) for style in keys.values()]
+    figure.legend(lines, keys, loc="outside lower center", ncols=len(keys))
+
+
+def drawn_pairs(study: Analysis) -> list[Pair]:
     pairs = [p for p in study.pairs if p.a in study.drawn and p.b in study.drawn]
     return ([pair for pair in pairs if not pair.has_reference] or pairs)[:MAX_PAIRS]
 
 
-def differences(study: Study) -> Figure:
+def differences(study: Analysis) -> Figure:
     pairs = drawn_pairs(study)
     names = [f"{label(pair.a.name, 36)}\n− {label(pair.b.name, 36)}" for pair in pairs]
     tests = study.comparisons[study.comparisons["a"].isin([pair.a.name for pair in pairs])]
     rows = {(row["a"], row["b"], row["measure"]): row for row in tests.to_dict("records")}
     height = max(1.4, row_height(names) * len(names) + 0.8)
-    figure, axes = panels(len(study.main_measures), height, extra=0.2, sharey=True)
-    for panel, measure in zip(axes, study.main_measures, strict=True):
+    figure, axes = panels(len(with_means(study)), height, extra=0.3, sharey=True)
+    for panel, measure in zip(axes, with_means(study), strict=True):
         for y, pair in enumerate(pairs):
             if row := rows.get((pair.a.name, pair.b.name, measure.name)):
                 a, b = pair.a.sample(measure), pair.b.sample(measure)
@@ -74,15 +91,16 @@ def differences(study: Study) -> Figure:
         panel.set_xlabel(measure_label(study, measure, 16 if len(pairs) > 1 else 24))
         panel.locator_params(axis="x", nbins=3)
     level = percent(study.choices.level)
-    figure.suptitle(f"difference, with its {level} interval and the margin in grey", size=9)
+    margin = {"color": "#E8E8E8", "lw": 8}
+    _explain(figure, {"one seed": DOT, f"difference and {level} interval": BAR, "margin": margin})
     return figure
 
 
-def swept_keys(study: Study) -> list[str]:
+def swept_keys(study: Analysis) -> list[str]:
     return [key for key in study.varying if series(study, key)]
 
 
-def series(study: Study, key: str) -> list[list[Condition]]:
+def series(study: Analysis, key: str) -> list[list[Condition]]:
     """Conditions that differ only in the number `key`, in its order."""
     groups = defaultdict(list)
     for condition in study.conditions:
@@ -92,12 +110,12 @@ def series(study: Study, key: str) -> list[list[Condition]]:
     return [sorted(g, key=lambda c: c.settings[key]) for g in groups.values() if len(g) > 1]
 
 
-def sweep(study: Study, key: str) -> Figure:
+def sweep(study: Analysis, key: str) -> Figure:
     lines = series(study, key)[:MAX_SERIES]
-    measures = list(study.main_measures)
+    measures = with_means(study)
     measures += [m for m in study.measures.values() if m.name == "distinct_messages"]
     others = [k for k in study.varying if len({str(s[0].settings.get(k)) for s in lines}) > 1]
-    figure, axes = panels(len(measures), 2.2, extra=0.15 * len(lines) * (len(lines) > 1))
+    figure, axes = panels(len(measures), 2.2, extra=0.3 + 0.15 * len(lines) * (len(lines) > 1))
     ticks = sorted({condition.settings[key] for line in lines for condition in line})
     keys = {}
     for panel, measure in zip(axes, measures, strict=True):
@@ -118,12 +136,15 @@ def sweep(study: Study, key: str) -> Figure:
         marks = _spaced(ticks, is_log=panel.get_xscale() == "log")
         panel.set_xticks(marks, [f"{mark:g}" for mark in marks])
         panel.set(xlabel=label(key), ylabel=measure_label(study, measure))
-    if len(lines) > 1:
-        figure.legend(keys.values(), keys, loc="outside lower center")
+    keys = keys if len(lines) > 1 else {}
+    keys[f"mean and {percent(study.choices.level)} interval"] = Line2D(
+        [], [], color=GREY, marker="o"
+    )
+    figure.legend(keys.values(), keys, loc="outside lower center")
     return figure
 
 
-def against_topsim(study: Study) -> Figure:
+def against_topsim(study: Analysis) -> Figure:
     headline = study.measures[study.headline]
     conditions = [c for c in study.drawn if c.sample(headline)]
     names = [label(condition.name, 32) for condition in conditions]

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gamebias.analysis.figures.style import GREY, INK, label, look, name_rows, panels, row_height
-from gamebias.analysis.study import Study
+from gamebias.analysis.results import Analysis
+from gamebias.report.figures.style import GREY, INK, label, look, name_rows, panels, row_height
 
 MAX_WITH_REFERENCES = 6
 ARCS: dict[str, dict] = {
@@ -18,7 +18,7 @@ ARCS: dict[str, dict] = {
 }
 
 
-def order(study: Study) -> Figure:
+def order(study: Analysis) -> Figure:
     # References have an arc to every language, which in a large study would hide all the others.
     is_small = len(study.drawn) <= MAX_WITH_REFERENCES
     own = [c for c in study.drawn if c.kind != "reference"]

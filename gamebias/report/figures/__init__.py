@@ -1,7 +1,9 @@
 """The figures that a study has, each with its caption, and their files."""
 
 import io
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,11 +13,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.figures import curves, grids, order, points
-from gamebias.analysis.figures.style import RC
 from gamebias.analysis.measures import Measure
-from gamebias.analysis.study import Study
-from gamebias.analysis.wording import percent
+from gamebias.analysis.results import Analysis
+from gamebias.report.figures import curves, design, grids, order, points
+from gamebias.report.figures.fonts import USUAL, fonts_for
+from gamebias.report.figures.style import RC
+from gamebias.report.wording import percent
 
 DPI = 200
 
@@ -26,15 +29,25 @@ class Chart:
     section: str
     draw: Callable[[], Figure]
     caption: str
+    fonts: Sequence[str] = (USUAL,)
+
+    @contextmanager
+    def _styled(self) -> Iterator[None]:
+        with (
+            matplotlib.rc_context(RC | {"font.family": list(self.fonts)}),
+            warnings.catch_warnings(),
+        ):
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the report says so once
+            yield
 
     def figure(self) -> Figure:
-        with matplotlib.rc_context(RC):
+        with self._styled():
             return self.draw()
 
     def render(self) -> tuple[bytes, bytes]:
         """As PNG and as PDF. The same figure always gives the same bytes."""
         png, pdf = io.BytesIO(), io.BytesIO()
-        with matplotlib.rc_context(RC):
+        with self._styled():
             figure = self.draw()
             figure.set_dpi(DPI)
             pixels, size = FigureCanvasAgg(figure).print_to_buffer()
@@ -45,7 +58,7 @@ class Chart:
         return png.getvalue(), pdf.getvalue()
 
 
-def charts(study: Study) -> Iterator[Chart]:
+def charts(study: Analysis) -> Iterator[Chart]:
     """In the order of the page."""
     level = percent(study.choices.level)
     headline = study.measures[study.headline]
@@ -53,7 +66,7 @@ def charts(study: Study) -> Iterator[Chart]:
     levels = "Dashed: a listener that ignores the message. Dotted: the final training score"
 
     def chart(name: str, section: str, draw: Callable, caption: str, *arguments: object) -> Chart:
-        return Chart(name, section, partial(draw, study, *arguments), caption)
+        return Chart(name, section, partial(draw, study, *arguments), caption, fonts_for(study)[0])
 
     def learning(name: str, section: str, measure: Measure | None, caption: str) -> Iterator[Chart]:
         if measure and curves.with_curves(study, measure):
@@ -61,7 +74,7 @@ def charts(study: Study) -> Iterator[Chart]:
 
     caption = f"Every seed (or imported language), above the mean and its {level} interval."
     yield chart("seeds", "seeds", points.seeds, caption)
-    if points.drawn_pairs(study):
+    if points.drawn_pairs(study) and points.with_means(study):
         caption = (
             f"Each difference with its {level} interval, below the difference in each paired seed. "
             "Intervals are not corrected for multiple tests, so one can exclude zero while its "
@@ -74,6 +87,21 @@ def charts(study: Study) -> Iterator[Chart]:
             f"and at most {points.MAX_SERIES} are drawn."
         )
         yield chart(f"sweep_{key}", "seeds", points.sweep, caption, key)
+    if design.with_interactions(study):
+        caption = (
+            f"Means and {level} intervals, averaged over any other settings. Lines that are not "
+            "parallel show an interaction."
+        )
+        yield chart("interactions", "effects", design.interactions, caption)
+    followed = set(study.over_time["measure"])
+    for name, is_transfer in (("over_time", False), ("transfer_over_time", True)):
+        if kept := [m for m in sorted(followed) if study.measures[m].is_transfer == is_transfer]:
+            caption = (
+                f"The difference between conditions, had training ended at each epoch. The band "
+                f"covers the whole true curve with a chance of {level}. At most {design.MAX_PAIRS} "
+                "pairs are drawn."
+            )
+            yield chart(name, "time", design.over_time, caption, kept)
     yield from learning("topsim", "compositionality", headline, f"Topsim in training. {bands}")
     if any(condition.has_generations for condition in study.drawn):
         names = (study.headline, "distinct_messages", "train_score", "test_score")
@@ -129,6 +157,12 @@ def charts(study: Study) -> Iterator[Chart]:
             f"{grids.MAX_ATTRIBUTES} attributes and {grids.MAX_POSITIONS} positions are drawn."
         )
         yield chart("positions", "languages", grids.positions, caption)
+    if grids.galleries(study):
+        caption = (
+            "Pictures that share a message. Each row is one of the commonest messages, with the "
+            "number of its pictures, and some of them, evenly picked."
+        )
+        yield chart("shared_messages", "languages", grids.shared_messages, caption)
     if grids.pictures(study):
         caption = "Held-out images above the listener's reconstructions."
         yield chart("reconstructions", "languages", grids.reconstructions, caption)

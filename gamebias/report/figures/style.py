@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.measures import Measure
-from gamebias.analysis.study import Study
+from gamebias.analysis.results import Analysis
 
 WIDTH = 7.0  # inches
 INK, GREY = "#222222", "#888888"
@@ -25,8 +25,9 @@ MARKERS = "os^Dv<>PXph*d8H"
 
 RC: Any = {
     **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 9),
-    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 8),
-    "font.family": "DejaVu Sans",
+    **dict.fromkeys(
+        ["xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"], 8
+    ),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
@@ -37,14 +38,14 @@ RC: Any = {
 }
 
 
-def colour(study: Study, condition: Condition) -> str:
+def colour(study: Analysis, condition: Condition) -> str:
     is_reference = condition.kind == "reference"
     peers = [c for c in study.drawn if (c.kind == "reference") == is_reference]
     palette = REFERENCE_COLOURS if is_reference else COLOURS
     return palette[peers.index(condition)] if condition in peers else GREY
 
 
-def look(study: Study, condition: Condition) -> dict[str, Any]:
+def look(study: Analysis, condition: Condition) -> dict[str, Any]:
     marker = MARKERS[study.drawn.index(condition)] if condition in study.drawn else "."
     return {"color": colour(study, condition), "marker": marker}
 
@@ -65,7 +66,7 @@ def _pieces(word: str, width: int) -> list[str]:
     return pieces
 
 
-def measure_label(study: Study, measure: Measure, width: int = 28) -> str:
+def measure_label(study: Analysis, measure: Measure, width: int = 28) -> str:
     score = study.score_name(measure).removesuffix(" candidates")
     return label(measure.label, width) + (f"\n{label(score, width)}" if score else "")
 

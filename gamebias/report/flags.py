@@ -1,23 +1,17 @@
 """What weakens any verdict on a condition. These cautions stand beside each such verdict."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
-
-import pandas as pd
+from typing import NamedTuple
 
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.finals import last_tenth
-from gamebias.analysis.measures import Measure
-from gamebias.analysis.statistics import mean, one_sample
-from gamebias.analysis.wording import count, listed, number
+from gamebias.analysis.results import Analysis
+from gamebias.analysis.signs import doubtful_gain, drift, fall
+from gamebias.analysis.statistics import mean
 from gamebias.config import Train, Transfer
+from gamebias.report.memo import once
+from gamebias.report.wording import count, listed, number
 
-if TYPE_CHECKING:
-    from gamebias.analysis.study import Study
-
-ALPHA = 0.05  # flags are not verdicts, so they have no correction
 COLLAPSED = "collapsed runs"
 COPIES = "measures inflated by copies"
 IDLE = "no better than ignoring the message"
@@ -36,7 +30,12 @@ class Flag(NamedTuple):
     after: str = "."
 
 
-def find_flags(study: "Study", condition: Condition) -> list[Flag]:
+@once
+def flags_of(study: Analysis) -> dict[Condition, list[Flag]]:
+    return {condition: find_flags(study, condition) for condition in study.conditions}
+
+
+def find_flags(study: Analysis, condition: Condition) -> list[Flag]:
     if condition.kind == "reference":  # it is not trained, and may be useless by design
         return list(_copies(study, condition))
     finders = (_leak, _copies, _collapsed, _idle, _unsettled, _short)
@@ -55,31 +54,7 @@ def in_brief(flags: Iterable[Flag]) -> str:
     return f"Caution: {'; '.join(kinds)}." if kinds else ""
 
 
-def drift(curves: pd.DataFrame, margin: float) -> float | None:
-    """The last tenth's change from as many evaluations before it, if it is clear."""
-    size = int(last_tenth(curves.index.to_numpy()).sum())
-    change = curves.iloc[-size:].mean() - curves.iloc[-2 * size : -size].mean()
-    return _if_clear(change, margin / 4, margin)
-
-
-def fall(curves: pd.DataFrame, margin: float) -> float | None:
-    """The last tenth's change from the smoothed curve's peak, if it is clear."""
-    smooth = curves.rolling(max(1, len(curves) // 20)).mean()
-    if (level := smooth.mean(axis=1).dropna()).empty:
-        return None
-    final = curves[last_tenth(curves.index.to_numpy())].mean()
-    change = _if_clear(final - smooth.loc[level.idxmax()], margin, 2 * margin)
-    return change if change and change < 0 else None
-
-
-def _if_clear(changes: pd.Series, least: float, least_alone: float) -> float | None:
-    estimate = one_sample(changes.dropna().tolist())
-    size = abs(estimate.difference)
-    is_clear = size > least_alone if math.isnan(estimate.p) else size > least and estimate.p < ALPHA
-    return estimate.difference if is_clear else None
-
-
-def _leak(study: "Study", condition: Condition) -> Iterator[Flag]:
+def _leak(study: Analysis, condition: Condition) -> Iterator[Flag]:
     if any(r.record.training and r.record.training.teaches_held_out for r in condition.finished):
         yield Flag(
             LEAK,
@@ -89,7 +64,7 @@ def _leak(study: "Study", condition: Condition) -> Iterator[Flag]:
         )
 
 
-def _copies(study: "Study", condition: Condition) -> Iterator[Flag]:
+def _copies(study: Analysis, condition: Condition) -> Iterator[Flag]:
     if condition.repeats == "keep":
         yield Flag(
             COPIES,
@@ -108,7 +83,7 @@ def _copies(study: "Study", condition: Condition) -> Iterator[Flag]:
         )
 
 
-def _collapsed(study: "Study", condition: Condition) -> Iterator[Flag]:
+def _collapsed(study: Analysis, condition: Condition) -> Iterator[Flag]:
     if n := sum(result.has_collapsed for result in condition.finished):
         yield Flag(
             COLLAPSED,
@@ -118,37 +93,26 @@ def _collapsed(study: "Study", condition: Condition) -> Iterator[Flag]:
         )
 
 
-def _idle(study: "Study", condition: Condition) -> Iterator[Flag]:
-    """Agents at chance score above it half the time, so a gain has to be clear to count."""
+def _idle(study: Analysis, condition: Condition) -> Iterator[Flag]:
     for measure in (study.measures["test_score"], *study.targets):
-        gains = _gains(condition, measure)
-        gain = one_sample(gains)
-        margin = study.margin(measure, condition)
-        if gains and (gain.difference <= margin or gain.p_above(0) >= ALPHA):
+        if (
+            gain := doubtful_gain(condition, measure, study.margin(measure, condition))
+        ) is not None:
             score = mean(list(condition.sample(measure).values()))
             yield Flag(
                 IDLE,
                 f"In the {measure.label}, the fresh listeners of"
                 if measure.key
                 else "On held-out items of their own game, the agents of",
-                f"{condition.name} ({number(score)} against {number(score - gain.difference)})",
+                f"{condition.name} ({number(score)} against {number(score - gain)})",
                 " do no better than a listener that ignores the message, or not clearly.",
             )
 
 
-def _gains(condition: Condition, measure: Measure) -> list[float]:
-    """Each unit's score, less that of ignoring the message on the same items."""
-    gains = defaultdict(list)
-    for result in condition.finished:
-        score = result.score(measure.key)
-        if score and score.baseline is not None and not math.isnan(value := measure.of(result)):
-            gains[condition.unit_of(result)].append(value - score.baseline)
-    return [mean(each) for each in gains.values()]
-
-
-def _unsettled(study: "Study", condition: Condition) -> Iterator[Flag]:
+def _unsettled(study: Analysis, condition: Condition) -> Iterator[Flag]:
     tests = [(CHANGING, "Still changing at the end", drift), (FALLEN, "Fallen from its peak", fall)]
-    for measure in (*study.main_measures, study.measures["test_score"]):
+    for name in dict.fromkeys([*(m.name for m in study.main_measures), "test_score"]):
+        measure = study.measures[name]
         if any(measure.key in result.stopped for result in condition.finished):
             continue
         curves = condition.curves(measure)
@@ -160,7 +124,7 @@ def _unsettled(study: "Study", condition: Condition) -> Iterator[Flag]:
                 yield Flag(kind, f"{words}: {measure.label}, for", subject)
 
 
-def _short(study: "Study", condition: Condition) -> Iterator[Flag]:
+def _short(study: Analysis, condition: Condition) -> Iterator[Flag]:
     """An epoch of another dataset is another amount of training, so only the paper's is judged."""
     settings = condition.settings
     is_the_papers = settings["dataset"] == "symbolic" and settings.get("protocol", "pair") == "pair"

@@ -1,47 +1,38 @@
-"""The report's tables: numbers for a CSV, and the same as text for the page and LaTeX."""
+"""The report's tables of means and of tests."""
 
 import math
-import re
-from dataclasses import dataclass
-from functools import cached_property
 
 import pandas as pd
 
 from gamebias.analysis.conditions import shown
 from gamebias.analysis.measures import OF_LEARNING, OF_OWN_GAME, Measure
+from gamebias.analysis.results import Analysis
 from gamebias.analysis.statistics import mean
-from gamebias.analysis.study import Study
-from gamebias.analysis.wording import (
+from gamebias.report import design_tables
+from gamebias.report.cautions import problem_table
+from gamebias.report.table import Table
+from gamebias.report.wording import (
     MISSING,
+    difference,
     interval,
     number,
     p_value,
     percent,
-    places_for,
     unseen,
 )
 
 
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    data: pd.DataFrame
-    text: pd.DataFrame
-
-    @cached_property
-    def numeric(self) -> list[bool]:
-        number_like = re.compile(rf"[\d\s.,+−±<\[\]]*(\(.*\))?|{MISSING}")
-        return [all(map(number_like.fullmatch, map(str, self.text[c]))) for c in self.text]
-
-
-def tables(study: Study) -> dict[str, Table]:
+def tables(study: Analysis) -> dict[str, Table]:
     """By file name. A table with no rows is left out."""
     tests, order = study.comparisons, study.expressivity
     is_exploratory = tests["family"] == "exploratory"
     others = [m for m in study.measures.values() if m not in study.main_measures]
     outcomes = order["outcome"].replace({"more": "a more expressive", "less": "b more expressive"})
+    problems = problem_table(study)
     found = {
-        "claims": _claims(study),
+        "claims": design_tables.claims(study),
+        "effects": design_tables.effects(study),
+        "correlations": design_tables.correlations(study),
         "summary": summary(study, study.main_measures),
         "measures": summary(study, [m for m in others if m.is_of_language]),
         "details": summary(study, [m for m in others if _is_detail(m)]),
@@ -56,12 +47,12 @@ def tables(study: Study) -> dict[str, Table]:
             order[["a", "b"]].assign(outcome=outcomes, **{"differ in": order["differs_in"]}),
         ),
         "conditions": _conditions(study),
-        "problems": Table("Runs that need attention.", study.problems, study.problems),
+        "problems": Table("Runs that need attention.", problems, problems),
     }
     return {name: table for name, table in found.items() if not table.data.empty}
 
 
-def summary(study: Study, measures: list[Measure]) -> Table:
+def summary(study: Analysis, measures: list[Measure]) -> Table:
     data = study.summary[study.summary["measure"].isin([m.name for m in measures])]
     cells = {(row["condition"], row["measure"]): row for row in data.to_dict("records")}
     rows = []
@@ -84,7 +75,7 @@ def summary(study: Study, measures: list[Measure]) -> Table:
     return Table(caption, data, pd.DataFrame(rows))
 
 
-def comparisons(study: Study, data: pd.DataFrame) -> Table:
+def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
     is_exploratory = bool((data["family"] == "exploratory").all())
     p, p_label = ("p", "p") if is_exploratory else ("p_holm", "Holm's p")
     level = f"{percent(study.choices.level)} interval"
@@ -94,7 +85,7 @@ def comparisons(study: Study, data: pd.DataFrame) -> Table:
             "b": row["b"],
             "measure": study.measures[row["measure"]].label,
             "n": str(row["n"]) if row["n_a"] == row["n_b"] else f"{row['n_a']}, {row['n_b']}",
-            "a − b": _difference(row),
+            "a − b": difference(row),
             level: interval(row["ci_low"], row["ci_high"]),
             "d": number(row["effect_size"], places=2),
             p_label: p_value(row[p]),
@@ -116,7 +107,7 @@ def comparisons(study: Study, data: pd.DataFrame) -> Table:
     return Table(caption, data, pd.DataFrame(rows))
 
 
-def own_game(study: Study) -> Table:
+def own_game(study: Analysis) -> Table:
     """How well each condition's agents play the game that they were trained on."""
     held_out, trained = study.measures["test_score"], study.measures.get("train_score")
     data = study.summary[study.summary["measure"] == held_out.name]
@@ -145,11 +136,6 @@ def _is_of_learning(measure: Measure) -> bool:
     return measure.column in OF_LEARNING.keys() - {"acquired"} and not measure.at
 
 
-def _difference(row: dict) -> str:
-    places = places_for(row["ci_low"], row["ci_high"])
-    return number(row["difference"], signed=True, places=places)
-
-
 def _mean_and_sd(cell: dict) -> str:
     if cell["measure"].startswith("acquisition_speed"):
         median = "never" if math.isinf(cell["median"]) else f"{cell['median']:,g}"
@@ -159,7 +145,7 @@ def _mean_and_sd(cell: dict) -> str:
     return centre if cell["n"] == 1 else f"{centre} ± {sd}"
 
 
-def _scores(study: Study) -> Table:
+def _scores(study: Analysis) -> Table:
     means = study.summary.set_index(["condition", "measure"])["mean"].to_dict()
     rows = []
     for condition in study.conditions:
@@ -192,34 +178,7 @@ def _scores(study: Study) -> Table:
     return Table(caption, data, text)
 
 
-def _claims(study: Study) -> Table:
-    data = study.claims
-    is_first = ~data.duplicated(["a", "b"])
-    rows = [
-        {
-            "compared": f"{row['a']} − {row['b']}" if starts_pair else "",
-            "claim": row["claim"],
-            "result": row["result"],
-            "difference": _difference(row),
-            f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"]),
-            "corrected interval": interval(row["ci_low_corrected"], row["ci_high_corrected"]),
-            "margin": MISSING if math.isnan(row["margin"]) else f"{row['margin']:g}",
-            "n": str(row["n"]),
-        }
-        for row, starts_pair in zip(data.to_dict("records"), is_first, strict=True)
-    ]
-    notes = [s.rstrip(".") + "." for note in data["note"] if note for s in note.split(". ")]
-    lead = (
-        "The claims of Guo et al. (2020). A claim is reproduced where the corrected test finds it, "
-        "and contradicted where the interval corrected for all of this report's tests excludes it."
-    )
-    if "negligible" in set(data["result"]):
-        lead += " A claimed difference is negligible if shown to be smaller than the margin."
-    caption = " ".join([lead, *dict.fromkeys(notes)])
-    return Table(caption, data, pd.DataFrame(rows))
-
-
-def _conditions(study: Study) -> Table:
+def _conditions(study: Analysis) -> Table:
     rows = [
         {"condition": c.name, "runs": str(len(c.finished))}
         | {key: shown(key, c.settings[key]) if key in c.settings else "" for key in study.varying}

@@ -1,7 +1,23 @@
 """Numbers and lists as they read in a sentence or a table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Any
+
+from gamebias.words import count, listed
+
+__all__ = [
+    "MISSING",
+    "count",
+    "difference",
+    "interval",
+    "listed",
+    "number",
+    "p_value",
+    "percent",
+    "places_for",
+    "unseen",
+]
 
 MISSING = "n/a"
 
@@ -22,11 +38,19 @@ def places_for(*values: float) -> int:
     return 1 if max(sizes) >= 10 else min(6, max(3, -math.floor(math.log10(min(sizes)))))
 
 
-def interval(low: float, high: float) -> str:
+def interval(low: float, high: float, places: int | None = None) -> str:
     if math.isnan(low):
         return MISSING
-    places = places_for(low, high)
+    places = places or places_for(low, high)
     return f"[{number(low, places=places)}, {number(high, places=places)}]"
+
+
+def difference(row: Mapping[Any, Any]) -> str:
+    """To as many places as its interval."""
+    places = places_for(row["ci_low"], row["ci_high"])
+    if math.isnan(row["ci_low"]):
+        places = 1 if abs(row["difference"]) >= 10 else 3
+    return number(row["difference"], signed=True, places=places)
 
 
 def p_value(p: float) -> str:
@@ -39,20 +63,9 @@ def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
 
 
-def count(n: float, noun: str) -> str:
-    return f"{n:,.0f} {noun}{'' if n == 1 else 's'}"
-
-
 def unseen(n: int, unit: str, share: float) -> str:
     """What stands beside a finding of equivalence or non-inferiority."""
     return (
         f"A bound within the margin holds for {unit}s like those seen: {count(n, unit)} cannot "
         f"exclude that up to {share:.0%} of {unit}s behave otherwise, as by collapsing."
     )
-
-
-def listed(items: Sequence[object], limit: int = 8) -> str:
-    words = [str(item) for item in items]
-    if len(words) > limit + 1:
-        words = [*words[:limit], f"{len(words) - limit} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

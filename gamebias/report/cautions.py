@@ -2,18 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from gamebias.analysis.collect import MACHINERY, Problem, Result
-from gamebias.analysis.flags import Flag, sentences
-from gamebias.analysis.wording import count, listed
+from gamebias.analysis.results import Analysis
 from gamebias.config import Target
+from gamebias.report.flags import Flag, flags_of, sentences
+from gamebias.report.planning import plan_cautions
+from gamebias.report.wording import count, listed
 
-if TYPE_CHECKING:
-    from gamebias.analysis.study import Study
 
-
-def problems(study: "Study") -> list[Problem]:
+def problems(study: Analysis) -> list[Problem]:
     found, damaged = [], []
     for condition in study.requested:
         for result in condition.results:
@@ -36,7 +36,11 @@ def problems(study: "Study") -> list[Problem]:
     return found + damaged + study.skipped
 
 
-def unfinished(study: "Study") -> str | None:
+def problem_table(study: Analysis) -> pd.DataFrame:
+    return pd.DataFrame(problems(study), columns=list(Problem._fields))
+
+
+def unfinished(study: Analysis) -> str | None:
     """What to say first, if results that were asked for are missing."""
     results = [result for condition in study.requested for result in condition.results]
     unread = len({problem.run for problem in study.skipped if problem.problem == "damaged"})
@@ -53,10 +57,10 @@ def unfinished(study: "Study") -> str | None:
     ) + " The same launch restores what is damaged." * ("damaged" in tally)
 
 
-def cautions(study: "Study", said: Collection[Flag] = ()) -> list[str]:
+def cautions(study: Analysis, said: Collection[Flag] = ()) -> list[str]:
     """All of them, but for the flags that have been `said` beside verdicts."""
-    flags = (flag for c in study.conditions for flag in study.flags[c] if flag not in said)
-    found = [unfinished(study), *_editions(study), *sentences(flags)]
+    flags = (flag for c in study.conditions for flag in flags_of(study)[c] if flag not in said)
+    found = [unfinished(study), *plan_cautions(study), *_editions(study), *sentences(flags)]
     return [caution for caution in (*found, *_runs(study), *_pooling(study)) if caution]
 
 
@@ -70,7 +74,7 @@ def _missing(result: Result) -> str:
     return f"It lacks the transfer to {listed(targets)}." if targets else ""
 
 
-def _editions(study: "Study") -> Iterator[str]:
+def _editions(study: Analysis) -> Iterator[str]:
     readers = defaultdict(list)
     for condition in study.requested:
         if condition.edition:
@@ -83,7 +87,7 @@ def _editions(study: "Study") -> Iterator[str]:
         )
 
 
-def _runs(study: "Study") -> Iterator[str]:
+def _runs(study: Analysis) -> Iterator[str]:
     if single := [c.name for c in study.conditions if len(c.finished) == 1]:
         yield f"With a single seed, no test is possible for {listed(single)}."
     if unsplit := [c.name for c in study.conditions if not c.has_test_split]:
@@ -109,7 +113,7 @@ def _runs(study: "Study") -> Iterator[str]:
     yield from dict.fromkeys(notes)
 
 
-def _pooling(study: "Study") -> Iterator[str]:
+def _pooling(study: Analysis) -> Iterator[str]:
     mixed = [
         f"{key}{'' if key in MACHINERY else ' version'} ({listed(values)})"
         for key, values in study.versions.items()

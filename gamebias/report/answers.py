@@ -3,15 +3,19 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from gamebias.analysis.flags import Flag, in_brief, sentences
+from gamebias.analysis.measures import Measure
+from gamebias.analysis.over_time import reversals
+from gamebias.analysis.results import Analysis
 from gamebias.analysis.selection import Pair
 from gamebias.analysis.statistics import POWER
 from gamebias.analysis.verdicts import unseen_share
-from gamebias.analysis.wording import (
+from gamebias.report.flags import Flag, flags_of, in_brief, sentences
+from gamebias.report.memo import once
+from gamebias.report.wording import (
     count,
     interval,
     listed,
@@ -22,9 +26,6 @@ from gamebias.analysis.wording import (
     unseen,
 )
 
-if TYPE_CHECKING:
-    from gamebias.analysis.study import Study
-
 MAX_IN_FULL = 4  # the pairs of a 2 × 2 design
 
 
@@ -32,9 +33,13 @@ MAX_IN_FULL = 4  # the pairs of a 2 × 2 design
 class Finding:
     verdict: str
     evidence: str
+    is_decided: bool = False
 
     def __str__(self) -> str:
         return f"{self.verdict} {self.evidence}"
+
+
+UNTESTED = Finding("Compositionality has no verdict.", "It is not a primary measure.")
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,14 @@ class Answer:
     flags: list[Flag] = field(default_factory=list)  # of its two conditions
     has_order: bool = True  # false in a study without transfers
     is_decided: bool = False  # whether the last of its findings is
+    # The findings on the primary measures, but for the transfers that `expressivity` sums up.
+    by_measure: dict[str, Finding] = field(default_factory=dict)
+    reversals: list[str] = field(default_factory=list)  # these are among the caveats too
+    is_confounded: bool = False
 
     @property
     def findings(self) -> list[Finding]:
-        return [self.compositionality, *[self.expressivity] * self.has_order]
+        return [*self.by_measure.values(), *[self.expressivity] * self.has_order]
 
     @property
     def cautions(self) -> list[str]:
@@ -66,70 +75,91 @@ class Answer:
         return " ".join([*self.caveats, in_brief(self.flags)]).strip()
 
     def __str__(self) -> str:
-        first, *order = self.findings
-        return "\n".join(map(str, [first, *self.transfers, *order, *self.cautions]))
+        order = [self.expressivity] * self.has_order
+        return "\n".join(
+            map(str, [*self.by_measure.values(), *self.transfers, *order, *self.cautions])
+        )
 
 
-def find_answers(study: "Study") -> list[Answer]:
+@once
+def find_answers(study: Analysis) -> list[Answer]:
     tests = defaultdict(list)
     for row in study.comparisons[study.comparisons["family"] != "exploratory"].itertuples():
         tests[row.a, row.b].append(row)
     scores = {name: study.score_name(measure) for name, measure in study.measures.items()}
-    answers = []
+    turns, flags, answers = _reversals(study), flags_of(study), []
+    has_order = study.has_transfers and set(study.targets) <= set(study.main_measures)
     for pair, order in zip(study.pairs, study.expressivity.itertuples(), strict=True):
-        findings, rows = [], tests[pair.a.name, pair.b.name]
-        for row in rows:
+        key, findings, transfers = (pair.a.name, pair.b.name), {}, []
+        for row in tests[key]:
             measure = study.measures[str(row.measure)]
-            name = scores[measure.name] or measure.label
-            verdict = _transfer(row, measure.target) if measure.target else _compositionality(row)
-            findings.append(Finding(verdict, _evidence(row, name, study.choices.level)))
+            evidence = _evidence(row, scores[measure.name] or measure.label, study.choices.level)
+            finding = Finding(_verdict(row, measure), evidence, row.verdict != "inconclusive")
+            if measure.is_transfer and has_order:
+                transfers.append(finding)
+            else:
+                findings[measure.name] = finding
+        expressivity = _expressivity(order)
+        last = expressivity if has_order else next(reversed(findings.values()), UNTESTED)
+        unseen = _unseen(tests[key], str(order.outcome), study.choices.level)
         answer = Answer(
-            a=pair.a.name,
-            b=pair.b.name,
+            *key,
             has_reference=pair.has_reference,
             outcome=str(order.outcome),
-            compositionality=findings[0],
-            transfers=findings[1:],
-            expressivity=_expressivity(order),
-            caveats=_caveats(pair) + _unseen(rows, str(order.outcome), study.choices.level),
-            flags=[*study.flags[pair.a], *study.flags[pair.b]],
-            has_order=study.has_transfers,
-            is_decided=(
-                order.outcome != "undecided"
-                if study.has_transfers
-                else rows[0].verdict != "inconclusive"
-            ),
+            compositionality=findings.get(study.headline, UNTESTED),
+            transfers=transfers,
+            expressivity=expressivity,
+            caveats=_caveats(pair) + turns[key] + unseen,
+            flags=[*flags[pair.a], *flags[pair.b]],
+            has_order=has_order,
+            is_decided=last.is_decided,
+            by_measure=findings if findings or has_order else {study.headline: UNTESTED},
+            reversals=turns[key],
+            is_confounded=len(pair.differs_in) > 1,
         )
         answers.append(answer)
     return answers
 
 
-def main_answers(study: "Study") -> list[Answer]:
+def _reversals(study: Analysis) -> dict[tuple[Any, Any], list[str]]:
+    found = defaultdict(list)
+    for row in reversals(study.over_time).itertuples():
+        (early, first), (late, second) = sorted([(row.a_ahead_at, row.a), (row.b_ahead_at, row.b)])
+        found[row.a, row.b].append(
+            f"The verdict on {study.measures[str(row.measure)].label} reverses with the length of "
+            f"training: {first} is higher around epoch {early:,}, and {second} around {late:,}."
+        )
+    return found
+
+
+def main_answers(study: Analysis) -> list[Answer]:
     """Pairs with a reference language only give the scale, unless there are no others."""
-    return [answer for answer in study.answers if not answer.has_reference] or study.answers
+    answers = find_answers(study)
+    return [answer for answer in answers if not answer.has_reference] or answers
 
 
-def shown_in_full(study: "Study") -> list[Answer]:
+def shown_in_full(study: Analysis) -> list[Answer]:
     """The main answers, or none if they are too many to read one by one."""
     answers = main_answers(study)
     return answers if len(answers) <= MAX_IN_FULL else []
 
 
-def overview(study: "Study") -> list[str]:
+def overview(study: Analysis) -> list[str]:
     """For a study with no pair to compare, or too many to read one by one."""
     own = [c.name for c in study.conditions if c.kind != "reference"]
     found = []
     for measure in study.main_measures:
-        rows = study.summary[study.summary["measure"] == measure.name].sort_values("mean")
+        centre = "median" if measure.is_censored else "mean"
+        rows = study.summary[study.summary["measure"] == measure.name].sort_values(centre)
         rows = rows[rows["condition"].isin(own)] if own else rows
         means = [
-            f"{number(row['mean'])} for {row['condition']} ({count(row['n'], row['unit'])})"
+            f"{number(row[centre])} for {row['condition']} ({count(row['n'], row['unit'])})"
             for row in rows.to_dict("records")
         ]
         rules = {c.repeats for c in study.conditions if c.name in set(rows["condition"])}
         if means and not (measure.is_of_language and rules >= {"once", "keep"}):
             span = f"runs from {means[0]} to {means[-1]}" if len(means) > 1 else f"is {means[0]}"
-            found.append(f"Mean {measure.label} {span}.")
+            found.append(f"{centre.title()} {measure.label} {span}.")
     if not study.pairs:
         return [*found, "There is no other condition to compare with, so there is no verdict."]
     tests = study.comparisons
@@ -138,7 +168,7 @@ def overview(study: "Study") -> list[str]:
     for what, verdicts in (("compositionality", tests["verdict"]), ("expressivity", outcomes)):
         ahead = ("higher", "lower", "more", "less")
         tally = Counter("greater on one side" if v in ahead else v for v in verdicts)
-        if tally and (what == "compositionality" or study.has_transfers):
+        if tally and (what == "compositionality" or find_answers(study)[0].has_order):
             counts = listed([f"{words} in {n:,}" for words, n in tally.most_common()])
             found.append(f"Of {count(len(verdicts), 'pair')}, {what} is {counts}.")
     return found
@@ -146,6 +176,22 @@ def overview(study: "Study") -> list[str]:
 
 def _sides(row: Any) -> tuple[str, str]:
     return (row.b, row.a) if row.verdict == "lower" else (row.a, row.b)
+
+
+def _verdict(row: Any, measure: Measure) -> str:
+    if measure.is_transfer:
+        return _transfer(row, str(measure.target))
+    if measure.name in ("topsim", "topsim_spearman"):
+        return _compositionality(row)
+    a, b = _sides(row)
+    if row.verdict == "inconclusive":
+        return f"On {measure.label}, {a} against {b} is inconclusive."
+    if row.verdict == "equivalent":
+        return f"On {measure.label}, {a} and {b} are equal to within {row.margin:g}."
+    if measure.is_censored:
+        where = f", in the transfer to {measure.target}" if measure.key else ""
+        return f"{b} is learned in fewer epochs than {a}{where}."
+    return f"On {measure.label}, {a} is higher than {b}."
 
 
 def _compositionality(row: Any) -> str:
@@ -167,27 +213,28 @@ def _transfer(row: Any, target: str) -> str:
 
 
 def _evidence(row: Any, name: str, level: float) -> str:
-    """The numbers, in the order in which the verdict names the two sides."""
+    """The numbers, always as a minus b."""
     note = f" {row.note[0].upper()}{row.note[1:]}." if row.note else ""
-    if math.isnan(row.difference):
+    if math.isnan(row.difference) and row.test != "ranks":
         return f"There is no {name} to compare.{note}"
-    sign = -1 if row.verdict == "lower" else 1
-    means, sizes = (row.mean_a, row.mean_b)[::sign], (row.n_a, row.n_b)[::sign]
-    low, high = (sign * row.ci_low, sign * row.ci_high)[::sign]
-    places = places_for(low, high)
-    first, second = (number(mean, places=places) for mean in means)
-    difference = number(sign * row.difference, signed=True, places=places)
-    text = f"Mean {name} is {first} against {second}, a difference of {difference}"
+    places = 1 if row.test == "ranks" else places_for(row.ci_low, row.ci_high)
+    first, second = (number(mean, places=places) for mean in (row.mean_a, row.mean_b))
+    text = f"{'Median' if row.test == 'ranks' else 'Mean'} {name} is {first} for {row.a} against "
+    text += f"{second} for {row.b}, a difference of "
+    text += number(row.difference, signed=True, places=places)
     if row.test == "none":
         return f"{text}.{note}"
     units = f"{row.n} paired {row.unit}s"
-    if row.test == "welch":
-        units = f"{sizes[0]} against {sizes[1]} {row.unit}s, Welch's test"
+    if row.test != "paired":
+        kind = "by ranks" if row.test == "ranks" else "Welch's test"
+        units = f"{row.n_a} against {row.n_b} {row.unit}s, {kind}"
+    if row.test != "ranks":
+        units = f"{percent(level)} interval {interval(row.ci_low, row.ci_high)}; {units}"
     test, p = "Holm's", row.p_holm
     if row.verdict == "equivalent":
         test, p = "equivalence at Holm's", row.p_equivalent_holm
     test += " p < 0.001" if p < 0.001 else f" p = {p_value(p)}"
-    text += f" ({percent(level)} interval {interval(low, high)}; {units}; {test}).{note}"
+    text += f" ({units}; {test}).{note}"
     if not pd.isna(row.seeds_needed):
         text += (
             f" A fresh study needs about {count(row.seeds_needed, row.unit)} a condition to detect "
@@ -204,14 +251,18 @@ def _expressivity(order: Any) -> Finding:
         "incomparable": f"{a} and {b} are incomparable in expressivity.",
         "undecided": f"Expressivity is undecided between {a} and {b}.",
     }.get(order.outcome, f"{a} is more expressive than {b}.")
-    return Finding(verdict, f"Definition 4.1: {order.reason}.")
+    return Finding(verdict, f"Definition 4.1: {order.reason}.", order.outcome != "undecided")
 
 
 def _unseen(rows: list[Any], outcome: str, level: float) -> list[str]:
     """For a pair with a verdict that rests on a test at the margin."""
     bounded = [row for row in rows if row.verdict == "equivalent"]
     if outcome in ("more", "less"):
-        bounded += [row for row in rows[1:] if row.verdict == "inconclusive"]
+        bounded += [
+            row
+            for row in rows
+            if row.verdict == "inconclusive" and row.measure.startswith("transfer_")
+        ]
     if not bounded:
         return []
     fewest = min(bounded, key=lambda row: row.n)

@@ -3,16 +3,20 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from gamebias.analysis.collect import Result, is_outside
-from gamebias.analysis.study import Choices, Study
+from gamebias.analysis.conditions import Condition
+from gamebias.analysis.results import Analysis, Choices
 from gamebias.config import Transfer, literal
 from gamebias.runs import TransferRecord
 
 Overrides = dict[str, str]
 
 
-def commands(study: Study) -> list[str]:
+def commands(study: Analysis) -> list[str]:
+    """In an empty folder, they make these runs and then this report."""
     notes, lines = [], []
     for overrides in _merged(_launches(study, "trained")):
         lines.append(shlex.join(["gamebias", "launch", "-m", *_words(overrides)]))
@@ -27,7 +31,13 @@ def commands(study: Study) -> list[str]:
         notes.append(
             "# Put each language's file in place of its label, with the flags that read it."
         )
-    return [*notes, *lines, report_command(study.choices)]
+    if absent := {
+        path for c in study.requested for path in _files(c).values() if not path.exists()
+    }:
+        notes.append(f"# The data must be in this folder: {shlex.join(sorted(map(str, absent)))}")
+    folder = Path("outputs", _name(study))
+    choices = replace(study.choices, paths=[folder], margins=study.margins, plan=study.plan)
+    return [*(" ".join(note.splitlines()) for note in notes), *lines, report_command(choices)]
 
 
 def report_command(choices: Choices) -> str:
@@ -36,10 +46,26 @@ def report_command(choices: Choices) -> str:
     words += [f"--baseline={choices.baseline}"] if choices.baseline else []
     words += [f"--margin={name}={margin}" for name, margin in choices.margins.items()]
     words += [f"--level={choices.level}"] if choices.level != 0.95 else []
+    plan, rule = choices.plan, choices.plan.sequential
+    words += [f"--primary={name}" for name in plan.primary]
+    words += [f"--claim={claim}" for claim in plan.claims]
+    words += [f"--sequential={rule.first},{rule.step},{rule.max}"] if rule else []
     return shlex.join(words)
 
 
-def _launches(study: Study, kind: str) -> list[Overrides]:
+def _name(study: Analysis) -> str:
+    return str(study.conditions[0].results[0].config.get("study", "default"))
+
+
+def _files(condition: Condition) -> dict[str, Path]:
+    """The data that it names by a relative path, which an empty folder does not have."""
+    keys = ("dataset.path", "dataset.labels", "dataset.table", "language.path", "train.warm_start")
+    named = {key: condition.settings.get(key) for key in keys if condition.kind == "trained"}
+    paths = {key: Path(path) for key, path in named.items() if isinstance(path, str)}
+    return {key: path for key, path in paths.items() if not path.is_absolute()}
+
+
+def _launches(study: Analysis, kind: str) -> list[Overrides]:
     references, seeds = defaultdict(set), defaultdict(set)
     for condition in study.requested:
         if condition.kind == "reference":
@@ -49,10 +75,14 @@ def _launches(study: Study, kind: str) -> list[Overrides]:
             for overrides in _overrides(result):
                 if kind == "imported":
                     overrides = _without_files(overrides)
+                for key, path in _files(condition).items():
+                    overrides[key] = literal(str(path.resolve() if path.exists() else path))
+                if study.choices.where and kind == "trained":  # or fewer runs would rename it
+                    overrides["condition"] = literal(condition.name)
                 if names := references.get(condition.data):
                     overrides["references"] = literal(sorted(names))
                 seeds[tuple(overrides.items())].add(result.record.seed)
-    name = literal(str(study.conditions[0].results[0].config.get("study", "default")))
+    name = literal(_name(study))
     return [dict(words) | {"seed": _seeds(s), "study": name} for words, s in seeds.items()]
 
 
@@ -64,7 +94,7 @@ def _without_files(overrides: Overrides) -> Overrides:
     return {key: value for key, value in overrides.items() if key.split(".")[0] not in brought}
 
 
-def _labels(study: Study) -> list[str]:
+def _labels(study: Analysis) -> list[str]:
     alone, grouped = [], []
     for condition in (c for c in study.requested if c.kind == "imported"):
         labels = sorted({str(r.settings.get("language.label")) for r in condition.results})
@@ -86,7 +116,12 @@ def _overrides(result: Result) -> Iterator[Overrides]:
         if "." in key and is_outside(result.config[key.partition(".")[0]]):
             own[key] = literal(value)  # its YAML file may not hold the class's defaults
     used = result.config | {"threads": result.record.threads or result.config.get("threads", 1)}
-    for key, default in (("condition", None), ("headline", "topsim"), ("threads", 1)):
+    for key, default in (
+        ("condition", None),
+        ("headline", "topsim"),
+        ("threads", 1),
+        ("compile", False),
+    ):
         if used.get(key, default) != default:
             own[key] = literal(used[key])
     if used.get("measures"):
@@ -125,7 +160,7 @@ def _seeds(seeds: set[int]) -> str:
 def _merged(launches: list[Overrides]) -> list[Overrides]:
     """Launches that differ in one value become one sweep over it."""
     for key in dict.fromkeys(key for launch in launches for key in launch):
-        if key in ("seed", "references") or key.startswith("transfer."):
+        if key in ("seed", "references", "compile") or key.startswith("transfer."):
             continue
         merged: dict[tuple, Overrides] = {}
         for launch in launches:

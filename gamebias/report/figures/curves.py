@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from scipy import special
 
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.figures.style import GREY, INK, colour, label, look, measure_label, panels
 from gamebias.analysis.measures import Measure
+from gamebias.analysis.results import Analysis
 from gamebias.analysis.statistics import mean
-from gamebias.analysis.study import Study
+from gamebias.report.figures.style import GREY, INK, colour, label, look, measure_label, panels
 
 MAX_POINTS = 100
 MAX_LINES = 5  # in a panel; more bands than this hide each other
@@ -38,11 +38,11 @@ def on_training_items(measure: Measure) -> Measure:
     return replace(measure, label=label, column="train_score")
 
 
-def with_curves(study: Study, measure: Measure) -> list[Condition]:
+def with_curves(study: Analysis, measure: Measure) -> list[Condition]:
     return [c for c in study.drawn if (measure.key or c.kind == "trained") and c.sample(measure)]
 
 
-def learning(study: Study, measure: Measure) -> Figure:
+def learning(study: Analysis, measure: Measure) -> Figure:
     """A panel holds a few conditions with scores of one kind, and the references."""
     kinds: dict[str, list[Condition]] = {}
     conditions = with_curves(study, measure)
@@ -79,7 +79,7 @@ def learning(study: Study, measure: Measure) -> Figure:
     return figure
 
 
-def by_generation(study: Study, measures: Sequence[Measure]) -> Figure:
+def by_generation(study: Analysis, measures: Sequence[Measure]) -> Figure:
     conditions = [c for c in study.drawn if c.has_generations]
     figure, axes = panels(len(measures), 2.3, columns=2, extra=0.17 * len(conditions))
     keys = {}
@@ -108,11 +108,11 @@ def _draw_resets(panel: Axes, conditions: Sequence[Condition]) -> Line2D | None:
     return panel.plot(x, y, "|", transform=along, ms=7, mew=0.8, color=GREY)[0]
 
 
-def _draw(panel: Axes, study: Study, condition: Condition, measure: Measure) -> Line2D:
+def _draw(panel: Axes, study: Analysis, condition: Condition, measure: Measure) -> Line2D:
     return _line(panel, study, condition, condition.curves(measure))
 
 
-def _line(panel: Axes, study: Study, condition: Condition, curves: pd.DataFrame) -> Line2D:
+def _line(panel: Axes, study: Analysis, condition: Condition, curves: pd.DataFrame) -> Line2D:
     points = band(curves, study.choices.level)
     style = look(study, condition)
     panel.fill_between(
@@ -123,7 +123,7 @@ def _line(panel: Axes, study: Study, condition: Condition, curves: pd.DataFrame)
 
 
 def _draw_levels(
-    panel: Axes, study: Study, conditions: Sequence[Condition], measure: Measure
+    panel: Axes, study: Analysis, conditions: Sequence[Condition], measure: Measure
 ) -> dict[str, Line2D]:
     keys = {}
     for condition in conditions:

@@ -1,0 +1,201 @@
+"""effects.csv: main effects, interactions and trends in a full grid of conditions.
+
+The seed is the repeated unit, so each test is that of a repeated-measures analysis of variance.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, special
+
+from gamebias.analysis import looks as sequential
+from gamebias.analysis import statistics
+from gamebias.analysis.comparisons import obstacle
+from gamebias.analysis.conditions import Condition, differences, shown, varying
+from gamebias.analysis.measures import Measure
+from gamebias.analysis.selection import Pair
+from gamebias.words import count, listed
+
+MAX_FACTORS = 6
+COLUMNS = [
+    *("measure", "effect", "kind", "n", "contrast", "difference", "ci_low", "ci_high", "f", "df"),
+    *("df_error", "p", "p_holm", "p_sphericity", "p_sphericity_holm", "verdict", "family", "note"),
+]
+
+
+class Factor(NamedTuple):
+    keys: list[str]  # several settings that always change together are one factor
+    levels: list[str]
+    numbers: list[float] | None  # the levels, if they are numbers
+
+    @property
+    def name(self) -> str:
+        return " & ".join(self.keys)
+
+
+@dataclass(frozen=True)
+class Grid:
+    factors: list[Factor]
+    cells: dict[tuple[int, ...], Condition]
+    why_not: str = ""  # where the conditions vary in several settings, but make no full grid
+
+    def values(self, measure: Measure) -> tuple[np.ndarray, int]:
+        """(seeds, levels, levels, ...) of the seeds with a value in every cell, and how many more
+        have one in some."""
+        shape = [len(factor.levels) for factor in self.factors]
+        samples = [self.cells[cell].sample(measure) for cell in np.ndindex(*shape)]
+        by_seed = [{unit[0]: value for unit, value in sample.items()} for sample in samples]
+        seeds = sorted(set.intersection(*map(set, by_seed)))
+        values = np.array([[cell[seed] for cell in by_seed] for seed in seeds])
+        ran = {result.record.seed for c in self.cells.values() for result in c.finished}
+        return values.reshape(len(seeds), *shape), len(ran) - len(seeds)
+
+    def obstacle(self, measure: Measure) -> str | None:
+        if measure.is_censored:
+            return "epochs to a threshold may be censored, so they have no mean"
+        first, *others = self.cells.values()
+        pairs = (Pair(first, other, tuple(differences(first, other))) for other in others)
+        return next(filter(None, (obstacle(pair, measure) for pair in pairs)), None)
+
+
+def find_grid(conditions: Sequence[Condition]) -> Grid:
+    """It has no factors unless there is more to say than a comparison of two conditions does."""
+    trained = [condition for condition in conditions if condition.kind == "trained"]
+    if len(trained) < 3:
+        return Grid([], {})
+    texts = {
+        key: [shown(key, c.settings[key]) if key in c.settings else "none" for c in trained]
+        for key in varying(trained)
+    }
+    codes = {key: tuple(pd.factorize(np.array(values))[0]) for key, values in texts.items()}
+    factors, places = [], []
+    for partition in dict.fromkeys(codes.values()):
+        if not any(_is_finer(other, partition) for other in codes.values()):
+            keys = [key for key in codes if codes[key] == partition]
+            factor, place = _factor(keys, trained, texts)
+            factors.append(factor)
+            places.append(place)
+    cells = dict(zip(zip(*places, strict=True), trained, strict=False))
+    sizes = [len(factor.levels) for factor in factors]
+    if len(cells) < len(trained):
+        return Grid([], {}, "some conditions differ in none of their settings, only in their data")
+    if math.prod(sizes) > len(cells):
+        absent = next(cell for cell in product(*map(range, sizes)) if cell not in cells)
+        example = " and ".join(f"{f.name}={f.levels[i]}" for f, i in zip(factors, absent))  # noqa: B905
+        total = f"{len(cells)} of the {math.prod(sizes):,}"
+        names = listed([factor.name for factor in factors])
+        return Grid([], {}, f"they are {total} combinations of {names}, and none has {example}")
+    if len(factors) > MAX_FACTORS:
+        return Grid([], {}, f"they vary in over {MAX_FACTORS} settings")
+    return Grid(factors, cells)
+
+
+def _is_finer(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether it decides the other, which then is no factor of its own."""
+    return one != other and len(set(zip(one, other, strict=True))) == len(set(one))
+
+
+def _factor(
+    keys: list[str], conditions: Sequence[Condition], texts: dict[str, list[str]]
+) -> tuple[Factor, list[int]]:
+    labels = [" & ".join(words) for words in zip(*(texts[key] for key in keys), strict=True)]
+    values = {label: c.settings.get(keys[0]) for label, c in zip(labels, conditions, strict=True)}
+    levels, numbers = list(values), None
+    if len(keys) == 1 and len(levels) > 2 and all(type(v) in (int, float) for v in values.values()):
+        levels.sort(key=lambda label: float(label))
+        numbers = [float(label) for label in levels]
+    return Factor(keys, levels, numbers), [levels.index(label) for label in labels]
+
+
+def effects(
+    grid: Grid,
+    measures: Sequence[Measure],
+    primary: Sequence[Measure],
+    level: float,
+    looks: tuple[int, ...] = (),
+) -> pd.DataFrame:
+    """The primary measures' rows are corrected together, and each other measure's by themselves."""
+    families: dict[str, list[dict[str, Any]]] = {}
+    for measure in (*primary, *(m for m in measures if m.is_tested and m not in primary)):
+        if not grid.factors or grid.obstacle(measure):
+            continue
+        values, left_out = grid.values(measure)
+        if len(values) < 2:
+            continue
+        note = f"{count(left_out, 'seed')} left out, lacking a value in some cell" * bool(left_out)
+        family = "primary" if measure in primary else "exploratory"
+        for row in tests(values, grid.factors, level, looks):
+            row |= {"measure": measure.name, "family": family, "note": note}
+            families.setdefault("" if measure in primary else measure.name, []).append(row)
+    for rows in families.values():
+        decide(rows, 1 - level)
+    return pd.DataFrame([row for rows in families.values() for row in rows], columns=COLUMNS)
+
+
+def tests(
+    values: np.ndarray, factors: Sequence[Factor], level: float, looks: tuple[int, ...] = ()
+) -> Iterator[dict[str, Any]]:
+    """A difference is of the first level from the last, averaged over the other factors."""
+    axes = range(1, values.ndim)
+    for chosen in (c for size in axes for c in combinations(axes, size)):
+        own = [factors[axis - 1] for axis in chosen]
+        means = values.mean(axis=tuple(set(axes) - set(chosen)))
+        contrasts, ends = means, means
+        for factor in own:  # each takes the axis after the seeds'
+            contrasts = np.tensordot(contrasts, linalg.helmert(len(factor.levels)), (1, 1))
+            ends = ends[:, 0] - ends[:, -1]
+        spans = [f"{factor.levels[0]} − {factor.levels[-1]}" for factor in own]
+        yield _row(ends, contrasts.reshape(len(values), -1), level, looks) | {
+            "effect": " × ".join(factor.name for factor in own),
+            "kind": "main effect" if len(own) == 1 else "interaction",
+            "contrast": spans[0] if len(own) == 1 else " × ".join(f"({span})" for span in spans),
+        }
+        if len(own) == 1 and (numbers := own[0].numbers):
+            is_log = numbers[0] > 0 and numbers[-1] / numbers[0] >= 8
+            slopes = np.polyfit(np.log2(numbers) if is_log else numbers, means.T, 1)[0]
+            yield _row(slopes, slopes[:, None], level, looks) | {
+                "effect": f"trend in {own[0].name}",
+                "kind": "trend",
+                "contrast": "for each doubling" if is_log else "for each unit",
+            }
+
+
+def _row(
+    ends: np.ndarray, contrasts: np.ndarray, level: float, looks: tuple[int, ...]
+) -> dict[str, Any]:
+    n, df = contrasts.shape
+    estimate = replace(statistics.one_sample(ends.tolist()), looks=looks)
+    covariance = np.cov(contrasts, rowvar=False).reshape(df, df)
+    signal, noise = n * np.square(contrasts.mean(0)).sum(), np.trace(covariance)
+    if noise > statistics.ROUNDING**2:
+        f, epsilon = signal / noise, noise**2 / (df * np.square(covariance).sum())
+    else:
+        f, epsilon = math.inf if signal > statistics.ROUNDING**2 else 0.0, 1.0
+    # The second allows for contrasts of unequal variance (Greenhouse and Geisser 1959).
+    p, p_sphericity = (
+        min(1.0, 2 * sequential.repeated(special.fdtrc(e * df, e * df * (n - 1), f) / 2, looks))
+        for e in (1, epsilon)
+    )
+    low, high = estimate.interval(level)
+    numbers = {"difference": estimate.difference, "ci_low": low, "ci_high": high, "f": f}
+    return numbers | {
+        "n": n,
+        "df": df,
+        "df_error": df * (n - 1),
+        "p": p,
+        "p_sphericity": p_sphericity,
+    }
+
+
+def decide(rows: Sequence[dict[str, Any]], alpha: float) -> None:
+    for key in ("p", "p_sphericity"):
+        for row, p in zip(rows, statistics.holm([row[key] for row in rows]), strict=True):
+            row[f"{key}_holm"] = p
+    for row in rows:
+        found = "differs" if row["df"] > 1 else "positive" if row["difference"] > 0 else "negative"
+        row["verdict"] = found if row["p_sphericity_holm"] < alpha else "inconclusive"

@@ -1,0 +1,73 @@
+"""From folders and a reader's choices to an `Analysis`."""
+
+import math
+from collections import Counter
+from typing import TypeVar
+
+from gamebias.analysis.collect import collect
+from gamebias.analysis.conditions import find_conditions
+from gamebias.analysis.measures import find_measures
+from gamebias.analysis.results import Analysis, Choices
+from gamebias.analysis.selection import choose_pairs, select, with_claims
+from gamebias.errors import GamebiasError
+from gamebias.options import suggest
+from gamebias.store.plans import Stated, read_plans
+from gamebias.study_plan import StudyPlan
+from gamebias.words import listed
+
+Kind = TypeVar("Kind", bound=Analysis)
+
+
+def analyse(choices: Choices, kind: type[Kind]) -> Kind:
+    _check(choices)
+    results, skipped = collect([path.expanduser() for path in choices.paths])
+    if not results:
+        raise GamebiasError(f"No run could be read. {' '.join(p.detail for p in skipped)}")
+    requested = select(find_conditions(results), choices.where)
+    results = [result for condition in requested for result in condition.results]
+    if not (conditions := [condition for condition in requested if condition.finished]):
+        damage = [s for r in results for s in r.damage] + [p.detail for p in skipped]
+        statuses = listed([f"{n} {s}" for s, n in Counter(r.status for r in results).items()])
+        raise GamebiasError(
+            f"No run in {listed(choices.paths)} has finished training ({statuses}), "
+            f"so there is nothing to report yet. {' '.join(damage)}".strip()
+        )
+    measures = find_measures(results)
+    for name in choices.margins:
+        if name not in (tested := [m.name for m in measures.values() if m.is_tested]):
+            raise GamebiasError(f"--margin {name}: the measures are {listed(tested, 30)}.")
+    for name in set(choices.plan.measures) - set(measures):
+        raise GamebiasError(f"There is no measure '{name}'. {suggest(name, measures)}")
+    names = [condition.name for condition in requested]
+    for name in {side for claim in choices.plan.claims for side in (claim.a, claim.b)} - set(names):
+        raise GamebiasError(f"There is no condition '{name}'. {suggest(name, names)}")
+    plans = _stated(choices)
+    plan = (plans[-1].plan if plans else StudyPlan()).updated(choices.plan)
+    pairs = with_claims(choose_pairs(conditions, choices.baseline), conditions, plan.claims)
+    return kind(choices, requested, conditions, measures, pairs, skipped, plan, plans)
+
+
+def _stated(choices: Choices) -> list[Stated]:
+    """Of merged studies, the first that has a plan gives it, and the others must not differ."""
+    found = [plans for path in choices.paths if (plans := read_plans(path.expanduser()))]
+    for other in found[1:]:
+        ours, theirs = (plans[-1].plan.updated(choices.plan) for plans in (found[0], other))
+        if keys := ours.differences(theirs):
+            raise GamebiasError(
+                f"The plans of these studies differ in {listed(keys)}. Report them apart, or "
+                "choose with --primary, --claim and --sequential."
+            )
+    return found[0] if found else []
+
+
+def _check(choices: Choices) -> None:
+    if not choices.paths:
+        raise GamebiasError("Give a study's folder, such as outputs/default.")
+    if not 0.5 < choices.level < 1:
+        raise GamebiasError(
+            f"--level {choices.level:g}: give the intervals' level, above 0.5 and below 1. "
+            "For tests at 1%, that is 0.99."
+        )
+    for name, margin in choices.margins.items():
+        if not 0 < margin < math.inf:
+            raise GamebiasError(f"--margin {name}={margin:g}: a margin must be a positive number.")

@@ -1,0 +1,119 @@
+"""over_time.csv: the difference between two conditions by epoch, with a simultaneous band."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamebias.analysis import statistics
+from gamebias.analysis.comparisons import obstacle, paired_units, shared_targets
+from gamebias.analysis.conditions import Condition
+from gamebias.analysis.measures import Measure
+from gamebias.analysis.selection import Pair
+
+MAX_PAIRS = 30
+MAX_POINTS = 50  # neighbouring evaluations are averaged down to this many
+DRAWS = 2000
+FEWEST_TO_FLIP = 8
+COLUMNS = ["measure", "a", "b", "epoch", "n", "difference", "band_low", "band_high"]
+
+
+def over_time(
+    pairs: Sequence[Pair], curved: Sequence[Measure], measures: Sequence[Measure], level: float
+) -> pd.DataFrame:
+    """`curved` are the measures to follow through training. A transfer is followed over the epochs
+    whose languages were transferred."""
+    tables = []
+    trained = [pair for pair in pairs if pair.a.kind == pair.b.kind == "trained"]
+    for pair in trained[:MAX_PAIRS]:
+        for measure, a, b in _series(pair, curved, measures):
+            if (table := _differences(a, b, level)) is not None:
+                tables.append(table.assign(measure=measure.name, a=pair.a.name, b=pair.b.name))
+    return (
+        pd.concat(tables, ignore_index=True)[COLUMNS] if tables else pd.DataFrame(columns=COLUMNS)
+    )
+
+
+def reversals(table: pd.DataFrame) -> pd.DataFrame:
+    """The curves whose band lies above zero at one time and below it at another, and when most."""
+    rows = []
+    for key, curve in table.groupby(["measure", "a", "b"], sort=False):
+        if curve["band_low"].max() > 0 > curve["band_high"].min():
+            above, below = curve["band_low"].idxmax(), curve["band_high"].idxmin()
+            rows.append([*key, curve.at[above, "epoch"], curve.at[below, "epoch"]])
+    return pd.DataFrame(rows, columns=["measure", "a", "b", "a_ahead_at", "b_ahead_at"])
+
+
+def half_widths(differences: np.ndarray, level: float) -> np.ndarray:
+    """Of a band around the mean of (seeds, times) that covers the whole true curve.
+
+    The seeds' residual curves get random signs, which gives the distribution of the largest t
+    (the Rademacher multiplier-t bootstrap). Too few seeds for that get Bonferroni's band.
+    """
+    n, times = differences.shape
+    estimates = [statistics.one_sample(column) for column in differences.T.tolist()]
+    errors = np.array([estimate.error for estimate in estimates])
+    unit = statistics.Estimate(0, 1, n - 1)
+    least, most = (unit.interval(1 - (1 - level) / tests)[1] for tests in (1, times))
+    if n < FEWEST_TO_FLIP or not errors.any():
+        return most * errors
+    residuals = (differences - differences.mean(0))[:, errors > 0]
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (DRAWS, n))
+    shares = np.square(signs @ residuals / np.linalg.norm(residuals, axis=0)).max(1) / n
+    share = min(np.quantile(shares, level), 1 - statistics.ROUNDING)
+    return np.clip(math.sqrt((n - 1) * share / (1 - share)), least, most) * errors
+
+
+def _series(
+    pair: Pair, curved: Sequence[Measure], measures: Sequence[Measure]
+) -> Iterator[tuple[Measure, pd.DataFrame, pd.DataFrame]]:
+    """Each side as epochs by units."""
+    sides = (pair.a, pair.b)
+    for measure in curved:
+        if not obstacle(pair, measure):
+            a, b = (side.curves(measure) for side in sides)
+            for ends in (side.generation_ends for side in sides if side.has_generations):
+                a = a[a.index.isin(ends)]  # never a listener that was just replaced
+            yield measure, a, b
+    for target in shared_targets(pair, measures):
+        alike = target.settings | {"at": None}
+        times = [
+            m for m in measures if m.column == "test_score" and m.settings | {"at": None} == alike
+        ]
+        if len(times) > 1 and not obstacle(pair, target):
+            yield target, _transferred(pair.a, times), _transferred(pair.b, times)
+
+
+def _transferred(condition: Condition, times: Sequence[Measure]) -> pd.DataFrame:
+    samples = {m.at or condition.settings["train.epochs"]: condition.sample(m) for m in times}
+    units = list(dict.fromkeys(unit for sample in samples.values() for unit in sample))
+    rows = [[sample.get(unit, math.nan) for unit in units] for sample in samples.values()]
+    return pd.DataFrame(rows, list(samples), pd.Index(units, tupleize_cols=False)).sort_index()
+
+
+def _differences(a: pd.DataFrame, b: pd.DataFrame, level: float) -> pd.DataFrame | None:
+    """Only at the times when every run has a value."""
+    a, b = (side.dropna(axis=1, how="all").dropna() for side in (a, b))
+    epochs = a.index.intersection(b.index).sort_values()
+    if len(epochs) < 2 or min(a.shape[1], b.shape[1]) < 2:
+        return None
+    # Early bins are short, since that is when most changes.
+    bins = np.floor(MAX_POINTS * np.sqrt(np.arange(len(epochs)) / len(epochs)))
+    bins = bins if len(epochs) > MAX_POINTS else np.arange(len(epochs))
+    x, y = (
+        dict(zip(side.columns, side.loc[epochs].groupby(bins).mean().to_numpy().T, strict=True))
+        for side in (a, b)
+    )
+    if shared := paired_units(x, y):  # type: ignore[arg-type]
+        differences = np.array([x[unit] - y[unit] for unit in shared])
+        n, centre, half = len(shared), differences.mean(0), half_widths(differences, level)
+    else:
+        columns: Any = (np.transpose(list(side.values())).tolist() for side in (x, y))
+        estimates = [statistics.welch(*pair) for pair in zip(*columns, strict=True)]
+        n, centre = min(len(x), len(y)), np.array([e.difference for e in estimates])
+        half = np.array([e.interval(1 - (1 - level) / len(centre))[1] for e in estimates]) - centre
+    middles = epochs.to_series().groupby(bins).mean().round().astype(int).to_numpy()
+    band = {"difference": centre, "band_low": centre - half, "band_high": centre + half}
+    return pd.DataFrame({"epoch": middles, "n": n} | band)

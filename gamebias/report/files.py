@@ -1,0 +1,137 @@
+"""The report's folder: the page, the CSVs, and each figure and table as files for a paper."""
+
+import base64
+import json
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from gamebias.analysis.results import Analysis
+from gamebias.errors import GamebiasWarning
+from gamebias.files import atomic, csv_text
+from gamebias.report import first_screen, latex, reproduce
+from gamebias.report.answers import find_answers, overview, shown_in_full
+from gamebias.report.cautions import cautions, unfinished
+from gamebias.report.claims import dependence
+from gamebias.report.design_tables import without_effects
+from gamebias.report.figures import charts
+from gamebias.report.figures.fonts import fonts_for
+from gamebias.report.figures.style import colour
+from gamebias.report.glossary import glossary
+from gamebias.report.methods import meaning_distance, methods
+from gamebias.report.planning import stopping
+from gamebias.report.table import Table, blocks
+from gamebias.report.tables import tables
+from gamebias.report.wording import count, listed, percent
+
+MAX_ROWS = 300  # of a table on the page; its files have them all
+MAX_MEANINGS = 1000  # of a language
+MAX_CHOICES = 100  # values of an attribute, in the list that filters a language
+PAGE_WIDTH = 125  # characters in a row of a table
+NUMBERS = ("runs", "comparisons", "effects", "correlations", "over_time")
+_OURS = re.compile(r"(figures|tables)/[^/\\:]+\.(png|pdf|csv|tex)")
+
+
+def write_report(study: Analysis, out: Path) -> Path:
+    """Everything is made before anything is written, so a fault cannot leave two reports mixed."""
+    texts = {f"{name}.csv": csv_text(getattr(study, name)) for name in NUMBERS}
+    if lacking := fonts_for(study)[1]:
+        warnings.warn(_no_font(lacking), GamebiasWarning, stacklevel=2)
+    files: dict[str, bytes] = {}
+    figures = []
+    for chart in charts(study):
+        png, pdf = chart.render()
+        path = "figures/" + re.sub(r"[^\w.+=,-]", "_", chart.name)
+        files |= {f"{path}.png": png, f"{path}.pdf": pdf}
+        figures.append({**vars(chart), "path": path, "png": base64.b64encode(png).decode()})
+    found = tables(study)
+    for name, table in found.items():
+        texts[f"tables/{name}.csv"] = csv_text(table.data, "%.6g")
+        texts[f"tables/{name}.tex"] = latex.tabular(table.text, table.numeric, table.caption)
+    record = {
+        "gamebias": version("gamebias"),
+        "choices": asdict(study.choices),
+        "commands": reproduce.commands(study),
+        "versions": study.versions,
+    }
+    paragraph = methods(study)
+    texts["methods.tex"] = latex.escape(paragraph) + "\n"
+    texts["index.html"] = _page(study, figures=figures, tables=found, methods=paragraph, **record)
+    files |= {name: text.encode() for name, text in texts.items()}
+    claims = found["claims"].data if "claims" in found else study.claim_results
+    claims = claims.drop(columns="verdict").assign(verdict=claims["result"])
+    record |= {"claims": json.loads(claims.to_json(orient="records")), "files": sorted(files)}
+    manifest = json.dumps(record, indent=1, default=str) + "\n"
+    for name in _earlier_files(out) - files.keys():
+        with suppress(OSError):
+            (out / name).unlink()
+    for name, content in ({"report.json": manifest.encode()} | files).items():
+        with atomic(out / name, durable=False) as file:
+            file.write(content)
+    return out / "index.html"
+
+
+def _earlier_files(out: Path) -> set[str]:
+    """The figures and tables that the last report in this folder says it wrote."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return set(filter(_OURS.fullmatch, json.loads((out / "report.json").read_bytes())["files"]))
+    return set()
+
+
+def _no_font(characters: str) -> str:
+    return (
+        f"No installed font has {characters[:10]}, so the figures show boxes there. Install one, "
+        "such as Noto Sans CJK, delete Matplotlib's fontlist cache, and make the report again."
+    )
+
+
+def _blocks(table: Table) -> list[list[int]]:
+    """Numbers do not wrap, and text does."""
+    widths = []
+    for (name, cells), is_number in zip(table.text.items(), table.numeric, strict=True):
+        longest = max(len(str(cell)) for cell in cells[:MAX_ROWS])
+        heading = max(map(len, str(name).split()))
+        widths.append(3 + max(heading, longest if is_number else min(longest, 14)))
+    return blocks(table.numeric, widths, PAGE_WIDTH)
+
+
+def _page(study: Analysis, **content: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gamebias.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"count": count, "listed": listed, "percent": percent, "blocks": _blocks}
+    answers = shown_in_full(study)
+    names = (str(r.config.get("study", "")) for c in study.conditions for r in c.finished)
+    return environment.get_template("page.html.jinja").render(
+        study=study,
+        title=listed(list(dict.fromkeys(names))),
+        unfinished=unfinished(study),
+        cautions=cautions(study, {flag for answer in answers for flag in answer.flags}),
+        overview=[] if answers else overview(study),
+        open_answers=answers,
+        closed_answers=find_answers(study)[len(answers) :],
+        colours={condition.name: colour(study, condition) for condition in study.drawn},
+        lead=first_screen.lead(study),
+        topics=first_screen.topics(study),
+        overturning=first_screen.overturning(study),
+        stopping=stopping(study),
+        dependence=dependence(study),
+        without_effects=without_effects(study),
+        distance=meaning_distance(study),
+        no_font=_no_font(lacking) if (lacking := fonts_for(study)[1]) else None,
+        glossary=glossary(study),
+        max_rows=MAX_ROWS,
+        max_meanings=MAX_MEANINGS,
+        max_choices=MAX_CHOICES,
+        **content,
+    )

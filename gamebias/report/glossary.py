@@ -1,0 +1,62 @@
+"""Each term that the page uses, defined once."""
+
+from gamebias.analysis.results import Analysis
+
+TERMS = {
+    "condition": "One combination of settings, such as a game and a kind of agent.",
+    "seed": "One independent run of a condition, with its own split of the items, first weights "
+    "and noise. Every test counts seeds, and never epochs.",
+    "epoch": "One pass of training through the items.",
+    "held out": "Items that are never trained on, and so test whether agents generalise.",
+    "no message": "The score of a listener that ignores the message.",
+    "ceiling": "The best score that any listener could get, given that some items share a message.",
+    "a − b": "Condition a's mean less condition b's. A pair has the same a throughout.",
+    "margin": "The largest difference that is too small to matter.",
+    "higher, lower": "a's mean is above or below b's, by more than chance would explain.",
+    "equivalent": "The difference is shown to be smaller than the margin.",
+    "inconclusive": "Neither is shown. It does not mean equal.",
+    "primary, exploratory": "Verdicts rest on the primary measures. Tests of the others are hints.",
+    "Holm's p": "A p-value that is corrected for the number of primary tests.",
+    "d": "A difference in standard deviations.",
+}
+OF_MEASURES = {
+    "topsim": "Topographic similarity: the correlation, over all pairs of items, between how "
+    "different they are and how different their messages are. A random language has 0, and a "
+    "perfectly compositional one 1.",
+    "posdis": "Positional disentanglement: 1 where each position of a message tells of one "
+    "attribute alone, and 0 where it tells of several equally.",
+    "bosdis": "Bag-of-symbols disentanglement: the same, for how often each symbol occurs.",
+    "message_entropy": "How varied the messages are. It is 0 for a single message.",
+    "purity": "The share of items that are of the commonest class among those with their message. "
+    "“By chance” is its value with the classes shuffled.",
+    "class_information": "The mutual information between the message and the class.",
+    "synchronisation": "How alike two senders' messages for an item are, from 0 to 1.",
+    "cross_play": "The score of a sender with the listeners that are not of its own number.",
+}
+OF_COLUMNS = {
+    "ease_of_teaching": ("ease of teaching", "A fresh listener's mean score while it learns."),
+    "acquisition_speed": ("epochs to the threshold", "How long it took to reach a given score."),
+}
+OF_TRANSFER = {
+    "transfer": "A language is frozen, and a fresh listener learns to play a game with it.",
+    "more expressive": "No worse in transfer, within the margin, on every game, and better on at "
+    "least one (Definition 4.1 of Guo et al., 2020).",
+}
+OF_GAMES = {
+    "referential": "The listener picks the sender's item from among several.",
+    "reconstruction": "The listener rebuilds the sender's item. 1−MSE is 1 less its mean squared "
+    "error.",
+    "contrastive": "The listener picks the sender's item from among all those of a batch.",
+    "classification": "The listener names the item's attributes or its class.",
+    "concept": "The listener picks another item of the sender's class from among several.",
+}
+
+
+def glossary(study: Analysis) -> dict[str, str]:
+    measures = study.measures
+    terms = {measures[name].label: text for name, text in OF_MEASURES.items() if name in measures}
+    terms |= dict(OF_COLUMNS[m.column] for m in measures.values() if m.column in OF_COLUMNS)
+    terms |= OF_TRANSFER if study.has_transfers else {}
+    games = {each.settings.get("game") for each in (*study.conditions, *study.targets)}  # type: ignore[attr-defined]
+    terms |= {f"{game} game": text for game, text in OF_GAMES.items() if game in games}
+    return terms | TERMS

@@ -1,0 +1,171 @@
+"""A methods paragraph, from the settings that the runs really had."""
+
+from collections.abc import Iterable
+
+from gamebias.analysis.conditions import Condition, shown
+from gamebias.analysis.results import Analysis
+from gamebias.config import Transfer
+from gamebias.report.planning import stopping
+from gamebias.report.setting_words import Describer, either
+from gamebias.report.wording import count, listed, percent
+
+
+def methods(study: Analysis) -> str:
+    words = Describer(study.conditions)
+    design = [*_design(study, words), *_training(study, words), *words.others()]
+    return " ".join([*design, *_measures(study), *_transfer(study), *_statistics(study)])
+
+
+def _design(study: Analysis, words: Describer) -> Iterable[str]:
+    conditions = study.conditions
+    sizes = either(count(len({c.unit_of(r) for r in c.finished}), c.unit) for c in conditions)
+    names = listed([c.name for c in conditions])
+    each = " each" if len(conditions) > 1 else ""
+    yield f"We studied {count(len(conditions), 'condition')} ({names}), with {sizes}{each}."
+    yield f"The items were {words.parts('dataset', conditions)}."
+    if encoded := [c for c in conditions if c.settings.get("dataset.encoder")]:
+        yield f"The agents saw them as embeddings from {words.value('dataset.encoder', encoded)}."
+    data = [r.record.data for c in conditions for r in c.finished]
+    yield (
+        f"Each run held out {words.parts('split', conditions)}, which left "
+        f"{_span(d.train for d in data)} items for training and {_span(d.test for d in data)} for "
+        "testing."
+    )
+    for kind, verb in (("imported", "were imported"), ("reference", "were built as references")):
+        if given := [c.name for c in conditions if c.kind == kind]:
+            yield f"The languages of {listed(given)} {verb}, not trained."
+
+
+def _training(study: Analysis, words: Describer) -> Iterable[str]:
+    if not (trained := [c for c in study.conditions if c.kind == "trained"]):
+        return
+    if speaking := [c for c in trained if not c.is_taught]:
+        ends = "up to " * any(c.settings.get("channel.eos") for c in speaking)
+        yield (
+            f"A sender described each item with {ends}{words.value('channel.length')} symbols from "
+            f"a vocabulary of {words.value('channel.vocab_size')}, and learned through "
+            f"{words.parts('channel', speaking)}."
+        )
+        if annealed := [c for c in speaking if "channel.decay" in c.changed]:
+            yield (
+                f"In {listed([c.name for c in annealed])}, the temperature was multiplied by "
+                f"{words.value('channel.decay', annealed)} after each epoch, down to "
+                f"{words.value('channel.min_temperature', annealed)}."
+            )
+    if taught := [c for c in trained if c.is_taught]:
+        yield f"A fixed language ({words.parts('language', taught)}) took the sender's place."
+    yield f"From the message, a listener {words.parts('game', trained)}."
+    yield f"The agents were {words.parts('agent', trained)}."
+    if any(c.settings["listener"] != "as the agent" for c in trained):
+        yield f"Of those, the listeners were {words.parts('listener', trained)}."
+    if any(c.settings["protocol"] != "pair" for c in trained):
+        yield f"In training, {words.parts('protocol', trained)}."
+    yield (
+        f"They trained for {words.value('train.epochs')} epochs with "
+        f"{words.parts('optimiser', trained)}, at a learning rate of {words.value('train.lr')} and "
+        f"in batches of {words.value('train.batch_size')}."
+    )
+    if lower := [c.name for c in study.conditions if c.settings["precision"] == "bf16"]:
+        yield f"In {listed(lower)}, the large matrix products were in bfloat16."
+
+
+def meaning_distance(study: Analysis) -> str:
+    return either(map(_distance, study.conditions))
+
+
+def _distance(condition: Condition) -> str:
+    settings = condition.settings
+    kind = settings.get("dataset.distance") or "cosine" * bool(settings.get("dataset.encoder"))
+    if kind in ("cosine", "euclidean"):
+        return f"the {kind.replace('eu', 'Eu')} distance between their vectors"
+    if condition.results[0].record.data.quantities:
+        return (
+            "the sum over attributes of a difference from 0 to 1, with measurements as quantities"
+        )
+    return "the number of attributes in which they differ"
+
+
+def _measures(study: Analysis) -> Iterable[str]:
+    correlation = "Pearson" if study.headline == "topsim" else "Spearman"
+    yield (
+        f"We measured compositionality by topographic similarity (topsim): the {correlation} "
+        "correlation, over pairs of items, between the edit distance of their messages and "
+        f"{meaning_distance(study)}."
+    )
+
+
+def _transfer(study: Analysis) -> Iterable[str]:
+    if not (targets := [m for m in study.measures.values() if m.is_transfer]):
+        return
+    always = ("listener", "hidden_size", "epochs", "lr", "batch_size")
+    kind, size, epochs, lr, batch = (
+        either(f"{v:,}" if type(v := t.settings[key]) is int else v for t in targets)
+        for key in always
+    )
+    games = [t.label.removeprefix("transfer to ") for t in targets]
+    scores = [name and f" (scored by {name})" for name in map(study.score_name, targets)]
+    yield (
+        f"To test each language in transfer, we froze it and trained a fresh "
+        f"{kind.upper() if len(kind) < 5 else kind} listener of {size} units for {epochs} epochs, "
+        f"at a learning rate of {lr} and in batches of {batch}, on each of these games: "
+        f"{listed([game + score for game, score in zip(games, scores, strict=True)])}."
+    )
+    changed = {
+        f"transfer.{key} = {shown(key, target.settings[key])}"
+        for target in targets
+        for key, default in Transfer().to_dict().items()
+        if key not in (*always, "at", "eval_every") and target.settings[key] != default
+    }
+    if changed:
+        yield f"Those listeners also had {listed(sorted(changed), 20)}."
+
+
+def _statistics(study: Analysis) -> Iterable[str]:
+    yield "A run's value of a measure is its mean over the evaluations in the last tenth of epochs."
+    if any(c.has_generations for c in study.conditions):
+        yield "With several generations, only the evaluations at their ends count."
+    if any(result.stopped for c in study.conditions for result in c.finished):
+        yield "Where a rule ended a training, its last evaluation counts instead."
+    tests = study.comparisons[study.comparisons["test"] != "none"]
+    tests = tests[tests["family"] != "exploratory"]
+    if tests.empty:
+        yield "No statistical test was possible."
+        return
+    level = study.choices.level
+    kinds = {"paired": "t-tests paired by seed", "welch": "Welch's t-tests"}
+    kinds["ranks"] = "Mann and Whitney's test of the epochs to a threshold"
+    used = either(words for test, words in kinds.items() if test in set(tests["test"]))
+    measures = listed([study.measures[name].label for name in tests["measure"].unique()])
+    families = [
+        f"{count(n, 'test')} of {measures}"
+        + (" against the references, as a family of their own" if family == "references" else "")
+        for family, n in tests.groupby("family").size().items()
+    ]
+    margins = tests[["measure", "margin"]].dropna().drop_duplicates().to_numpy()
+    yield (
+        f"Conditions were compared with two-sided {used}, with the "
+        f"{' or the '.join(tests['unit'].unique())} as the unit, at the {percent(1 - level)} level "
+        f"and with {percent(level)} intervals. Holm's correction covered {listed(families)}."
+    )
+    if bounds := [f"{margin:g} for {study.measures[name].label}" for name, margin in margins]:
+        yield (
+            "Equivalence was tested with two one-sided tests, with a Holm's correction of their "
+            f"own over the same comparisons, at margins of {listed(bounds)}."
+        )
+    yield from filter(None, [stopping(study)])
+    if not study.effects.empty:
+        yield (
+            "Main effects and interactions come from a repeated-measures analysis of variance, "
+            "with the seed as the repeated unit and a Holm's correction of their own."
+        )
+    if study.targets and set(study.targets) <= set(study.main_measures):
+        yield (
+            "Following Definition 4.1 of Guo et al. (2020), a language is more expressive than "
+            "another if it is non-inferior on every target game and higher on at least one. "
+            "The tests of non-inferiority shared the correction of the tests of equivalence."
+        )
+
+
+def _span(values: Iterable[int]) -> str:
+    distinct = sorted(set(values))
+    return f"{distinct[0]:,}" + (f" to {distinct[-1]:,}" if len(distinct) > 1 else "")
