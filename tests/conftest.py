@@ -1,5 +1,12 @@
 import os
 
+import pytest
+
 # Tests run side by side, and start processes of their own.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("WANDB_MODE", "disabled")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAMEBIAS_CACHE", str(tmp_path / "cache"))

@@ -12,8 +12,8 @@ import pytest
 
 from benchmarks import halves
 from gamebias import load_study
-from gamebias.analysis.wording import interval, number, p_value, places_for
 from gamebias.cli import main
+from gamebias.report.wording import interval, number, p_value, places_for
 
 ROOT = Path(__file__).parents[1]
 PUBLISHED = ROOT / "outputs/published"

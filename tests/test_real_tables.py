@@ -20,7 +20,7 @@ DATA = Path(__file__).parents[2] / "shared/data"
 def test_a_real_table_trains_through_to_a_report(tmp_path, monkeypatch, name, words):
     if not (DATA / name).exists():
         pytest.skip(f"{name} is not here")
-    monkeypatch.setattr("gamebias.analysis.report.charts", lambda study: [])
+    monkeypatch.setattr("gamebias.report.files.charts", lambda study: [])
     words = [*words, "dataset=table", f"dataset.path={DATA / name}", f"output_dir={tmp_path}"]
     words += ["agent.hidden_size=64", "train.lr=0.005", "transfer.epochs=2", "seed=0"]
     words += ["game=referential,reconstruction", "hydra.launcher.n_jobs=1"]

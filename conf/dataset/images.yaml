@@ -1,5 +1,5 @@
 defaults:
-  - override /split: items
+  - override /split@_global_.split: items
 
 _target_: gamebias.datasets.images.images
 path: ???

@@ -106,7 +106,7 @@ def _differences(a: pd.DataFrame, b: pd.DataFrame, level: float) -> pd.DataFrame
         dict(zip(side.columns, side.loc[epochs].groupby(bins).mean().to_numpy().T, strict=True))
         for side in (a, b)
     )
-    if shared := paired_units(x, y):  # type: ignore[arg-type]
+    if shared := paired_units(x, y):
         differences = np.array([x[unit] - y[unit] for unit in shared])
         n, centre, half = len(shared), differences.mean(0), half_widths(differences, level)
     else:

@@ -40,7 +40,7 @@ def _key(source: Source, file: Path) -> str:
 def _gathered(
     source: Source, files: dict[str, Path], keys: list[str], encoder: Encoder
 ) -> np.ndarray:
-    folder, known = cache_folder() / "embeddings" / encoder.key, {}
+    folder, known = cache_folder() / "embeddings" / encoder.key, dict[str, np.ndarray]()
     for path in sorted(folder.glob("*.npz")):
         with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(path) as shard:
             if files.keys() & set(names := shard["keys"].tolist()):

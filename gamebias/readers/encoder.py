@@ -54,7 +54,9 @@ class Encoder:
         try:
             with torch.random.fork_rng(devices=[]):
                 options = {"trust_remote_code": False}
-                processor = transformers.AutoImageProcessor.from_pretrained(self.folder, **options)
+                processor = transformers.AutoImageProcessor.from_pretrained(
+                    self.folder, backend="pil", **options
+                )
                 model, found = transformers.AutoModel.from_pretrained(
                     self.folder, use_safetensors=True, output_loading_info=True, **options
                 )

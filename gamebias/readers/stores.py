@@ -48,7 +48,7 @@ def read_language_arrays(source: Source, path: Path, key: str) -> Table:
             f"it has no array '{key}', only {', '.join(arrays)}. Name that of the messages with "
             f"{source.setting('message', 'NAME')}."
         )
-    messages, columns = arrays.pop(said), {}
+    messages, columns = arrays.pop(said), dict[str, Any]()
     for name, array in arrays.items():
         if array.shape[:1] != (len(messages),):
             source.warn(f"'{name}' is left out, as it has not one row for each of the messages.")

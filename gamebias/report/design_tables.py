@@ -15,7 +15,7 @@ def claims(study: Analysis) -> Table:
     data = annotated(study)
     rows = [
         {
-            "a − b": f"{row['a']} − {row['b']}",
+            "compared": f"{row['a']} − {row['b']}",
             "claim": row["claim"],
             "result": row["result"],
             "difference": difference(row),

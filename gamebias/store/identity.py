@@ -79,10 +79,10 @@ def earlier_data(config: RunConfig, folder: Path) -> Path | None:
 def data_of(dataset: Dataset) -> Data:
     validation = dataset.validation
     split = hashlib.sha256(dataset.held_out.tobytes() + validation.tobytes()).hexdigest()[:16]
-    sizes = len(dataset.train), len(dataset.test)
+    sizes = (len(dataset.train), len(dataset.test))
     copies = len(dataset) - int(dataset.input_ids.max()) - 1
-    later = copies, len(validation), [*dataset.numeric, *dataset.circular]
-    return Data(dataset.fingerprint, split, *sizes, dataset.is_images, *later)
+    data = Data(dataset.fingerprint, split, *sizes, dataset.is_images, copies, len(validation))
+    return replace(data, quantities=[*dataset.numeric, *dataset.circular])
 
 
 def check_data(record: Record, dataset: Dataset, run: Path) -> None:

@@ -6,10 +6,10 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
-from gamebias.analysis import load_study
+from gamebias import load_study
 from gamebias.analysis.comparisons import compare
 from gamebias.analysis.expressivity import outcome
-from gamebias.analysis.reproduce import commands
+from gamebias.report.reproduce import commands
 from tests.analysis.simulated import add_transfer, write_condition, write_paper, write_run
 
 RECONSTRUCTION = {"game": "reconstruction"}

@@ -6,9 +6,9 @@ import shutil
 import pandas as pd
 import pytest
 
-from gamebias.analysis import load_study
-from gamebias.analysis.answers import overview
+from gamebias import load_study
 from gamebias.cli import main
+from gamebias.report.answers import overview
 from tests.analysis.simulated import write_condition, write_paper
 
 GRU = {"agent": "gru"}
@@ -37,8 +37,8 @@ def test_a_damaged_file_costs_only_its_own_numbers(tmp_path, name, lost):
 
 
 def test_the_terminal_and_the_page_name_every_damaged_file(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("gamebias.analysis.report.charts", lambda study: [])
-    monkeypatch.setattr("gamebias.analysis.report.MAX_ROWS", 2)
+    monkeypatch.setattr("gamebias.report.files.charts", lambda study: [])
+    monkeypatch.setattr("gamebias.report.files.MAX_ROWS", 2)
     write_paper(tmp_path, range(3))
     paths = [*tmp_path.glob("*/*/metrics.csv"), *tmp_path.glob("*/seed-0/language.csv")]
     paths += tmp_path.glob("*/seed-1/config.yaml")

@@ -5,11 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
-from gamebias.analysis import load_study
-from gamebias.analysis.methods import methods
-from gamebias.analysis.reproduce import commands
+from gamebias import load_study
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
+from gamebias.report.methods import methods
+from gamebias.report.reproduce import commands
 from gamebias.runs import NewerFormatError, Run
 from tests.analysis.simulated import MEANINGS, add_transfer, write_condition, write_paper, write_run
 
@@ -300,14 +300,14 @@ def test_claims_can_be_contradicted_or_inconclusive_and_need_the_papers_settings
     assert study_of(tmp_path, longer, RECONSTRUCTION | longer).claims.empty
 
 
-def test_the_answer_names_the_winner_first_with_its_numbers(tmp_path):
+def test_the_answer_names_the_winner_first_and_gives_a_minus_b(tmp_path):
     for seed, gain in enumerate([0.09, 0.10, 0.11]):
         write_run(tmp_path, seed, topsim=0.3)
         write_run(tmp_path, seed, RECONSTRUCTION, topsim=0.3 + gain)
     assert str(load_study(tmp_path).answers[0].compositionality) == (
-        "reconstruction is more compositional than referential. Mean topsim is 0.400 against "
-        "0.300, a difference of +0.100 (95% interval [0.075, 0.125]; 3 paired seeds; "
-        "Holm's p = 0.003)."
+        "reconstruction is more compositional than referential. Mean topsim is 0.300 for "
+        "referential against 0.400 for reconstruction, a difference of −0.100 (95% interval "
+        "[−0.125, −0.075]; 3 paired seeds; Holm's p = 0.003)."
     )
 
 
@@ -325,10 +325,22 @@ def test_methods_and_commands_come_from_the_runs(tmp_path):
         *("transfer.games=[reconstruction,referential]", "references=[holistic]"),
         *("seed=range(3)", "study='my study'"),
     ]
-    assert report == ["gamebias", "report", str(folder), "--margin=topsim=0.05", "--level=0.99"]
-    for fact in ("3 seeds each", "vocab size 9", "173 items", "99% intervals", "0.05 for topsim"):
+    assert report == [
+        "gamebias",
+        "report",
+        "outputs/my study",
+        "--margin=topsim=0.05",
+        "--level=0.99",
+    ]
+    for fact in (
+        "3 seeds each",
+        "a vocabulary of 9",
+        "173 items",
+        "99% intervals",
+        "0.05 for topsim",
+    ):
         assert fact in methods(study)
-    assert "decay" not in methods(study)
+    assert "multiplied" not in methods(study)
 
 
 def test_the_command_gives_every_option_of_an_outside_part(tmp_path):

@@ -112,5 +112,6 @@ def test_in_a_two_by_two_the_claims_are_judged_at_each_schedule(tmp_path):
     text = tables.tables(load_study(tmp_path))["claims"].text
     assert text[["compared", "result"]][::3].to_numpy().tolist() == [
         ["referential − reconstruction", "reproduced"],
+        ["referential − reconstruction-annealed", "reproduced"],
         ["referential-annealed − reconstruction-annealed", "contradicted"],
     ]

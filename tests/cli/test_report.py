@@ -2,21 +2,22 @@ import html
 import json
 import math
 import shlex
+import shutil
 from itertools import islice, product
 
 import pandas as pd
 import pytest
 
-from gamebias.analysis import load_study
-from gamebias.analysis.figures import charts
+from gamebias import load_study
 from gamebias.cli import main
+from gamebias.report.figures import charts
 from tests.analysis.simulated import write_condition, write_paper, write_run
 
 
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch, tmp_path):
     """Drawing takes most of a report's time, and has tests of its own."""
-    monkeypatch.setattr("gamebias.analysis.report.charts", lambda study: [])
+    monkeypatch.setattr("gamebias.report.files.charts", lambda study: [])
     monkeypatch.chdir(tmp_path)
 
 
@@ -144,6 +145,8 @@ def test_the_recorded_command_gives_the_same_report(tmp_path):
     topsim = pd.read_csv("first/comparisons.csv").iloc[0]
     assert list(topsim[["b", "n", "verdict"]]) == ["referential", 4, "equivalent"]
     command = json.loads((tmp_path / "first/report.json").read_bytes())["commands"][-1]
+    for study in ("mine", "theirs"):  # as its launches would leave them
+        shutil.copytree(study, "outputs/mine", dirs_exist_ok=True)
     assert main([*shlex.split(command)[1:], "--out", "second"]) == 0
     for name in ("index.html", "comparisons.csv"):
         assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
@@ -152,7 +155,7 @@ def test_the_recorded_command_gives_the_same_report(tmp_path):
 def test_only_the_earlier_reports_own_files_are_removed(tmp_path, monkeypatch):
     write_paper(tmp_path / "study", range(2))
     with monkeypatch.context() as patch:
-        patch.setattr("gamebias.analysis.report.charts", lambda study: islice(charts(study), 1))
+        patch.setattr("gamebias.report.files.charts", lambda study: islice(charts(study), 1))
         assert main(["report", "study", "--out", "out"]) == 0
     assert (tmp_path / "out/figures/seeds.pdf").exists()
     for name in ("out/figures/mine.png", "out/notes.txt"):

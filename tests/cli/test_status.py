@@ -1,6 +1,6 @@
 import pytest
 
-from gamebias.analysis import load_study
+from gamebias import load_study
 from gamebias.cli import main
 from tests.analysis.simulated import write_condition, write_run
 

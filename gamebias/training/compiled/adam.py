@@ -4,6 +4,7 @@ It works on the optimiser's own state, so checkpoints are the same with and with
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -42,7 +43,7 @@ class Adam:
         return [lr, lr / (1 - beta1**steps), (1 - beta2**steps) ** -0.5]
 
     @torch.no_grad()
-    def update(self, gradients: dict[Tensor, Tensor], numbers: Sequence[Tensor]) -> None:
+    def update(self, gradients: dict[Any, Tensor], numbers: Sequence[Tensor]) -> None:
         group, (lr, size, unbias) = self.group, numbers
         (beta1, beta2), decay = group["betas"], group["weight_decay"]
         is_decoupled = group.get(

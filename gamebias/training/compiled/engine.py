@@ -204,7 +204,7 @@ class Compiled(Engine):
 
 def _apply(plan: Plan, gradients: Sequence[Tensor | None]) -> None:
     pairs = [(t, g) for t, g in zip(plan.outside, gradients, strict=True) if g is not None]
-    torch.autograd.backward(*zip(*pairs, strict=True))
+    torch.autograd.backward([tensor for tensor, _ in pairs], [gradient for _, gradient in pairs])
     for player, adam in plan.learners.items():
         if not adam:
             player.learn(scale_of(player, plan.players))

@@ -80,7 +80,7 @@ def _traced(function: Callable[..., list[Tensor]], inputs: Sequence[Tensor]) -> 
             return make_fx(function)(*inputs)
     finally:
         for tensor, value in zip(inputs, before, strict=True):
-            tensor.detach().copy_(value)
+            tensor.data.copy_(value)  # unseen by autograd, which may have saved the tensor
 
 
 def _compiled(module: fx.GraphModule, examples: list[Tensor]) -> Callable:

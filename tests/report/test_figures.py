@@ -6,10 +6,10 @@ import pytest
 from matplotlib.colors import to_hex
 from scipy import stats
 
-from gamebias.analysis import load_study
-from gamebias.analysis.figures.curves import band
+from gamebias import load_study
 from gamebias.analysis.specimens import information
 from gamebias.errors import GamebiasError
+from gamebias.report.figures.curves import band
 from tests.analysis.simulated import write_condition, write_paper, write_run
 
 

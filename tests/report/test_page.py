@@ -2,15 +2,21 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from gamebias.analysis import load_study
+from gamebias import load_study
 from gamebias.files import read_text_csv
 from tests.analysis.simulated import write_condition
 
 NAMES = ["=1+1 <script>alert(1)</script>", r"[b] $\oops$ 5% & _x^ #{~} --"]
+CUT_OFF = """[...document.querySelectorAll("body *")].filter(e =>
+    e.getBoundingClientRect().right > innerWidth + 1
+    || (e.scrollWidth > e.clientWidth + 1 && getComputedStyle(e).overflowX != "visible"
+        && e.tagName != "SELECT")
+).map(e => e.outerHTML.slice(0, 80))"""
 
 
 @pytest.fixture(scope="module")
@@ -53,14 +59,17 @@ def test_names_stay_text_in_the_csvs(report):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles(report, tmp_path):
-    files = [report / "methods.tex", *report.glob("tables/*.tex")]
+@pytest.mark.parametrize("size", [10, 12])
+def test_the_latex_compiles_and_every_table_fits_an_article(report, tmp_path, size):
+    published = Path(__file__).parents[2].glob("outputs/published/*/report/tables/*.tex")
+    files = [*report.glob("tables/*.tex"), *published]
     body = "\n\n".join(path.read_text() for path in files)
-    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    body += "\n\n\\hfuzz=999pt " + (report / "methods.tex").read_text()
+    preamble = rf"\documentclass[{size}pt]{{article}}\usepackage{{booktabs}}\begin{{document}}"
     (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\n\\end{{document}}\n")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout
+    assert done.returncode == 0 and r"Overfull \hbox" not in done.stdout, done.stdout
     assert r"{[}b{]} \$\textbackslash{}oops\$ 5\% \& \_x" in body
 
 
@@ -81,13 +90,31 @@ def test_the_page_works_alone_and_offline_on_a_laptop_and_a_phone(report, tmp_pa
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         language = page.locator(".language").first
         language.locator("summary").click()
+        language.get_by_label("shape").select_option("1")
+        language.get_by_label("colour").select_option("2")
+        assert language.locator("tbody tr:visible").count() == 6
+        page.goto("about:blank")
+        page.go_back()
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        page.wait_for_timeout(50)
+        is_filtered = language.get_by_label("shape").input_value() == "1"
+        assert language.locator("tbody tr:visible").count() == (6 if is_filtered else 216)
+        for name in ("shape", "colour"):
+            language.get_by_label(name).select_option(index=0)
         language.locator("input").fill("message=3 1 6")
         assert language.locator("tbody tr:visible").count() == 18
-        for width in (1280, 360):
+        for width in (1280, 900, 390, 360):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.evaluate(CUT_OFF) == []
+        page.set_viewport_size({"width": 1280, "height": 800})
+        assert page.locator("#summary").bounding_box()["height"] < 600
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 700, "height": 800})
+        assert page.evaluate(CUT_OFF) == []
+        assert language.locator("tbody tr:visible").count() == 216
     assert faults == []
-    assert [url for url in requests if not url.startswith("data:")] == [address]
+    assert {url for url in requests if not url.startswith("data:")} == {address}
 
 
 def test_loading_a_study_needs_no_torch_hydra_or_matplotlib(report):
