@@ -46,14 +46,14 @@ def training_with_measures(game: str) -> Callable[[], None]:
     return epoch_of(trainer_for(f"game={game}", "train.eval_every=1"))
 
 
-def transfer(game: str) -> Callable[[], None]:
+def transfer(game: str, *overrides: str) -> Callable[[], None]:
     """On the language of 200 epochs of the same game: the prefix tree's gain depends on it."""
     source = trainer_for(f"game={game}", "train.epochs=200", f"train.{NEVER}")
     for _ in source.steps():
         pass
     assert isinstance(source.speaker, Learner)
     language = source.speaker.language(source.speech())
-    config = config_for(f"transfer.{NEVER}")
+    config = config_for(f"transfer.{NEVER}", *overrides)
     return epoch_of(transfer_for(config, game, language, source.dataset, CPU))
 
 

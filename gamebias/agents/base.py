@@ -21,6 +21,11 @@ class Listener(nn.Module, ABC):
     def forward(self, symbols: Sequence[Tensor]) -> Sequence[Tensor]:
         """The state after each (batch, vocabulary) symbol. None may depend on a later symbol."""
 
+    @property
+    def shares_prefixes(self) -> bool:
+        """Whether `read` and `hear` do less work than `forward`."""
+        return False
+
     def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
         """The state after step `last` (batch,) of hard messages, `tokens` (batch, steps)."""
         return self.hear(on_device(tokens, device), on_device(last, device))

@@ -120,9 +120,15 @@ class RecurrentListener(Listener):
             heard.append(states[-1][0])
         return heard
 
+    @property
+    def shares_prefixes(self) -> bool:
+        """A hook, or a subclass's `forward`, expects a row for each message."""
+        has_hooks = any(m._forward_hooks or m._forward_pre_hooks for m in self.modules())
+        return type(self).forward is RecurrentListener.forward and not has_hooks
+
     def hear(self, tokens: Tensor, last: Tensor | None) -> Tensor:
         """While there are fewer possible prefixes than messages, compute each of them once."""
-        if last is not None:
+        if last is not None or not self.shares_prefixes:
             return super().hear(tokens, last)
         table, states, size = self.core.table(), self.core.at_rest(), self.vocab_size
         nodes: Any = 0  # each message's row in `states`, until each has its own
@@ -137,8 +143,8 @@ class RecurrentListener(Listener):
 
     def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
         """Walk the messages' prefix tree, so that each distinct prefix is computed once."""
-        if any(module._forward_hooks or module._forward_pre_hooks for module in self.modules()):
-            return super().read(tokens, last, device)  # a hook expects a row for each message
+        if not self.shares_prefixes:
+            return super().read(tokens, last, device)
         table, states = self.core.table(), self.core.at_rest()
         nodes = np.zeros(len(tokens), dtype=np.int64)  # each message's row in `states`
         ends = np.empty_like(nodes)  # each message's row in `kept`, laid end to end

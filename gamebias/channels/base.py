@@ -74,6 +74,12 @@ class Channel(nn.Module, ABC):
     def remember(self, memory: Any, items: Tensor) -> None:
         """Called after a step in which the sender learned."""
 
+    @property
+    def is_discrete(self) -> bool:
+        """Whether symbols are one-hot, with no gradient, and only the last state is listened to.
+        Messages with the same prefix can then share the listener's work."""
+        return False
+
     def prepare(self, items: int) -> None:
         """Called once, before training, with the size of the dataset."""
 

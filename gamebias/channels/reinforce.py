@@ -47,6 +47,10 @@ class Reinforce(Channel):
         self.entropy_bonus, self.entropy_weight = entropy_bonus, entropy_weight
         self.entropy_of = entropy_of
 
+    @property
+    def is_discrete(self) -> bool:
+        return type(self) is Reinforce and not self.eos
+
     def prepare(self, items: int) -> None:
         self.register_buffer("usual_cost", torch.zeros(items))
 

@@ -10,6 +10,7 @@ from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch
 from gamebias.games.choice import Choice, Pool
 from gamebias.games.nearest import Nearest
+from gamebias.games.sampling import distinct_draws
 from gamebias.layers.batch import on_device
 from gamebias.options import Depth, Several
 
@@ -115,9 +116,5 @@ class Referential(Choice):
     def _draw_random(self, targets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         first = self.pool_ids.searchsorted(self.meaning_ids[targets])
         copies = self.pool_ids.searchsorted(self.meaning_ids[targets], side="right") - first
-        others = len(self.pool) - copies
-        picks = rng.integers(others[:, None], size=(len(targets), self.count))
-        # A row without repeats is already a uniform draw without replacement.
-        for row in np.flatnonzero((np.diff(np.sort(picks)) == 0).any(axis=1)):
-            picks[row] = rng.choice(others[row], self.count, replace=False, shuffle=False)
+        picks = distinct_draws(len(self.pool) - copies, self.count, rng)
         return self.pool[picks + (picks >= first[:, None]) * copies[:, None]]

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from gamebias.analysis.claims import SCHEDULE
+from gamebias.analysis.claims import LENGTH, SCHEDULE
+from gamebias.analysis.conditions import varying
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.selection import Pair, pair_of
 from gamebias.analysis.verdicts import unseen_share
@@ -33,6 +34,14 @@ def dependence(study: Analysis) -> list[str]:
             )
             found.append(f"“{claim}” is {results}.".replace(".”", "”"))
     return found
+
+
+def depends_on(study: Analysis) -> str:
+    """Conditions with the paper's settings can differ in only two ways."""
+    table = study.claim_results[study.claim_results["source"] == "paper"]
+    keys = set(varying([c for c in study.conditions if c.name in {*table["a"], *table["b"]}]))
+    ways = {"the temperature schedule": SCHEDULE, "the length of training": LENGTH}
+    return " or ".join(words for words, own in ways.items() if keys & own) or "the conditions"
 
 
 def _notes(study: Analysis, row: dict[Any, Any]) -> list[str]:

@@ -79,8 +79,9 @@ def without_effects(study: Analysis) -> list[str]:
 
 
 def correlations(study: Analysis) -> Table:
-    """The pooled row of each two measures, or their only one."""
+    """The pooled row of each two measures, or their only one. correlations.csv has more."""
     data = study.correlations.drop_duplicates(["x", "y"])
+    data = data[data["x"].isin([study.headline, *study.plan.measures])]
     rows = [
         {
             "language": study.measures[row["x"]].label,

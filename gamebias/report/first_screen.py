@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gamebias.analysis.results import Analysis
 from gamebias.report import flags
 from gamebias.report.answers import Finding, main_answers, overview
-from gamebias.report.claims import dependence
+from gamebias.report.claims import dependence, depends_on
 from gamebias.report.planning import plan_cautions
 from gamebias.report.wording import count, listed
 
@@ -78,7 +78,7 @@ def overturning(study: Analysis) -> list[str]:
     if reversed_in := [f"{a.a} against {a.b}" for a in answers if a.reversals]:
         found.append(f"The answer depends on the length of training: {listed(reversed_in, 2)}.")
     if dependence(study):
-        found.append("The results on the paper's claims depend on the conditions compared.")
+        found.append(f"The results on the claims of Guo et al. change with {depends_on(study)}.")
     if confounded := [f"{a.a} against {a.b}" for a in answers if a.is_confounded]:
         found.append(f"More than one setting differs in {listed(confounded, 2)}.")
     for kind, words in IN_PLAIN_WORDS.items():

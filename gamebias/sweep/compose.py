@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -76,10 +76,13 @@ class Composer:
         _check_study(configs[0], self._first[1])
         rule = self.plans[0].sequential
         if rule and {config.seed for config in configs} != set(range(rule.max)):
-            raise GamebiasError(
-                "A sequential study chooses its own seeds. Write -m seeds=sequential, with "
-                "sequential.first, .step and .max in place of seed."
-            )
+            asked = [s.value for s in self.given.get("seeds", ())] + [*self.given]
+            if any(str(word).startswith("sequential") for word in asked):
+                raise GamebiasError(
+                    "A sequential study chooses its own seeds. Write -m seeds=sequential, with "
+                    "sequential.first, .step and .max in place of seed."
+                )
+            self.plans = [replace(self.plans[0], sequential=None)]  # seeds override an experiment
         return configs
 
     def hydra_config(self) -> DictConfig:

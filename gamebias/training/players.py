@@ -10,6 +10,7 @@ from torch import nn
 from gamebias.agents import Listener
 from gamebias.games import Game
 from gamebias.protocols import Seat
+from gamebias.training.adam import Adam, is_plain_adam
 from gamebias.training.speakers import Frozen, Learner
 
 MakeOptimiser = Callable[[list[nn.Parameter], float], torch.optim.Optimizer]
@@ -24,6 +25,7 @@ class Player:
         self.module, self.make_optimiser, self.lr, self.clip = module, make_optimiser, lr, clip
         self.parameters = [p for p in module.parameters() if p.requires_grad]
         self.optimiser: torch.optim.Optimizer | None = None  # until it first learns
+        self._adam: Adam | None = None
         self.epoch, self.rate = 0, 1.0  # the schedules' time, and the share of `lr` at that time
         self.schedule: dict[str, float] = {}  # what its channel said then
 
@@ -52,6 +54,13 @@ class Player:
                 group["initial_lr"] = group["lr"]
         return self.optimiser
 
+    def adam(self) -> Adam | None:
+        """A quicker way to its optimiser's update, if that is plain Adam."""
+        optimiser = self.ready_optimiser()
+        if self._adam is None or not self._adam.serves(optimiser):
+            self._adam = Adam(optimiser) if is_plain_adam(optimiser) else None
+        return self._adam
+
     def learn(self, scale: int = 1) -> None:
         """Apply the gradients, multiplied by `scale`, and clear them."""
         if not self.parameters:
@@ -63,7 +72,7 @@ class Player:
         optimiser = self.ready_optimiser()
         for group in optimiser.param_groups:
             group["lr"] = group["initial_lr"] * self.rate
-        optimiser.step()
+        (self.adam() or optimiser).step()
         self.forget_gradients()
 
     def forget_gradients(self) -> None:

@@ -60,7 +60,11 @@ class Learner(Speaker):
 
     def outcome(self, batch: Batch, listener: Listener, loss_of: LossOf) -> Outcome:
         message = self.sender(batch.inputs, self.channel)
-        heard = listener(self.channel.deliver(message.symbols))
+        delivered = self.channel.deliver(message.symbols)
+        if self.channel.is_discrete and listener.shares_prefixes:
+            heard = [listener.hear(torch.stack(delivered, dim=1).argmax(2), None)]
+        else:
+            heard = listener(delivered)
         return self.channel.outcome(message, heard, loss_of, batch.rows)
 
     def remember(self, memory: Any, batch: Batch) -> None:

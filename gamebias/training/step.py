@@ -45,6 +45,10 @@ class Panel(Listener):
     def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
         return torch.cat([listener.read(tokens, last, device) for listener in self.listeners], 1)
 
+    @property
+    def shares_prefixes(self) -> bool:
+        return all(listener.shares_prefixes for listener in self.listeners)
+
     def hear(self, tokens: Tensor, last: Tensor | None) -> Tensor:
         return torch.cat([listener.hear(tokens, last) for listener in self.listeners], 1)
 

@@ -7,6 +7,7 @@ from gamebias import Batch, Dataset
 from gamebias.datasets import splits
 from gamebias.datasets.symbolic import symbolic
 from gamebias.games.referential import Referential
+from gamebias.games.sampling import distinct_draws
 
 
 @pytest.mark.parametrize("distractors", ["random", "hard"])
@@ -45,3 +46,15 @@ def test_only_fixed_distractors_come_again(redraw):
     lineups = [game.deal(Batch.whole(dataset).of(dataset.train), rng) for _ in range(2)]
     first, second = (lineup.encoded[lineup.slots] for lineup in lineups)
     assert first.equal(second) != redraw
+
+
+@pytest.mark.parametrize(("size", "count"), [(4, 4), (31, 4), (55, 14), (70, 64), (20_000, 64)])
+def test_rounds_drawn_together_are_those_that_numpy_draws_one_by_one(size, count):
+    ours, theirs = (np.random.default_rng(size) for _ in range(2))
+    sizes = size + np.arange(200) % 3
+    expected = theirs.integers(sizes[:, None], size=(200, count))
+    for row, n in zip(expected, sizes, strict=True):
+        if len(set(row)) < count:
+            row[:] = theirs.choice(n, count, replace=False, shuffle=False)
+    assert (distinct_draws(sizes, count, ours) == expected).all()
+    assert ours.bit_generator.state == theirs.bit_generator.state

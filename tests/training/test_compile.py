@@ -29,7 +29,8 @@ CASES = [
     "game=classification agent=mlp channel=reinforce channel.eos=true channel.noise=0.3",
     "game=concept agent=transformer optimiser=rmsprop",
     "dataset=sprites dataset.size=16 agent=rnn",
-    f"{REINFORCE} protocol=resets protocol.every=2 protocol.listeners=2 protocol.restart_sender=true",
+    f"{REINFORCE} protocol=resets protocol.every=2 protocol.listeners=2 "
+    "protocol.restart_sender=true",
     "protocol=iterated protocol.every=2 protocol.imitation_steps=3 protocol.warm_up_steps=2",
     "protocol=population protocol.senders=2 protocol.listeners=2 game=reconstruction",
 ]

@@ -16,8 +16,8 @@ from gamebias.games import Batch
 from gamebias.layers.batch import on_device
 from gamebias.sections import Learning
 from gamebias.training import lessons
+from gamebias.training.adam import Adam
 from gamebias.training.compiled import purity
-from gamebias.training.compiled.adam import Adam, is_plain_adam
 from gamebias.training.compiled.graph import Graph
 from gamebias.training.engine import Engine, same_for_each, scale_of
 from gamebias.training.players import Player
@@ -37,13 +37,6 @@ class Held:
         self.tensors = [*player.module.parameters(), *player.module.buffers()]
         self.detached = [tensor.detach() for tensor in self.tensors]
         self.shapes = str([(tensor.shape, tensor.requires_grad) for tensor in self.tensors])
-        self._adam: Adam | None = None
-
-    def adam(self, player: Player) -> Adam | None:
-        optimiser = player.ready_optimiser()
-        if self._adam is None or self._adam.optimiser is not optimiser:
-            self._adam = Adam(player) if is_plain_adam(optimiser) else None
-        return self._adam
 
 
 class Plan(NamedTuple):
@@ -133,7 +126,7 @@ class Compiled(Engine):
         cards, held = list(dealt), [self.held[player] for player in players]
         has_own_gradients = any(card.requires_grad for card in cards)
         adams = {
-            player: None if has_own_gradients else self.held[player].adam(player)
+            player: None if has_own_gradients else player.adam()
             for player in learners
             if player.parameters
         }
@@ -182,7 +175,7 @@ class Compiled(Engine):
                 if adam:
                     scale = scale_of(player, plan.players)
                     own = {w: gradients[w] * scale for w in player.parameters if w in gradients}
-                    adam.update(own, list(islice(numbers, 3)))
+                    adam.update(own, list(islice(numbers, 3)), player.clip)
             return [loss.detach().sum(), memory, *map(gradients.get, outside)]
 
         return function
