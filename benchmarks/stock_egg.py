@@ -34,7 +34,12 @@ def loss_of(head: Any) -> Callable:
 
 
 def training(
-    game: str, dataset: Dataset, cell: str = "lstm", channel: str = "gumbel", topsim: bool = False
+    game: str,
+    dataset: Dataset,
+    cell: str = "lstm",
+    channel: str = "gumbel",
+    topsim: bool = False,
+    device: torch.device | None = None,
 ) -> Callable[[], object]:
     """One epoch of EGG's `Trainer`."""
     head = plain.HEADS[game]()
@@ -55,7 +60,7 @@ def training(
                 "hamming", "edit", compute_topsim_train_set=True, is_gumbel=True
             )
         )
-    return _epoch(model, Rounds(dataset, game), callbacks)
+    return _epoch(model, Rounds(dataset, game), callbacks, device)
 
 
 class _FrozenGame(nn.Module):
@@ -82,11 +87,15 @@ def topsim(meanings: Tensor, messages: Tensor) -> float:
     return core.TopographicSimilarity.compute_topsim(meanings, messages.tolist(), "hamming", "edit")
 
 
-def _epoch(model: nn.Module, rounds: Rounds, callbacks: list) -> Callable[[], object]:
+def _epoch(
+    model: nn.Module, rounds: Rounds, callbacks: list, device: torch.device | None = None
+) -> Callable[[], object]:
     core.init(params=["--no_cuda", "--lr=0.001", "--random_seed=0"])
     loader = DataLoader(rounds, batch_size=64, shuffle=True)
     quiet = [core.Callback(), *callbacks]
-    trainer = core.Trainer(model, core.build_optimizer(model.parameters()), loader, callbacks=quiet)
+    trainer = core.Trainer(
+        model, core.build_optimizer(model.parameters()), loader, device=device, callbacks=quiet
+    )
 
     def epoch() -> None:
         with contextlib.redirect_stdout(io.StringIO()):

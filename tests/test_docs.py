@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from gamebias import load_study
+from gamebias.cli import main
 from gamebias.config import ALL_GROUPS, SECTIONS
 from gamebias.sweep.compose import CONF
 from tests.studies import configs_of
@@ -51,6 +52,14 @@ def test_the_new_agent_is_measured_and_probed(tmp_path):
 def test_the_new_protocol_takes_turns(tmp_path):
     curves = follow("protocols.md", 0, tmp_path).curves()
     assert list(curves[curves["condition"] == "turns"]["generation"]) == [0, 1] * 2
+
+
+def test_the_plan_in_the_manual_passes_its_checks(tmp_path, capsys):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/cells.yaml").write_text(blocks("plans.md", "yaml")[0])
+    words = ["-m", "--config-dir", str(tmp_path), "experiment=cells", f"output_dir={tmp_path}"]
+    assert main(["launch", *words, "--dry-run"]) == 0
+    assert "read at 10, 15, 20, 25 and 30 seeds" in capsys.readouterr().out
 
 
 def test_the_python_examples_train_a_run_and_load_its_agents(tmp_path, monkeypatch):
