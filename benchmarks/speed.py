@@ -25,7 +25,8 @@ from gamebias.datasets import load_dataset
 from gamebias.training.machine import tuned
 
 GAMES = ("referential", "reconstruction")
-OURS = ("ours", "kernels", "floor")
+OURS = ("ours", "kernels", "floor", "compiled", "bf16")
+FASTER = {"compiled": ["compile=true"], "bf16": ["compile=true", "precision=bf16"]}
 EPOCHS_A_TURN = 3
 
 
@@ -44,8 +45,11 @@ def build(contender: Contender) -> Callable[[], object]:
             return ours.training_with_measures(game)
         words = [f"game={game}", f"agent={cell}", f"channel={channel}"]
         words += {"items": ["dataset.values=13"], "eos": ["channel.eos=true"]}.get(task, [])
-        epoch = ours.transfer(game) if task == "transfer" else ours.training(*words)
-        return epoch if who == "ours" else ours.replay_of(epoch, floor=who == "floor")
+        faster = FASTER.get(who, [])
+        epoch = (
+            ours.transfer(game, *faster) if task == "transfer" else ours.training(*words, *faster)
+        )
+        return ours.replay_of(epoch, floor=who == "floor") if who in OURS[1:3] else epoch
     dataset = load_dataset(ours.config_for())
     if who == "plain":
         return plain.training(game, dataset)
@@ -75,14 +79,14 @@ def turn(contender: Contender) -> float:
 
 def races(section: str) -> Iterator[tuple[str, list[Contender]]]:
     """Each race has ours first."""
-    rivals = {"training": (*OURS[1:], "plain", "EGG"), "transfer": (*OURS[1:], "EGG")}
+    rivals = {"training": (*OURS[2:], "plain", "EGG"), "transfer": (*OURS[1:3], "EGG")}
     if section == "items":
         yield (
             "216 items, then 2,197",
             [Contender("ours", t, GAMES[0]) for t in ("training", "items")],
         )
     elif section == "variants":
-        channels = ("gumbel", "straight_through", "reinforce")
+        channels = ("gumbel", "reinforce")
         trio = ("ours", "floor", "EGG")
         for cell, channel in product(("lstm", "gru", "rnn"), channels):
             field = [Contender(w, "training", GAMES[0], cell, channel) for w in trio]

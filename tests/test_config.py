@@ -59,6 +59,7 @@ def test_the_yaml_defaults_are_the_python_defaults():
 @pytest.mark.parametrize("path", GROUP_FILES, ids=lambda path: path.stem)
 def test_every_group_file_lists_its_options_at_their_defaults(path):
     options = yaml.safe_load(path.read_text())
+    options.pop("defaults", None)
     factory = Part.locate(options.pop("_target_"), "")
     defaults = {
         k: "???" if o.default is REQUIRED else o.default for k, o in options_of(factory).items()

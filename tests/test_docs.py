@@ -22,20 +22,20 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
-def follow(page, number, folder):
+def follow(page, number, folder, epochs=12):
     """Save the page's files, and run one of its commands, shortened."""
     text = (ROOT / "docs" / page).read_text()
     for name, content in re.findall(r"`(mine/\S+)`:\n\n```\w+\n(.*?)```", text, re.S):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(content)
     command = [c for c in blocks(page, "sh") if "--config-dir" in c][number].replace("\\\n", "")
-    shortened = shlex.split(re.sub(r"epochs=[1-9]\d+", "epochs=12", command))
+    shortened = shlex.split(re.sub(r"epochs=[1-9]\d+", f"epochs={epochs}", command))
     subprocess.run([sys.executable, "-m", *shortened, "--no-report"], cwd=folder, check=True)
     return load_study(*(folder / "outputs").iterdir())
 
 
 def test_the_new_game_is_swept_and_used_as_a_target(tmp_path):
-    runs = follow("extending.md", 0, tmp_path).runs
+    runs = follow("extending.md", 0, tmp_path, epochs=5).runs
     assert runs["game"].value_counts().to_dict() == {"referential": 3, "sameness": 3}
     assert runs["transfer_sameness"].between(0.6, 1).all()
 
@@ -87,7 +87,7 @@ def test_every_key_is_in_the_manual():
     text = "".join(page.read_text() for page in PAGES)
     for group in ALL_GROUPS:
         for path in (CONF / group).glob("*.yaml"):
-            for key in re.findall(r"^([a-z]\w*):", path.read_text(), re.M):
+            for key in re.findall(r"^(?!defaults)([a-z]\w*):", path.read_text(), re.M):
                 assert re.search(rf"[`.]{key}[`=]", text), f"{group}.{key}"
     for key in (key for section in SECTIONS.values() for key in section().to_dict()):
         assert re.search(rf"\.{key}[`=]", text), key

@@ -48,10 +48,19 @@ def means(report):
     return markdown(["Language", "Seeds", *map(label, measures)], rows)
 
 
-def claims(table, b):
-    rows = [[row.claim, effect(row), row.result] for row in table[table["b"] == b].itertuples()]
+def claims(table, a, b):
+    pair = table[(table["a"] == a) & (table["b"] == b)]
+    rows = [[row.claim, effect(row), row.result] for row in pair.itertuples()]
     assert len(rows) == 3
-    return markdown(["Claim", f"referential − {b}", "Result"], rows)
+    return markdown(["Claim", f"{a} − {b}", "Result"], rows)
+
+
+def effects(report):
+    rows = [
+        [label(row.measure), row.effect, effect(row), p_value(row.p_holm), row.verdict]
+        for row in pd.read_csv(report / "effects.csv").query("family == 'primary'").itertuples()
+    ]
+    return markdown(["Measure", "Effect", "Difference", "p", "Verdict"], rows)
 
 
 def differences(tests, query):
@@ -82,7 +91,7 @@ def false_alarms(study):
 def fresh_report(name, out):
     """Report on a published study, and check that its stored report has the same numbers."""
     assert main(["report", str(PUBLISHED / name), "--out", str(out)]) == 0
-    for table in ("runs.csv", "comparisons.csv"):
+    for table in ("runs.csv", "comparisons.csv", "effects.csv", "correlations.csv"):
         stored = pd.read_csv(PUBLISHED / name / "report" / table)
         pd.testing.assert_frame_equal(stored, pd.read_csv(out / table))
     return out
@@ -95,28 +104,42 @@ def assert_on_page(*tables):
         pytest.fail("\n".join(["Not in docs/replication.md:", *missing]), pytrace=False)
 
 
+@pytest.fixture(autouse=True)
+def no_figures(monkeypatch):
+    monkeypatch.setattr("gamebias.report.files.charts", lambda study: [])
+
+
 def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
     report = fresh_report("paper", tmp_path)
     assert re.search(r"^reconstruction-annealed +10 ", capsys.readouterr().out, re.MULTILINE)
     seeds = pd.read_csv(report / "runs.csv").groupby("condition")["seed"].agg(sorted)
-    assert list(seeds) == [list(range(10))] * 3
+    assert list(seeds) == [list(range(10))] * 4
 
     planned = pd.read_csv(report / "tables/claims.csv")
     tests = pd.read_csv(report / "comparisons.csv")
     study = load_study(PUBLISHED / "paper", baseline="referential")
-    schedule = "a == 'reconstruction' and (family == 'primary' or measure == 'distinct_messages')"
+    schedule = (
+        "differs_in == 'channel.decay' and (family == 'primary' or measure == 'distinct_messages')"
+    )
     assert_on_page(
         means(report),
-        claims(planned, "reconstruction"),
-        differences(tests, "measure == 'attribute_accuracy_transfer_reconstruction'"),
+        claims(planned, "referential", "reconstruction"),
+        claims(planned, "referential-annealed", "reconstruction-annealed"),
+        effects(report),
+        differences(
+            tests,
+            "measure == 'attribute_accuracy_transfer_reconstruction' and (a == 'reconstruction' or b == 'reconstruction')",
+        ),
         differences(tests, schedule),
-        claims(study.claims, "reconstruction-annealed"),
-        differences(study.comparisons, "measure == 'topsim_spearman' and a != 'reconstruction'"),
+        claims(planned, "referential", "reconstruction-annealed"),
+        differences(
+            study.comparisons, "measure == 'topsim_spearman' and a == 'reconstruction-annealed'"
+        ),
         false_alarms(study),
     )
 
     readme = " ".join((ROOT / "README.md").read_text().split())
-    for row in planned[planned["b"] == "reconstruction"].itertuples():
+    for row in planned.query("a != 'referential' or b == 'reconstruction'").itertuples():
         assert effect(row) in readme
 
 
