@@ -13,7 +13,9 @@ from gamebias.readers.table import NUMBER, Source, Table, brief, fold
 _VECTOR = re.compile(r"\d+( \d+)+|\d+(,\d+){2,}")
 # As R, pandas, Python, SQL, spreadsheets and the UCI archive write it. `none` is often a value.
 _MISSING = re.compile(r"(?i:na|#?n/a|<na>|nan|null|missing)|None|\?")
-_NUMBER_LIKE = re.compile(rf"{NUMBER.pattern}|[+-]?\d*,\d+")
+_NUMBER_LIKE = re.compile(
+    rf"{NUMBER.pattern}%?|[+-]?(\d*,\d+|\d{{1,3}}([,.' ]\d{{3}})+([.,]\d+)?)%?|[$€£][\d.,]+"
+)
 SIDES = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["test", "testing", "held_out"], "test"),

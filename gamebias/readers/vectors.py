@@ -134,6 +134,8 @@ def described(source: Source, table: Table | None, attributes: Names) -> Descrip
     usual = [n for n in table.names if n not in split and not table.cells[n].is_unique]
     usual += [name for name in table.names if fold(name) in LABELS and name not in usual]
     names = table.find(attributes) or sorted(usual, key=lambda name: fold(name) not in LABELS)
+    for name in [name for name in table.names if name not in (*names, *split) and not attributes]:
+        source.warn(f"'{name}' differs in every row, so it is neither a feature nor an attribute.")
     for name in names:
         for row in table.cells.index[table.cells[name] == ""][:1]:
             raise table.source.error(f"'{name}' is empty. Fill it in, or delete that item.", row)

@@ -83,6 +83,12 @@ def test_bad_arrays_are_refused_by_name_before_anything_is_written(saved, arrays
     assert not config.study_dir.exists()
 
 
+def test_a_column_with_thousands_separators_is_named_and_not_dropped(tmp_path):
+    TABLE.assign(f4=TABLE["f4"].map("{:,.1f}".format)).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(GamebiasError, match="'f4' is '.*', but must be a number"):  # noqa: RUF043
+        features(path=tmp_path / "a.csv")
+
+
 class Touching:
     def __init__(self, path):
         self.path = path
