@@ -1,6 +1,7 @@
 """Optimisers. Each is a function from a player's parameters and its rate to one of torch's."""
 
-from typing import Annotated
+import inspect
+from typing import Annotated, Any
 
 from pydantic import Field
 from torch import nn, optim
@@ -12,6 +13,23 @@ Decay = Annotated[float, Field(strict=True, ge=0, lt=1)]
 Parameters = list[nn.Parameter]
 
 
+class _WithoutCompiler:
+    """torch wraps these methods to hide them from its compiler, and importing that would cost
+    every worker two seconds and 70 MB."""
+
+    add_param_group: Any = inspect.unwrap(optim.Optimizer.add_param_group)
+    state_dict: Any = inspect.unwrap(optim.Optimizer.state_dict)
+    load_state_dict: Any = inspect.unwrap(optim.Optimizer.load_state_dict)
+
+
+class Adam(_WithoutCompiler, optim.Adam):
+    pass
+
+
+class AdamW(_WithoutCompiler, optim.AdamW):
+    pass
+
+
 def adam(
     parameters: Parameters,
     lr: float,
@@ -21,7 +39,7 @@ def adam(
     eps: Positive = 1e-8,
     weight_decay: NonNegative = 0.0,
 ) -> optim.Optimizer:
-    return optim.Adam(parameters, lr, (beta1, beta2), eps, weight_decay, fused=_fusable(parameters))
+    return Adam(parameters, lr, (beta1, beta2), eps, weight_decay, fused=_fusable(parameters))
 
 
 def adamw(
@@ -34,7 +52,7 @@ def adamw(
     weight_decay: NonNegative = 0.01,
 ) -> optim.Optimizer:
     betas = (beta1, beta2)
-    return optim.AdamW(parameters, lr, betas, eps, weight_decay, fused=_fusable(parameters))
+    return AdamW(parameters, lr, betas, eps, weight_decay, fused=_fusable(parameters))
 
 
 def sgd(

@@ -128,7 +128,8 @@ def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
         effects(report),
         differences(
             tests,
-            "measure == 'attribute_accuracy_transfer_reconstruction' and (a == 'reconstruction' or b == 'reconstruction')",
+            "measure == 'attribute_accuracy_transfer_reconstruction'"
+            " and (a == 'reconstruction' or b == 'reconstruction')",
         ),
         differences(tests, schedule),
         claims(planned, "referential", "reconstruction-annealed"),

@@ -12,7 +12,7 @@ from gamebias.seeds import stream
 
 MAX_SCORED_ITEMS = 10_000
 MAX_SCORED_VALUES = 100_000_000
-MAX_SCORED_FEATURES = 5_000_000  # of vectors that are scaled, which a worker has to copy
+MAX_SCORED_FEATURES = 4_000_000  # of vectors that are scaled, which a worker has to copy
 
 
 def scored_items(dataset: Dataset, split: np.ndarray) -> np.ndarray:

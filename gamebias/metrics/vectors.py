@@ -9,14 +9,17 @@ from gamebias.metrics.copies import Items
 from gamebias.metrics.distances import Messages
 from gamebias.metrics.topsim import Histogram, ranks
 
+SAMPLE = 1000  # half a million pairs
+
 # A run measures the same items at every evaluation: their rows, distances, and those one's ranks.
 _known: WeakKeyDictionary[Vectors, tuple[np.ndarray, ...]] = WeakKeyDictionary()
 
 
 def sample(items: Items, limit: int) -> np.ndarray:
-    """One row for each distinct item, or for a fixed sample of them."""
+    """One row for each distinct item, or for a smaller, fixed sample of too many."""
     rows = items.rows[np.unique(items.groups, return_index=True)[1]]
-    return np.sort(np.random.default_rng(0).permutation(rows)[:limit])
+    size = limit if len(rows) <= limit else min(limit, SAMPLE)
+    return np.sort(np.random.default_rng(0).permutation(rows)[:size])
 
 
 def pairs_of(vectors: Vectors, messages: Messages, rows: np.ndarray) -> Histogram:

@@ -10,9 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gamebias import optimisers
+
 
 def is_plain_adam(optimiser: torch.optim.Optimizer) -> bool:
-    if type(optimiser) not in (torch.optim.Adam, torch.optim.AdamW):
+    if type(optimiser) not in (optimisers.Adam, optimisers.AdamW):
         return False
     group, *others = optimiser.param_groups
     hooks = optimiser._optimizer_step_pre_hooks or optimiser._optimizer_step_post_hooks
@@ -24,9 +26,7 @@ class Adam:
         self.optimiser = optimiser
         self.group = self.optimiser.param_groups[0]
         self.weights = self.group["params"]
-        self.is_decoupled = self.group.get(
-            "decoupled_weight_decay", type(optimiser) is torch.optim.AdamW
-        )
+        self.is_decoupled = type(optimiser) is optimisers.AdamW
         for weight in self.weights:
             self.optimiser.state[weight] = self.optimiser.state.get(weight) or {
                 "step": torch.zeros((), device=weight.device if self.group["fused"] else "cpu"),

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+import numpy as np
 import psutil
 import torch
 from torch import nn
@@ -14,6 +15,7 @@ from torch import nn
 from gamebias.config import Part, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
+from gamebias.games.base import scored_items
 from gamebias.sections import Learning
 from gamebias.seeds import stream
 from gamebias.store import Run
@@ -132,7 +134,11 @@ def _rough_bound(config: RunConfig, dataset: Dataset, stage: Stage) -> int:
     width = stage.players.width + stage.game.width
     each_step = width + 4 * stage.vocab_size + stage.steps * stage.players.width // 8
     each_item = stage.steps * each_step + 64 * dataset.inputs[0].size + 16 * batch
-    played = max(len(dataset), batch) * each_item * stage.hearers
+    items = len(dataset)
+    if dataset.scale:  # vectors that are mapped, and met a block or a scored sample at a time
+        each_item -= 56 * dataset.inputs[0].size
+        items = len(scored_items(dataset, np.arange(items)))
+    played = max(items, batch) * each_item * stage.hearers
     return 4 * (played + 8 * (stage.players.weights + stage.game.weights + stage.others))
 
 
