@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import importlib
 import re
 import shlex
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import gamebias
 from gamebias import load_study
 from gamebias.cli import main
 from gamebias.config import ALL_GROUPS, SECTIONS
@@ -22,16 +24,44 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
-def follow(page, number, folder, epochs=12):
-    """Save the page's files, and run one of its commands, shortened."""
+def save_files(page, folder):
     text = (ROOT / "docs" / page).read_text()
     for name, content in re.findall(r"`(mine/\S+)`:\n\n```\w+\n(.*?)```", text, re.S):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(content)
-    command = [c for c in blocks(page, "sh") if "--config-dir" in c][number].replace("\\\n", "")
-    shortened = shlex.split(re.sub(r"epochs=[1-9]\d+", f"epochs={epochs}", command))
-    subprocess.run([sys.executable, "-m", *shortened, "--no-report"], cwd=folder, check=True)
+
+
+def launch(command, folder, epochs, *more):
+    words = shlex.split(re.sub(r"epochs=[1-9]\d+", f"epochs={epochs}", command.replace("\\\n", "")))
+    subprocess.run([sys.executable, "-m", *words, *more, "--no-report"], cwd=folder, check=True)
+
+
+def follow(page, number, folder, epochs=12):
+    """Save the page's files, and run one of its commands, shortened."""
+    save_files(page, folder)
+    launch([c for c in blocks(page, "sh") if "--config-dir" in c][number], folder, epochs)
     return load_study(*(folder / "outputs").iterdir())
+
+
+def test_the_tutorial_goes_from_a_first_sweep_to_a_verdict(tmp_path):
+    save_files("tutorial.md", tmp_path)
+    _, first, look, idea = blocks("tutorial.md", "sh")
+    launch(first, tmp_path, 3)
+    printed = subprocess.check_output([sys.executable, *look.split()[1:]], cwd=tmp_path, text=True)
+    assert 0 < float(printed.split("held-out accuracy:")[1]) < 1
+    launch(idea, tmp_path, 0, "train.epochs=60", "transfer.epochs=40")
+    assert list(load_study(tmp_path / "outputs/picky").claims["result"]) == ["reproduced"]
+
+
+def test_the_manual_lists_the_public_imports():
+    section = (ROOT / "docs/extending.md").read_text().partition("## Public imports")[2]
+    listed = {
+        module: re.findall(r"`(\w+)`", names)
+        for module, names in re.findall(r"^\| `(gamebias\S*)` \|(.*)", section, re.M)
+    }
+    assert sorted(listed["gamebias"]) == sorted(gamebias.__all__)
+    for module, names in listed.items():
+        assert all(hasattr(importlib.import_module(module), name) for name in names), module
 
 
 def test_the_new_game_is_swept_and_used_as_a_target(tmp_path):
