@@ -57,7 +57,10 @@ def filtered(
 
 
 def imitation(pupil: Speaker, batch: Batch, wanted: Tensor, teacher_forcing: bool) -> Tensor:
-    """(batch,) the cross-entropy of each message, up to and with its end symbol."""
+    """(batch,) the mean cross-entropy of a message's places. Those after its end count as 0.
+
+    Its scale matters, since the pupil's Adam remembers these gradients when it goes on to play.
+    """
     assert isinstance(pupil, Learner)
     to_come = list(wanted.unbind(1))
 
@@ -78,7 +81,7 @@ def imitation(pupil: Speaker, batch: Batch, wanted: Tensor, teacher_forcing: boo
     if channel.eos:
         ends = wanted == END
         losses = losses * (ends.cumsum(1) - ends.long() == 0)
-    return losses.sum(1)
+    return losses.mean(1)
 
 
 def _drawing(channel: Channel, draw: Callable[[Tensor], Tensor]) -> Channel:
