@@ -26,6 +26,7 @@ game:
 agent:
   hidden_size: 100
   embedding_size: 50
+  embedding_std: 1.0
 train:
   epochs: 500
   batch_size: 32

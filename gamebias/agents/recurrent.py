@@ -14,11 +14,12 @@ from gamebias.layers import encoder_for
 from gamebias.layers.batch import on_device
 from gamebias.layers.cells import Cell, GRUCell, LSTMCell, RNNCell, State
 from gamebias.layers.dense import Linear, SymbolEmbedding
-from gamebias.options import Depth, Width
+from gamebias.options import Depth, Positive, Width
 
 
 class Recurrent(Agent):
     cell: ClassVar[type[Cell]]
+    embedding_std: float | None = None
 
     def __init__(
         self,
@@ -27,9 +28,11 @@ class Recurrent(Agent):
         embedding_size: Width | None = None,
         layers: Depth = 1,
         encoder_layers: Depth = 3,
+        embedding_std: Positive | None = None,
     ) -> None:
         self.hidden_size, self.embedding_size = hidden_size, embedding_size or hidden_size
         self.layers, self.encoder_layers = layers, encoder_layers
+        self.embedding_std = embedding_std
 
     def sender(self, dataset: Dataset, channel: Channel) -> nn.Module:
         encoder = encoder_for(dataset, self.hidden_size, self.encoder_layers)
@@ -58,6 +61,9 @@ class Core(nn.Module):
         super().__init__()
         self.vocab_size, self.hidden_size = vocab_size, agent.hidden_size
         self.embedding = SymbolEmbedding(vocab_size, agent.embedding_size)
+        if agent.embedding_std:
+            nn.init.normal_(self.embedding.weight, std=agent.embedding_std)
+            nn.init.zeros_(self.embedding.bias)
         sizes = [agent.embedding_size, *[agent.hidden_size] * (agent.layers - 1)]
         self.cells = nn.ModuleList(agent.cell(size, agent.hidden_size) for size in sizes)
 
