@@ -44,12 +44,16 @@ train:
   listener_loss: reward
   listener_choice: argmax
   listener_entropy: 0.05
-transfer:
-  epochs: 0
+transfer:  # is the last language more expressive, by Definition 4.1?
+  games: [{game: referential, candidates: 15, score_pool: all}, reconstruction]
+  epochs: 1000
+  hidden_size: 128
+  eval_every: 50
 measures: [topsim_self_pairs]
-primary: [topsim, test_score]
+primary: [topsim, test_score, transfer_referential-15-score_pool_all, transfer_reconstruction]
 claims:
   - as-released is higher than no-resets on topsim
   - as-released is higher than no-resets on test_score
   - no-leak is higher than no-resets on topsim
   - no-leak is higher than no-resets on test_score
+  - as-released is higher than no-leak on test_score

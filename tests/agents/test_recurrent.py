@@ -70,3 +70,10 @@ def test_the_prefix_tree_equals_reading_every_message(agent, layers, shortest):
         results.append([heard, *(p.grad for p in listener.parameters())])
     for shared, separate in zip(*results, strict=True):
         assert_close(shared, separate)
+
+
+@pytest.mark.parametrize("std, expected", [(None, (2 / 3 / 7) ** 0.5), (1.0, 1.0), (0.1, 0.1)])
+def test_embeddings_start_with_the_spread_asked_for(std, expected):
+    torch.manual_seed(0)
+    embeddings = LSTM(embedding_std=std).listener(7, 3).core.embedding()
+    assert embeddings.std().item() == pytest.approx(expected, rel=0.06)
