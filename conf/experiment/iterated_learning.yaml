@@ -50,7 +50,7 @@ transfer:  # is the last language more expressive, by Definition 4.1?
   hidden_size: 128
   eval_every: 50
 measures: [topsim_self_pairs]
-primary: [topsim, test_score, transfer_referential-15-score_pool_all, transfer_reconstruction]
+primary: [topsim, test_score, transfer_referential-15-all, transfer_reconstruction]
 claims:
   - as-released is higher than no-resets on topsim
   - as-released is higher than no-resets on test_score

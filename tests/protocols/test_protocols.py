@@ -15,7 +15,7 @@ from gamebias.protocols import Imitate, Rest, Seat
 from gamebias.protocols.course import course_of
 from gamebias.sweep.plan import Job, plan
 from gamebias.sweep.progress import Tracker
-from gamebias.training import memory, tasks
+from gamebias.training import lessons, memory, tasks
 from gamebias.training.evaluation import scored_pairs
 from tests.studies import (
     are_equal,
@@ -239,6 +239,16 @@ def test_a_pupil_learns_the_lesson_of_its_elder(forced):
     while not isinstance(loop.task.phase, Play):
         next(steps)
     assert np.array_equal(loop.speech().tokens[items], tokens)
+
+
+def test_imitation_has_the_scale_of_torchs_cross_entropy():
+    loop = small_loop("channel.length=4")
+    pupil, batch = loop.scene.players[Seat("sender", 0)].speaker, loop.scene.everything
+    wanted = torch.randint(7, (len(batch), 4), generator=torch.Generator().manual_seed(0))
+    seen = []
+    pupil.sender.output.register_forward_hook(lambda _, inputs, logits: seen.append(logits))
+    loss = lessons.imitation(pupil, batch, wanted, teacher_forcing=True).mean()
+    torch.testing.assert_close(loss, torch.nn.CrossEntropyLoss()(torch.stack(seen, 2), wanted))
 
 
 def test_a_sampled_lesson_follows_the_senders_distribution():
