@@ -89,15 +89,15 @@ def obstacle(pair: Pair, measure: Measure) -> str | None:
     if pair.differs_in_split:
         return "they were scored on different kinds of split"
     a, b = ({(s.name, s.candidates) for s in c.scores(measure.key)} for c in (pair.a, pair.b))
+    if measure.key is None and "game" in pair.differs_in:
+        return "they were scored on different games"
     if a and b and a != b:
         return "they were scored with different numbers of candidates"
     if measure.key is None and "game.score_pool" in pair.differs_in:
         return "their distractors came from different pools"
-    if measure.key is None and "game" in groups:
-        # Options may change how a game with candidates is trained, but not how it is scored.
-        has_candidates = all(candidates for _, candidates in a)
-        if "game" in pair.differs_in or not has_candidates:
-            return "they were scored on different games"
+    # Options may change how a game with candidates is trained, but not how it is scored.
+    if measure.key is None and "game" in groups and not all(candidates for _, candidates in a):
+        return "they were scored on different games"
     return None
 
 

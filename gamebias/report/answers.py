@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gamebias.analysis.comparisons import obstacle
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.over_time import reversals
 from gamebias.analysis.results import Analysis
@@ -34,6 +35,7 @@ class Finding:
     verdict: str
     evidence: str
     is_decided: bool = False
+    is_comparable: bool = True  # where it is not, no number of seeds would decide
 
     def __str__(self) -> str:
         return f"{self.verdict} {self.evidence}"
@@ -95,6 +97,9 @@ def find_answers(study: Analysis) -> list[Answer]:
             measure = study.measures[str(row.measure)]
             evidence = _evidence(row, scores[measure.name] or measure.label, study.choices.level)
             finding = Finding(_verdict(row, measure), evidence, row.verdict != "inconclusive")
+            if obstacle(pair, measure):
+                verdict = f"On {measure.label}, {row.a} and {row.b} cannot be compared."
+                finding = Finding(verdict, evidence, is_comparable=False)
             if measure.is_transfer and has_order:
                 transfers.append(finding)
             else:
@@ -152,8 +157,10 @@ def overview(study: Analysis) -> list[str]:
         centre = "median" if measure.is_censored else "mean"
         rows = study.summary[study.summary["measure"] == measure.name].sort_values(centre)
         rows = rows[rows["condition"].isin(own)] if own else rows
+        places = 1 if measure.is_censored else 3
         means = [
-            f"{number(row[centre])} for {row['condition']} ({count(row['n'], row['unit'])})"
+            f"{number(row[centre], places=places)} for {row['condition']} "
+            f"({count(row['n'], row['unit'])})"
             for row in rows.to_dict("records")
         ]
         rules = {c.repeats for c in study.conditions if c.name in set(rows["condition"])}

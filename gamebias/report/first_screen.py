@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gamebias.analysis.results import Analysis
 from gamebias.report import flags
-from gamebias.report.answers import Finding, main_answers, overview
+from gamebias.report.answers import Answer, Finding, main_answers, overview
 from gamebias.report.claims import dependence, depends_on
 from gamebias.report.planning import plan_cautions
 from gamebias.report.wording import count, listed
@@ -79,13 +79,17 @@ def overturning(study: Analysis) -> list[str]:
         found.append(f"The answer depends on the length of training: {listed(reversed_in, 2)}.")
     if dependence(study):
         found.append(f"The results on the claims of Guo et al. change with {depends_on(study)}.")
-    if confounded := [f"{a.a} against {a.b}" for a in answers if a.is_confounded]:
+    if confounded := [f"{a.a} against {a.b}" for a in answers if _is_misleading(a)]:
         found.append(f"More than one setting differs in {listed(confounded, 2)}.")
     for kind, words in IN_PLAIN_WORDS.items():
         if names := subjects.get(kind):
             is_all = len(names) == len(study.conditions) > 1
             found.append(f"{words} ({'all conditions' if is_all else listed(names, 2)}).")
     return found
+
+
+def _is_misleading(answer: Answer) -> bool:
+    return answer.is_confounded and any(finding.is_comparable for finding in answer.findings)
 
 
 def _decided(findings: list[Finding]) -> list[str]:
@@ -95,6 +99,9 @@ def _decided(findings: list[Finding]) -> list[str]:
     shown = decided[:MAX_SENTENCES]
     if more := len(decided) - len(shown):
         shown.append(f"{count(more, 'more pair')} with a verdict are below.")
-    if undecided := len(findings) - len(decided):
+    unlike = sum(not finding.is_comparable for finding in findings)
+    if undecided := len(findings) - len(decided) - unlike:
         shown.append(f"The seeds do not decide {undecided:,} of the {len(findings):,} pairs.")
+    if unlike:
+        shown.append(f"{count(unlike, 'pair')} cannot be compared on it.")
     return shown

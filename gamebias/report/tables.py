@@ -90,7 +90,8 @@ def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
             "d": number(row["effect_size"], places=2),
             p_label: p_value(row[p]),
             "margin": MISSING if math.isnan(row["margin"]) else f"{row['margin']:g}",
-            "verdict": row["verdict"] + ("*" if " " in row["differs_in"] else ""),
+            "verdict": (row["verdict"] if row["n_a"] or row["n_b"] else "not compared")
+            + ("*" if " " in row["differs_in"] else ""),
         }
         for row in data.to_dict("records")
     ]

@@ -45,6 +45,15 @@ def test_only_the_primary_measures_are_corrected_and_have_verdicts(tmp_path):
     assert "transfer equally well to the reconstruction game" in finding.verdict
 
 
+def test_scores_on_different_games_are_not_called_inconclusive_nor_drawn(tmp_path):
+    study = load_study(write_paper(tmp_path), primary=["test_score"])
+    assert "cannot be compared" in str(study.answers[0])
+    assert "different games" in str(study.answers[0])
+    assert "inconclusive" not in str(study.answers[0])
+    panel = study.figure("differences").axes[0]
+    assert not panel.collections and len(panel.lines) == 1  # the line at zero
+
+
 def test_a_plan_that_changes_after_runs_began_is_reported_and_silence_changes_nothing(tmp_path):
     state(tmp_path, claims=CLAIMS)
     write_paper(tmp_path, range(3))

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gamebias.analysis.comparisons import paired_units
+from gamebias.analysis.comparisons import obstacle, paired_units
 from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.results import Analysis
@@ -67,6 +67,7 @@ def _explain(figure: Figure, keys: dict[str, dict[str, Any]]) -> None:
 
 def drawn_pairs(study: Analysis) -> list[Pair]:
     pairs = [p for p in study.pairs if p.a in study.drawn and p.b in study.drawn]
+    pairs = [p for p in pairs if not all(obstacle(p, m) for m in with_means(study))] or pairs
     return ([pair for pair in pairs if not pair.has_reference] or pairs)[:MAX_PAIRS]
 
 
@@ -79,7 +80,8 @@ def differences(study: Analysis) -> Figure:
     figure, axes = panels(len(with_means(study)), height, extra=0.3, sharey=True)
     for panel, measure in zip(axes, with_means(study), strict=True):
         for y, pair in enumerate(pairs):
-            if row := rows.get((pair.a.name, pair.b.name, measure.name)):
+            row = rows.get((pair.a.name, pair.b.name, measure.name))
+            if row and not obstacle(pair, measure):
                 a, b = pair.a.sample(measure), pair.b.sample(measure)
                 values = [a[unit] - b[unit] for unit in paired_units(a, b)]
                 panel.barh(y, 2 * row["margin"], 1, -row["margin"], color="#E8E8E8", lw=0)
