@@ -7,7 +7,6 @@ study: precision
 conditions:
   bf16: [precision=bf16]
   fp32: [precision=fp32]
-compile: true
 train:
   epochs: 1000
   eval_every: 50

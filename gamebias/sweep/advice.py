@@ -8,7 +8,7 @@ from gamebias.protocols.course import course_of
 from gamebias.sections import Learning
 from gamebias.sweep.plan import Job
 
-SAVED_SECONDS = 0.002  # of a step: the time in Python and the dispatcher, whatever the model's size
+SAVED_SECONDS = 0.003  # of a step: the time in Python and the dispatcher, whatever the model's size
 WORTH_SAYING = 1200.0  # seconds
 
 

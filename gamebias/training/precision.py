@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any
 
 import torch
@@ -37,7 +38,10 @@ class InBf16(TorchFunctionMode):
         if weight not in self.weights:
             self.weights[weight] = weight.bfloat16()
         bias = rest[0] if rest else None
-        result = func(x.bfloat16(), self.weights[weight], *[None] * bool(rest), *rest[1:]).float()
+        # torch's own stand-in for missing instructions is over ten times slower than fp32.
+        kind = torch.bfloat16 if has_bf16(x.device) else torch.float32
+        factors = x.bfloat16().to(kind), self.weights[weight].to(kind)
+        result = func(*factors, *[None] * bool(rest), *rest[1:]).bfloat16().float()
         if bias is None:
             return result
         return result + (bias[:, None, None] if func in CONVOLUTIONS else bias)
@@ -49,8 +53,9 @@ def _gains(func: Callable, x: Tensor, weight: Tensor) -> bool:
     return func in CONVOLUTIONS or min(*x.shape[-2:], *weight.shape[-2:]) >= NARROWEST
 
 
+@cache
 def has_bf16(device: torch.device) -> bool:
-    """Whether it has instructions for it. Others emulate them, slowly."""
+    """Whether it has instructions for it. Others round alike, and multiply in fp32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     if platform.machine().lower() in ("x86_64", "amd64"):

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn.utils import parameters_to_vector
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -16,7 +17,7 @@ from gamebias import GamebiasError, GamebiasWarning, Part, load_agents, train
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.sweep import advice
 from gamebias.sweep.plan import plan
-from gamebias.training import speed
+from gamebias.training import precision, speed
 from gamebias.training.assemble import transfer_for
 from gamebias.training.compiled import graph
 from tests.studies import configs_of, csvs, fitted, loop_of, tiny_config, train_with_kills
@@ -145,7 +146,32 @@ class Products(TorchDispatchMode):
 
 
 @pytest.mark.filterwarnings("ignore:This CPU has no bf16")
-def test_bf16_is_for_the_large_products_alone_and_enters_the_id(tmp_path, traced):
+def product_and_gradients(x, weight):
+    with precision.InBf16():
+        product = x @ weight
+    return product, *torch.autograd.grad(product, (x, weight), product.detach() / 3)
+
+
+@pytest.mark.parametrize("compiles", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_without_bf16_instructions_the_numbers_are_those_of_bf16(monkeypatch, compiles):
+    torch.manual_seed(0)
+    factors = [torch.randn(40, 40, requires_grad=True) for _ in range(2)]
+    monkeypatch.setattr(precision, "has_bf16", lambda device: True)
+    native = product_and_gradients(*factors)
+    for module in (precision, graph):
+        monkeypatch.setattr(module, "has_bf16", lambda device: False)
+    function = product_and_gradients
+    if compiles:
+        module, factors = make_fx(function)(*factors), [each.detach() for each in factors]
+        for node in module.graph.nodes:
+            node.meta.clear()
+        function = graph._compiled(module, factors)
+    for ours, theirs in zip(function(*factors), native, strict=True):
+        assert (ours == theirs).float().mean() > 0.98
+
+
+def test_bf16_is_for_the_large_products_alone_and_enters_the_id(tmp_path, traced, monkeypatch):
+    monkeypatch.setattr(precision, "has_bf16", lambda device: True)
     words = [*SHORT, "agent.hidden_size=32", "transfer.epochs=0"]
     with Products() as products:
         eager = fitted(loop_of(*words, "precision=bf16"))

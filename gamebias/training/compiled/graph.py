@@ -13,6 +13,8 @@ import torch
 from torch import Tensor, fx
 from torch.fx.experimental.proxy_tensor import make_fx
 
+from gamebias.training.precision import has_bf16
+
 aten = torch.ops.aten
 UNIFORM = (aten.rand.default, aten.rand_like.default)
 
@@ -90,6 +92,7 @@ def _compiled(module: fx.GraphModule, examples: list[Tensor]) -> Callable:
         "cpp_wrapper": examples[0].is_cpu,  # no Python between the kernels
         "cpp.threads": 1,  # or sums would be atomic, in no fixed order
         "size_asserts": False,
+        "emulate_precision_casts": not has_bf16(examples[0].device),  # or fp32 would skip them
     }
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         return torch._inductor.compile(module, examples, options)  # type: ignore[arg-type]
