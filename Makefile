@@ -3,13 +3,16 @@ PYTHON ?= python3
 TORCH ?= auto
 BIN := .venv/bin
 
-.PHONY: run test lint torch
+.PHONY: run test test-slow lint torch
 
 run: .venv/installed
 	$(BIN)/python launch.py -m experiment=quick
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist worksteal
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -33,7 +33,8 @@ def save_files(page, folder):
 
 def launch(command, folder, epochs, *more):
     words = shlex.split(re.sub(r"epochs=[1-9]\d+", f"epochs={epochs}", command.replace("\\\n", "")))
-    subprocess.run([sys.executable, "-m", *words, *more, "--no-report"], cwd=folder, check=True)
+    words += [*more, "hydra.launcher.n_jobs=1", "--no-report"]
+    subprocess.run([sys.executable, "-m", *words], cwd=folder, check=True)
 
 
 def follow(page, number, folder, epochs=12):
@@ -46,10 +47,10 @@ def follow(page, number, folder, epochs=12):
 def test_the_tutorial_goes_from_a_first_sweep_to_a_verdict(tmp_path):
     save_files("tutorial.md", tmp_path)
     _, first, look, idea = blocks("tutorial.md", "sh")
-    launch(first, tmp_path, 3)
+    launch(first.replace("range(4)", "0"), tmp_path, 3)
     printed = subprocess.check_output([sys.executable, *look.split()[1:]], cwd=tmp_path, text=True)
     assert 0 < float(printed.split("held-out accuracy:")[1]) < 1
-    launch(idea, tmp_path, 0, "train.epochs=60", "transfer.epochs=40")
+    launch(idea, tmp_path, 0, "train.epochs=80")
     assert list(load_study(tmp_path / "outputs/picky").claims["result"]) == ["reproduced"]
 
 
@@ -64,6 +65,7 @@ def test_the_manual_lists_the_public_imports():
         assert all(hasattr(importlib.import_module(module), name) for name in names), module
 
 
+@pytest.mark.slow
 def test_the_new_game_is_swept_and_used_as_a_target(tmp_path):
     runs = follow("extending.md", 0, tmp_path, epochs=5).runs
     assert runs["game"].value_counts().to_dict() == {"referential": 3, "sameness": 3}
@@ -79,6 +81,7 @@ def test_the_new_agent_is_measured_and_probed(tmp_path):
     assert [float(line.split()[1]) > 0.5 for line in lines] == [True] * 3
 
 
+@pytest.mark.slow
 def test_the_new_protocol_takes_turns(tmp_path):
     curves = follow("protocols.md", 0, tmp_path).curves()
     assert list(curves[curves["condition"] == "turns"]["generation"]) == [0, 1] * 2

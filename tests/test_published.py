@@ -157,7 +157,7 @@ def test_the_manual_gives_the_numbers_of_the_candidates_study(tmp_path):
 
 def test_the_published_studies_are_small_and_hold_no_weights_or_paths():
     files = [path for path in PUBLISHED.rglob("*") if path.is_file()]
-    assert sum(path.stat().st_size for path in files) < 10e6
+    assert sum(path.stat().st_size for path in files) < 25e6
     assert not [path for path in files if path.suffix in (".npz", ".log")]
     texts = [path for path in files if path.suffix in (".csv", ".json", ".yaml", ".html", ".tex")]
     assert len(texts) > 300

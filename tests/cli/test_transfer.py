@@ -42,6 +42,7 @@ def report(name):
     return pd.read_csv(f"outputs/transfer/report/{name}.csv")
 
 
+@pytest.mark.slow
 def test_compositional_languages_generalise_best(tmp_path, capsys):
     files = [write(tmp_path / "spelt.csv"), write(tmp_path / "shuffled.csv", 1)]
     command = ["transfer", *files, *SMALL, "transfer.epochs=120", "seed=range(3)"]

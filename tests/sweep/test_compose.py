@@ -140,7 +140,13 @@ def test_as_released_has_the_codes_schedule_headline_and_seeds():
     assert chosen == configs[1::2]
 
 
-@pytest.mark.parametrize("experiment", sorted(p.stem for p in (CONF / "experiment").iterdir()))
+@pytest.mark.parametrize(
+    "experiment",
+    [
+        pytest.param(path.stem, marks=[pytest.mark.slow] * (path.stem == "complexity"))
+        for path in sorted((CONF / "experiment").iterdir())
+    ],
+)
 def test_every_experiment_passes_its_checks_under_its_own_name(experiment, tmp_path, capsys):
     words = ["-m", f"experiment={experiment}", "seed=0", f"output_dir={tmp_path}", "--dry-run"]
     assert main(["launch", *words]) == 0

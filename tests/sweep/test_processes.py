@@ -106,6 +106,7 @@ def test_killing_the_launch_at_random_moments_changes_no_byte(tmp_path, launch, 
     assert not list(tmp_path.rglob("*.partial"))
 
 
+@pytest.mark.slow
 def test_a_killed_worker_fails_its_run_and_no_other(tmp_path, launch, undisturbed, capsys):
     running = launch(tmp_path, flags=())
     run, pid = running.training()
@@ -124,6 +125,7 @@ def test_a_killed_worker_fails_its_run_and_no_other(tmp_path, launch, undisturbe
     assert csvs(tmp_path) == undisturbed
 
 
+@pytest.mark.slow
 def test_a_killed_pool_process_is_survived(tmp_path, launch, undisturbed):
     running = launch(tmp_path)
     psutil.Process(running.training()[1]).parent().kill()
@@ -146,6 +148,7 @@ def test_a_signal_stops_everything_at_a_checkpoint(tmp_path, launch, capsys, sen
     assert run.checkpoint()["sender-0/optimiser.state.0.step"] >= 1
 
 
+@pytest.mark.slow
 def test_two_launches_share_the_work(tmp_path, launch, undisturbed):
     both = [launch(tmp_path), launch(tmp_path)]
     assert [running.end()[0] for running in both] == [0, 0]
@@ -163,6 +166,7 @@ def test_an_exception_and_a_nan_fail_only_their_runs(tmp_path, launch):
     assert sum("Traceback" in log.read_text() for log in tmp_path.rglob("run.log")) == 2
 
 
+@pytest.mark.slow
 def test_submitit_gives_the_same_bytes_through_a_warning_signal(tmp_path, launch, undisturbed):
     pytest.importorskip("submitit")
     running = launch(tmp_path, ["game=referential", *SWEEP[1:-1], "hydra/launcher=submitit_local"])
