@@ -3,7 +3,8 @@
     python -m benchmarks.speed [training] [topsim] [transfer] [variants] [items]
 
 Ours runs in one process and the others in a second, untouched by our process-wide settings. All
-use one thread, and take turns, so that a busy machine slows them alike.
+use one thread, and take turns, so that a busy machine slows them alike. bf16 is left out on a CPU
+without instructions for it.
 """
 
 import argparse
@@ -23,11 +24,13 @@ import torch
 from benchmarks import ours, plain
 from gamebias.datasets import load_dataset
 from gamebias.training.machine import tuned
+from gamebias.training.precision import has_bf16
 
 GAMES = ("referential", "reconstruction")
 OURS = ("ours", "kernels", "floor", "compiled", "bf16")
 FASTER = {"compiled": ["compile=true"], "bf16": ["compile=true", "precision=bf16"]}
 EPOCHS_A_TURN = 3
+CPU = torch.device("cpu")
 
 
 class Contender(NamedTuple):
@@ -114,7 +117,7 @@ def main() -> None:
     with ProcessPoolExecutor(1, spawn) as tuned_pool, ProcessPoolExecutor(1, spawn) as stock_pool:
         pools = dict.fromkeys(OURS, tuned_pool) | {"plain": stock_pool, "EGG": stock_pool}
         for title, field in (race for section in args.sections for race in races(section)):
-            field = [c for c in field if has_egg or c.who != "EGG"]
+            field = [c for c in field if {"EGG": has_egg, "bf16": has_bf16(CPU)}.get(c.who, True)]
             turns = [
                 [pools[c.who].submit(turn, c).result() for c in field] for _ in range(args.turns)
             ]
