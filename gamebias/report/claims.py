@@ -51,7 +51,7 @@ def _notes(study: Analysis, row: dict[Any, Any]) -> list[str]:
     if pd.isna(row["verdict"]):
         words = row["measure"].replace("transfer_", "transfer to ", row["source"] == "paper")
         return [f"There is no {words}."]
-    notes = [f"There is no test: {row['note']}."] if row["note"] else []
+    notes = [f"Not tested: {row['note']}."] if row["note"] else []
     if row["source"] == "paper":
         pair = pair_of(named[row["a"]], named[row["b"]])
         notes += _departures(pair, study.measures[row["measure"]].settings)

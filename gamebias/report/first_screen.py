@@ -16,7 +16,7 @@ IN_PLAIN_WORDS = {
     flags.COPIES: "Repeated items inflate topsim",
     flags.MIXED: "Some runs are left out of the measures of the language",
     flags.COLLAPSED: "Some languages have only one message",
-    flags.IDLE: "Some listeners do no better than if they ignored the message",
+    flags.IDLE: "Some listeners are not clearly better than if they ignored the message",
     flags.CHANGING: "Some numbers were still changing when training ended",
     flags.FALLEN: "Some numbers had fallen from their peak, so a shorter run may differ",
     flags.SHORT: "Training was far shorter than in Guo et al. (2020)",

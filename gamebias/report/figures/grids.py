@@ -81,7 +81,7 @@ def positions(study: Analysis) -> Figure:
     for panel, table, title, attributes in zip(axes, tables, titles, names, strict=True):
         if not table.empty:
             cells = [[number(share, places=2) for share in row] for row in table.to_numpy()]
-            _heat(panel, table.to_numpy(), cells, "share explained" * (panel is axes[-1]))
+            _heat(panel, table.to_numpy(), cells, "share" * (panel is axes[-1]))
         panel.set_yticks(*_centres(attributes))
         panel.set_xticks(*_centres(table.columns))
         panel.set(title=title, xlabel="position in the message")
@@ -102,11 +102,12 @@ def cross_play_tables(study: Analysis) -> dict[str, pd.DataFrame]:
 def cross_play(study: Analysis) -> Figure:
     tables = cross_play_tables(study)
     figure, axes = panels(len(tables), 3.0, columns=2)
+    scores = np.concatenate([table.to_numpy().ravel() for table in tables.values()])
+    shared = {"vmin": min(0, np.nanmin(scores)), "vmax": np.nanmax(scores), "linewidths": 0}
     for panel, (name, table) in zip(axes, tables.items(), strict=True):
         cells = table.map(lambda score: number(score, places=2)) if max(table.shape) <= 6 else None
         step = math.ceil(max(table.shape) / 10)
-        free = {"vmin": None, "vmax": None, "linewidths": 0}
-        _heat(panel, table, cells, "score", xticklabels=step, yticklabels=step, **free)
+        _heat(panel, table, cells, "score", xticklabels=step, yticklabels=step, **shared)
         panel.set(title=label(name, 40), xlabel="listener", ylabel="sender")
     return figure
 
