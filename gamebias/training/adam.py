@@ -53,9 +53,16 @@ class Adam:
             self.optimiser.step()
             return
         self.counts.add_(1)
-        (torch._fused_adamw_ if self.is_decoupled else torch._fused_adam_)(
-            *(self.weights, gradients, self.means, self.squares, [], self.each_count),
-            **dict(zip(("beta1", "beta2"), group["betas"], strict=True)),
+        fused = torch._fused_adamw_ if self.is_decoupled else torch._fused_adam_
+        fused(
+            self.weights,
+            gradients,
+            self.means,
+            self.squares,
+            [],
+            self.each_count,
+            beta1=group["betas"][0],
+            beta2=group["betas"][1],
             **{key: group[key] for key in ("lr", "weight_decay", "eps", "amsgrad", "maximize")},
         )
 
