@@ -25,6 +25,7 @@ import psutil
 
 import gamebias
 from gamebias.runs import Run, find_runs
+from gamebias.store.settings import write_settings
 
 GAMEBIAS = [sys.executable, "-m", "gamebias"]
 THOUSAND = ["-m", "game=referential,reconstruction", "channel.temperature=0.5,1,1.5,2,3"]
@@ -146,7 +147,8 @@ def report(folder: Path) -> None:
     rng = np.random.default_rng(0)
     for run in find_runs(folder / "default"):
         record, language = run.record(), (run.path / "language.csv").read_bytes()
-        config = (run.path / "config.yaml").read_text().replace("epochs: 2\n", "epochs: 10000\n", 1)
+        config = run.config()
+        config["train"]["epochs"] = 10_000
         assert record.training
         record.training.epochs = 10_000
         for transfer in record.transfers.values():
@@ -154,8 +156,7 @@ def report(folder: Path) -> None:
         lasts = {key: run.curve(key).iloc[-1] for key in (None, *record.transfers)}
         for seed in range(100):
             copy = Run(folder / "big" / run.path.parent.name / f"seed-{seed}")
-            copy.save_record(replace(record, seed=seed))
-            (copy.path / "config.yaml").write_text(config.replace("seed: 0", f"seed: {seed}"))
+            write_settings(copy.path / "config.yaml", config | {"seed": seed})
             (copy.path / "language.csv").write_bytes(language)
             for key, last in lasts.items():
                 epochs = np.arange(10, 5001 if key else 10_001, 10)
@@ -163,7 +164,11 @@ def report(folder: Path) -> None:
                 rows = pd.DataFrame(last.to_numpy() * noise, columns=last.index).assign(
                     epoch=epochs
                 )
-                copy.save_curve(rows.to_dict("records"), key)
+                if key:
+                    record.transfers[key].digest = copy.save_curve(rows, key)
+                else:
+                    record.training.digests["metrics.csv"] = copy.save_curve(rows)
+            copy.save_record(replace(record, seed=seed))
     print(f"report over 1,000 runs: {timed('report', str(folder / 'big'))}")
 
 

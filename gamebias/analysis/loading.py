@@ -18,11 +18,17 @@ from gamebias.words import listed
 Kind = TypeVar("Kind", bound=Analysis)
 
 
+def _first_of(sentences: list[str], limit: int = 8) -> str:
+    rest = len(sentences) - limit
+    more = [f"`gamebias status` names the other {rest:,}."] if rest > 0 else []
+    return " ".join([*sentences[:limit], *more])
+
+
 def analyse(choices: Choices, kind: type[Kind]) -> Kind:
     _check(choices)
     results, skipped = collect([path.expanduser() for path in choices.paths])
     if not results:
-        raise GamebiasError(f"No run could be read. {' '.join(p.detail for p in skipped)}")
+        raise GamebiasError(f"No run could be read. {_first_of([p.detail for p in skipped])}")
     requested = select(find_conditions(results), choices.where)
     results = [result for condition in requested for result in condition.results]
     if not (conditions := [condition for condition in requested if condition.finished]):
@@ -30,7 +36,7 @@ def analyse(choices: Choices, kind: type[Kind]) -> Kind:
         statuses = listed([f"{n} {s}" for s, n in Counter(r.status for r in results).items()])
         raise GamebiasError(
             f"No run in {listed(choices.paths)} has finished training ({statuses}), "
-            f"so there is nothing to report yet. {' '.join(damage)}".strip()
+            f"so there is nothing to report yet. {_first_of(damage)}".strip()
         )
     measures = find_measures(results)
     for name in choices.margins:

@@ -259,6 +259,14 @@ def test_a_study_with_nothing_finished_says_so(tmp_path):
         load_study(tmp_path)
 
 
+def test_an_error_about_many_damaged_runs_stays_short(tmp_path):
+    for run in write_condition(tmp_path, {}, range(12)):
+        (run.path / "config.yaml").write_text("")
+    with pytest.raises(GamebiasError, match="names the other 4") as caught:
+        load_study(tmp_path)
+    assert str(caught.value).count("config.yaml is damaged") == 8
+
+
 def test_drift_falls_idle_agents_and_mixed_versions_are_flagged(tmp_path):
     assert load_study(write_paper(tmp_path / "settled")).cautions == [
         f"The {stage} is far shorter than the paper's for referential and reconstruction: "

@@ -137,5 +137,6 @@ def test_agrees_with_egg_on_a_file_that_egg_saved(tmp_path):
         "bosdis": Disent.bosdis(meanings, ended, 5),
         "message_entropy": calc_entropy(ended),
     }
-    ours = measure(tmp_path / "interaction_gpu0", permutations=0).iloc[0]
+    # Some of the meanings repeat, and EGG counts every copy.
+    ours = measure(tmp_path / "interaction_gpu0", permutations=0, repeats="keep").iloc[0]
     assert {name: ours[name] for name in expected} == pytest.approx(expected, abs=1e-5)
