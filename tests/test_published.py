@@ -29,6 +29,8 @@ def label(measure):
 
 
 def effect(row):
+    if np.isnan(row.ci_low):
+        return number(row.difference, signed=True, places=1)
     places = places_for(row.ci_low, row.ci_high)
     difference = number(row.difference, signed=True, places=places)
     return f"{difference} {interval(row.ci_low, row.ci_high)}"
@@ -97,11 +99,19 @@ def fresh_report(name, out):
     return out
 
 
-def assert_on_page(*tables):
-    page = (ROOT / "docs/replication.md").read_text()
+def stated_claims(report):
+    rows = [
+        [row.claim, effect(row), row.result]
+        for row in pd.read_csv(report / "tables/claims.csv").itertuples()
+    ]
+    return markdown(["Claim", "Difference", "Result"], rows)
+
+
+def assert_on_page(*tables, name="replication"):
+    page = (ROOT / f"docs/{name}.md").read_text()
     missing = [table for table in tables if table not in page]
     if missing:
-        pytest.fail("\n".join(["Not in docs/replication.md:", *missing]), pytrace=False)
+        pytest.fail("\n".join([f"Not in docs/{name}.md:", *missing]), pytrace=False)
 
 
 @pytest.fixture(autouse=True)
@@ -153,6 +163,30 @@ def test_the_manual_gives_the_numbers_of_the_candidates_study(tmp_path):
         order(report),
         differences(tests, "family == 'primary' and verdict in ('higher', 'lower')"),
     )
+
+
+def test_the_manual_gives_the_numbers_of_the_acquisition_study(tmp_path):
+    report = fresh_report("acquisition", tmp_path)
+    runs = pd.read_csv(report / "runs.csv")
+    assert list(runs.groupby("condition").size()) == [10] * 12
+
+    def cell(*words):
+        own = runs[runs["condition"] == "-".join(words)]
+        epochs = own["acquisition_speed"].where(own["acquired"] == 1, np.inf).median()
+        return f"{epochs:g} / {own['test_exact_match'].mean():.2f}".replace("inf", "never")
+
+    tasks = ["autoenc", "mixed", "linear"]
+    rows = [
+        [agent, language, *(cell(language, task, agent) for task in tasks)]
+        for agent in ("lstm", "gru")
+        for language in ("identity", "rotated")
+    ]
+    table = markdown(["Cell", "Language", *tasks], rows)
+    assert_on_page(table, stated_claims(report), name="acquisition")
+
+
+def test_the_manual_gives_the_verdict_on_bf16(tmp_path):
+    assert_on_page(stated_claims(fresh_report("precision", tmp_path)), name="performance")
 
 
 def test_the_published_studies_are_small_and_hold_no_weights_or_paths():
