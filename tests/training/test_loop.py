@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -61,13 +62,20 @@ def datasets(tmp_path_factory):
     }
 
 
+@pytest.fixture(scope="module")
+def players():
+    """Composed once, since that takes longer than training them."""
+    words = ["agent=lstm,gru,rnn,transformer,mlp", "channel=gumbel,straight_through,reinforce"]
+    configs = configs_of(*tiny("unused", *words, "channel.eos=false,true", "seed=0"), multirun=True)
+    return [{"agent": config.agent, "channel": config.channel} for config in configs]
+
+
 @pytest.mark.parametrize("dataset", ["symbolic", "table", "sprites", "dsprites"])
 @pytest.mark.parametrize("game", ["referential", "reconstruction", "contrastive", "classification"])
-def test_every_combination_steps_and_transfers(tmp_path, datasets, game, dataset):
+def test_every_combination_steps_and_transfers(tmp_path, datasets, players, game, dataset):
     words = [f"game={game}", f"dataset={dataset}", *datasets[dataset], f"transfer.games=[{game}]"]
-    words += ["agent=lstm,gru,rnn,transformer,mlp", "channel=gumbel,straight_through,reinforce"]
-    words += ["channel.eos=false,true", "seed=0", "train.epochs=1", "transfer.epochs=1"]
-    configs = configs_of(*tiny(tmp_path, *words), multirun=True)
+    base = tiny_config(tmp_path, *words, "train.epochs=1", "transfer.epochs=1")
+    configs = [replace(base, **parts) for parts in players]
     assert len(configs) == 30
     for config in configs:
         data = load_dataset(config)
