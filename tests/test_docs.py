@@ -44,6 +44,7 @@ def follow(page, number, folder, epochs=12):
     return load_study(*(folder / "outputs").iterdir())
 
 
+@pytest.mark.slow
 def test_the_tutorial_goes_from_a_first_sweep_to_a_verdict(tmp_path):
     save_files("tutorial.md", tmp_path)
     _, first, look, idea = blocks("tutorial.md", "sh")

@@ -93,6 +93,7 @@ def undisturbed(tmp_path_factory):
     return csvs(folder)
 
 
+@pytest.mark.slow
 def test_killing_the_launch_at_random_moments_changes_no_byte(tmp_path, launch, undisturbed):
     rng = random.Random(0)
     for everything in (False, True):
@@ -156,6 +157,7 @@ def test_two_launches_share_the_work(tmp_path, launch, undisturbed):
     assert [log.read_text().count("training from") for log in tmp_path.rglob("run.log")] == [1] * 4
 
 
+@pytest.mark.slow
 def test_an_exception_and_a_nan_fail_only_their_runs(tmp_path, launch):
     faulty = "game._target_=gamebias.games.reconstruction.Reconstruction,tests.sweep.faulty.Faulty"
     code, output = launch(
