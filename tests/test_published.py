@@ -13,7 +13,7 @@ import pytest
 from benchmarks import halves
 from gamebias import load_study
 from gamebias.cli import main
-from gamebias.report.wording import interval, number, p_value, places_for
+from gamebias.report.wording import difference, interval, p_value
 
 ROOT = Path(__file__).parents[1]
 PUBLISHED = ROOT / "outputs/published"
@@ -29,11 +29,8 @@ def label(measure):
 
 
 def effect(row):
-    if np.isnan(row.ci_low):
-        return number(row.difference, signed=True, places=1)
-    places = places_for(row.ci_low, row.ci_high)
-    difference = number(row.difference, signed=True, places=places)
-    return f"{difference} {interval(row.ci_low, row.ci_high)}"
+    bounds = "" if np.isnan(row.ci_low) else f" {interval(row.ci_low, row.ci_high)}"
+    return difference(row._asdict()) + bounds
 
 
 def means(report):
@@ -50,11 +47,19 @@ def means(report):
     return markdown(["Language", "Seeds", *map(label, measures)], rows)
 
 
+def claims_table(table, heading):
+    rows = [[row.claim, effect(row), row.result] for row in table.itertuples()]
+    return markdown(["Claim", heading, "Result"], rows)
+
+
 def claims(table, a, b):
     pair = table[(table["a"] == a) & (table["b"] == b)]
-    rows = [[row.claim, effect(row), row.result] for row in pair.itertuples()]
-    assert len(rows) == 3
-    return markdown(["Claim", f"{a} − {b}", "Result"], rows)
+    assert len(pair) == 3
+    return claims_table(pair, f"{a} − {b}")
+
+
+def stated_claims(report):
+    return claims_table(pd.read_csv(report / "tables/claims.csv"), "Difference")
 
 
 def effects(report):
@@ -97,14 +102,6 @@ def fresh_report(name, out):
         stored = pd.read_csv(PUBLISHED / name / "report" / table)
         pd.testing.assert_frame_equal(stored, pd.read_csv(out / table))
     return out
-
-
-def stated_claims(report):
-    rows = [
-        [row.claim, effect(row), row.result]
-        for row in pd.read_csv(report / "tables/claims.csv").itertuples()
-    ]
-    return markdown(["Claim", "Difference", "Result"], rows)
 
 
 def assert_on_page(*tables, name="replication"):
