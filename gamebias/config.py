@@ -33,6 +33,7 @@ LISTENERS = {
     "lstm": "recurrent.LSTM",
     "gru": "recurrent.GRU",
     "rnn": "recurrent.RNN",
+    "one_hot": "one_hot.OneHot",
     "transformer": "transformer.Transformer",
     "mlp": "mlp.MLP",
     "egg": "egg.EGG",

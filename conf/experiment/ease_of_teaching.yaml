@@ -3,6 +3,7 @@
 # An epoch is one step of 100 rounds. Their resets restart the sender's optimiser too.
 defaults:
   - override /split: none
+  - override /agent: one_hot
   - override /channel: reinforce
   - override /protocol: resets
   - override /seeds: sequential
@@ -16,10 +17,9 @@ dataset:
   values: [8, 4]
 game:
   candidates: 5
-  layers: 1
+  encoder: linear
 agent:
   hidden_size: 100
-  encoder_layers: 1
 channel:
   length: 2
   vocab_size: 8
@@ -36,7 +36,8 @@ train:
   listener_loss: reward
   listener_entropy: 0.05
 transfer:
-  games: [{game: referential, candidates: 5, layers: 1}]
+  games: [{game: referential, candidates: 5, encoder: linear}]
+  listener: one_hot
   listeners: 30
   epochs: 1000
   batches: 1
@@ -46,11 +47,11 @@ transfer:
   listener_choice: argmax
   listener_entropy: 0.1
 measures: [ease_of_teaching, topsim_self_pairs]
-primary: [ease_of_teaching_transfer_referential-5-layers_1, topsim]
+primary: [ease_of_teaching_transfer_referential-5-linear, topsim]
 claims:
-  - resets is higher than no-resets on ease_of_teaching_transfer_referential-5-layers_1
+  - resets is higher than no-resets on ease_of_teaching_transfer_referential-5-linear
   - resets is higher than no-resets on topsim
-  - resets is higher than optimiser-only on ease_of_teaching_transfer_referential-5-layers_1
+  - resets is higher than optimiser-only on ease_of_teaching_transfer_referential-5-linear
 sequential:
   first: 10
   step: 4

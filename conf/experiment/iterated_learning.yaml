@@ -2,6 +2,7 @@
 # Ren et al. 2020: does topsim rise over generations, and is generalisation helped by a leak?
 # An epoch is one step, on all 56 training items. A run has 80 generations.
 defaults:
+  - override /agent: one_hot
   - override /channel: reinforce
   - override /protocol: iterated
 
@@ -18,10 +19,10 @@ split:
 game:
   candidates: 15
   score_pool: all
-  layers: 1
+  encoder: relu
 agent:
-  hidden_size: 128
-  encoder_layers: 1
+  encoder: relu
+  first_state: both
 channel:
   length: 2
   vocab_size: 8

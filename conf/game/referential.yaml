@@ -5,3 +5,4 @@ score_pool: split
 distractors: random
 redraw: true
 layers: 3
+encoder: mlp

@@ -103,7 +103,7 @@ class RecurrentSender(nn.Module):
 
     def forward(self, inputs: Tensor, channel: Channel) -> Message:
         table, start = self.core.table(self.start[None]).split(self.core.vocab_size)
-        states = [(self.encoder(inputs),), *self.core.at_rest()[1:]]
+        states = [self.first_state(inputs), *self.core.at_rest()[1:]]
         symbols: list[Tensor] = []
         logits = []
         for _ in range(channel.length):
@@ -112,6 +112,9 @@ class RecurrentSender(nn.Module):
             logits.append(self.output(states[-1][0]))
             symbols.append(channel.draw(logits[-1]))
         return Message(symbols, logits)
+
+    def first_state(self, inputs: Tensor) -> State:
+        return (self.encoder(inputs),)
 
 
 class RecurrentListener(Listener):

@@ -11,10 +11,12 @@ from gamebias.games.base import Batch
 from gamebias.games.choice import Choice, Pool
 from gamebias.games.nearest import Nearest
 from gamebias.games.sampling import distinct_draws
+from gamebias.layers import one_layer_for
 from gamebias.layers.batch import on_device
 from gamebias.options import Depth, Several
 
 MAX_FIXED_DISTRACTORS = 250_000_000
+LAYERS = 3
 
 
 class Lineup(NamedTuple):
@@ -39,9 +41,14 @@ class Referential(Choice):
         score_pool: Pool = "split",
         distractors: Literal["random", "hard"] = "random",
         redraw: bool = True,
-        layers: Depth = 3,
+        layers: Depth = LAYERS,
+        encoder: Literal["mlp", "linear", "relu"] = "mlp",
     ) -> None:
         super().__init__(dataset, hidden_size, layers, score_pool)
+        if encoder != "mlp":
+            if layers != LAYERS:
+                raise GamebiasError(f"game.layers has no effect with game.encoder={encoder}.")
+            self.encoder = one_layer_for(dataset, hidden_size, encoder, f"game.encoder={encoder}")
         items, most = len(dataset.train), self.most_candidates(dataset.train)
         if candidates > most:
             copies = f", of which identical rows leave {most} as candidates" if most < items else ""

@@ -1,11 +1,16 @@
 """The building blocks of agents and games, chosen by the kind of input."""
 
+from typing import Literal
+
 from torch import nn
 
 from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
 from gamebias.layers.convolution import ImageDecoder, ImageEncoder
 from gamebias.layers.dense import MLP
 from gamebias.layers.unscale import Unscale
+
+OneLayer = Literal["linear", "relu"]
 
 
 def encoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:
@@ -13,6 +18,14 @@ def encoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Modul
     if dataset.is_images:
         return ImageEncoder(dataset, hidden_size, layers)
     return MLP(dataset.inputs.shape[1], hidden_size, hidden_size, layers)
+
+
+def one_layer_for(dataset: Dataset, hidden_size: int, kind: OneLayer, asker: str) -> nn.Module:
+    """An encoder that starts as torch's linear layer does, with smaller weights than an MLP's."""
+    if dataset.is_images:
+        raise GamebiasError(f"{asker} has one dense layer, which takes vectors and not images.")
+    linear = nn.Linear(dataset.inputs.shape[1], hidden_size)
+    return nn.Sequential(linear, nn.ReLU()) if kind == "relu" else linear
 
 
 def decoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:

@@ -43,6 +43,7 @@ PHRASES = {
             name: name.upper() + "s of {hidden_size} units"
             for name in ("lstm", "gru", "rnn", "mlp")
         },
+        "one_hot": "LSTMs of {hidden_size} units that read one-hot symbols",
         "transformer": "transformers of {hidden_size} units",
         "egg": "EGG's recurrent agents",
     },

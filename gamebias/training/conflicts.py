@@ -10,7 +10,7 @@ from gamebias.protocols.course import Course, course_of
 from gamebias.sections import MAX_DRAWS, Learning
 
 MAX_KEPT = 100_000  # files in a run's history
-SENDERS_OWN = ("encoder_layers", "encoder")  # options of an agent that no listener reads
+SENDERS_OWN = ("encoder_layers", "encoder", "first_state")  # options that no listener reads
 
 
 def refuse_conflicts(config: RunConfig, dataset: Dataset) -> None:
