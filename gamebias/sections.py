@@ -73,14 +73,14 @@ class Learning(Section):
     batches: Count | None = None  # in an epoch, drawn with replacement
     clip: Positive | None = None  # the greatest norm of a player's gradient
     stop_at: Score | None = None
-    listener_loss: Literal["game", "reward"] = "game"
+    listener_loss: Literal["game", "reward", "batch_reward"] = "game"
     listener_choice: Literal["sample", "argmax"] = "sample"
     listener_baseline: bool = False
     listener_entropy: NonNegative = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.listener_loss != "reward":
+        if self.listener_loss == "game":
             self._refuse_without("listener_loss=reward", "listener_baseline")
         if (self.batches or 0) * self.batch_size > MAX_DRAWS:
             raise GamebiasError(
@@ -152,7 +152,7 @@ class Transfer(Learning):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "at", tuple(sorted(set(self.at))))
-        if self.listener_loss != "reward":
+        if self.listener_loss == "game":
             self._refuse_without("listener_loss=reward", "listener_choice")
 
 

@@ -42,7 +42,7 @@ train:
   epochs: 224000
   eval_every: 700
   clip: 50.0
-  listener_loss: reward
+  listener_loss: batch_reward
   listener_choice: argmax
   listener_entropy: 0.05
 transfer:  # is the last language more expressive, by Definition 4.1?

@@ -24,8 +24,8 @@ def refuse_conflicts(config: RunConfig, dataset: Dataset) -> None:
 
 def needing_choices(settings: Learning) -> str | None:
     """The setting that needs a game with a right answer, if there is one."""
-    if settings.listener_loss == "reward":
-        return f"{settings.name}.listener_loss=reward"
+    if settings.listener_loss != "game":
+        return f"{settings.name}.listener_loss={settings.listener_loss}"
     if settings.listener_entropy:
         return f"{settings.name}.listener_entropy={settings.listener_entropy}"
     return None
@@ -54,7 +54,7 @@ def _of_training(config: RunConfig, dataset: Dataset, course: Course) -> Iterato
     if train.patience and config.game.options.get("score_pool") == "all":
         yield "With game.score_pool=all, test items would help to decide train.patience. Drop one."
     is_rewarded = config.language is None and config.channel.options.get("reward") == "success"
-    if train.listener_choice != "sample" and train.listener_loss != "reward" and not is_rewarded:
+    if train.listener_choice != "sample" and train.listener_loss == "game" and not is_rewarded:
         yield (
             "train.listener_choice has no effect unless someone learns from the reward. Add "
             "train.listener_loss=reward, or channel=reinforce with channel.reward=success."

@@ -42,8 +42,8 @@ def understood(
     for rows in np.array_split(np.arange(len(lesson.items)), -(-len(lesson.items) // batch_size)):
         batch = everything.of(lesson.items[rows])
         heard = judge.listener.read(speech.tokens[rows], speech.last[rows], batch.device)
-        log_p, target = questions(judge.game, heard, judge.game.deal(batch, rng))
-        right.append((choose(log_p, sampled=False) == target).flatten(1).all(1))
+        logits, target = questions(judge.game, heard, judge.game.deal(batch, rng))
+        right.append((choose(logits.log_softmax(2), sampled=False) == target).flatten(1).all(1))
     return torch.cat(right).cpu().numpy()
 
 

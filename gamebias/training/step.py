@@ -63,7 +63,7 @@ class Judge:
         self.games, self.dealt, self.settings = games, dealt, settings
 
     def __call__(self, heard: Tensor) -> Tensor:
-        if self.settings.listener_loss == "reward" or self.settings.listener_entropy:
+        if self.settings.listener_loss != "game" or self.settings.listener_entropy:
             return self.with_reward(heard)[0]
         return _mean([_loss(*each) for each in self._each(heard)])
 
@@ -78,7 +78,8 @@ class Judge:
 
     def _choose(self, game: Game, heard: Tensor, dealt: Any) -> tuple[Tensor, Tensor]:
         settings = self.settings
-        log_p, target = questions(game, heard, dealt)
+        logits, target = questions(game, heard, dealt)
+        log_p = logits.log_softmax(2)
         choice = choose(log_p.detach(), settings.listener_choice == "sample")
         reward = (choice == target).flatten(1).all(1).to(log_p.dtype)
         if settings.listener_loss == "game":
@@ -86,22 +87,26 @@ class Judge:
         else:
             loss = -log_p.gather(2, target).mean((1, 2))
             advantage = reward - mean_of_others(reward) if settings.listener_baseline else reward
-            learned = -advantage * log_p.gather(2, choice).sum((1, 2))
+            if settings.listener_loss == "reward":
+                chosen = log_p.gather(2, choice)
+            else:
+                chosen = logits.gather(2, choice).log_softmax(0)
+            learned = -advantage * chosen.sum((1, 2))
         if settings.listener_entropy:
             learned = learned + settings.listener_entropy * (log_p.exp() * log_p).sum((1, 2))
         return loss.detach() + (learned - learned.detach()), reward
 
 
 def questions(game: Any, heard: Tensor, dealt: Any) -> tuple[Tensor, Tensor]:
-    """Log-probabilities (batch, questions, options), and the targets (batch, questions, 1)."""
+    """The logits (batch, questions, options), and the targets (batch, questions, 1)."""
     logits, target = game.choices(heard, dealt)
     if logits.shape[:-1] != target.shape or len(target) != len(heard) or logits.ndim > 3:
         raise GamebiasError(
             f"{type(game).__name__}.choices must give logits ({len(heard)}, options) and a target "
             f"({len(heard)},), not {tuple(logits.shape)} and {tuple(target.shape)}."
         )
-    log_p = logits.float().clamp_min(ABSENT).log_softmax(-1)
-    return log_p.view(len(heard), -1, logits.shape[-1]), target.view(len(heard), -1, 1)
+    logits = logits.float().clamp_min(ABSENT)
+    return logits.reshape(len(heard), -1, logits.shape[-1]), target.view(len(heard), -1, 1)
 
 
 def choose(log_p: Tensor, sampled: bool) -> Tensor:

@@ -23,7 +23,7 @@ SHORT = ["train.epochs=4", "train.eval_every=1"]
 CASES = [
     *(f"game={g}" for g in ("referential", "reconstruction", "contrastive", "classification")),
     *("game=modular", "game=concept", "game.distractors=hard"),
-    *(f"agent={agent}" for agent in ("gru", "rnn", "transformer", "mlp")),
+    *(f"agent={agent}" for agent in ("gru", "rnn", "one_hot", "transformer", "mlp")),
     *("channel=straight_through", "channel=reinforce", "channel.eos=true", "language=holistic"),
     "channel=reinforce channel.reward=success train.listener_loss=reward",
     "dataset=sprites",

@@ -32,7 +32,8 @@ CASES = [
     "dataset=sprites dataset.size=16 agent=rnn",
     f"{REINFORCE} protocol=resets protocol.every=2 protocol.listeners=2 "
     "protocol.restart_sender=true",
-    "protocol=iterated protocol.every=2 protocol.imitation_steps=3 protocol.warm_up_steps=2",
+    "protocol=iterated protocol.every=2 protocol.imitation_steps=3 protocol.warm_up_steps=2 "
+    "agent=one_hot game.encoder=relu",
     "protocol=population protocol.senders=2 protocol.listeners=2 game=reconstruction",
 ]
 
