@@ -13,7 +13,7 @@ from gamebias.dataset import Dataset
 from gamebias.layers import encoder_for
 from gamebias.layers.batch import on_device
 from gamebias.layers.cells import Cell, GRUCell, LSTMCell, RNNCell, State
-from gamebias.layers.dense import Linear, SymbolEmbedding
+from gamebias.layers.dense import MLP, Linear, SymbolEmbedding
 from gamebias.options import Depth, Positive, Width
 
 
@@ -101,17 +101,26 @@ class RecurrentSender(nn.Module):
         self.start = nn.Parameter(0.01 * torch.randn(core.embedding.out_features))
         self.output = Linear(core.hidden_size, core.vocab_size)
 
-    def forward(self, inputs: Tensor, channel: Channel) -> Message:
+    def forward(self, inputs: Tensor, channel: Channel, rows: Tensor | None = None) -> Message:
+        """With `rows`, message i is of `inputs[rows[i]]`, and an input's own work is done once."""
         table, start = self.core.table(self.start[None]).split(self.core.vocab_size)
         states = [self.first_state(inputs), *self.core.at_rest()[1:]]
-        symbols: list[Tensor] = []
-        logits = []
-        for _ in range(channel.length):
-            projected = symbols[-1].mm(table) if symbols else start.expand(len(inputs), -1)
-            states = self.core(projected, states)
+        states = self.core(start.expand(len(inputs), -1), states)
+        first = self.output(states[-1][0])
+        logits = [first if rows is None else first.index_select(0, rows)]
+        symbols = [channel.draw(logits[0])]
+        for _ in range(channel.length - 1):
+            states, rows = self.core(symbols[-1].mm(table), states, rows), None
             logits.append(self.output(states[-1][0]))
             symbols.append(channel.draw(logits[-1]))
         return Message(symbols, logits)
+
+    @property
+    def takes_rows(self) -> bool:
+        """Not with an encoder that might draw noise, or keep statistics of its batch."""
+        dense = (MLP, Linear, nn.ReLU, nn.ModuleList, nn.Sequential)
+        is_dense = all(type(module) in dense for module in self.encoder.modules())
+        return is_dense and type(self).forward is RecurrentSender.forward and not _has_hooks(self)
 
     def first_state(self, inputs: Tensor) -> State:
         return (self.encoder(inputs),)
@@ -132,8 +141,7 @@ class RecurrentListener(Listener):
     @property
     def shares_prefixes(self) -> bool:
         """A hook, or a subclass's `forward`, expects a row for each message."""
-        has_hooks = any(m._forward_hooks or m._forward_pre_hooks for m in self.modules())
-        return type(self).forward is RecurrentListener.forward and not has_hooks
+        return type(self).forward is RecurrentListener.forward and not _has_hooks(self)
 
     def hear(self, tokens: Tensor, last: Tensor | None) -> Tensor:
         """While there are fewer possible prefixes than messages, compute each of them once."""
@@ -168,3 +176,7 @@ class RecurrentListener(Listener):
         return (torch.cat(kept) if len(kept) > 1 else kept[0]).index_select(
             0, on_device(ends, device)
         )
+
+
+def _has_hooks(module: nn.Module) -> bool:
+    return any(m._forward_hooks or m._forward_pre_hooks for m in module.modules())

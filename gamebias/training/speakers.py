@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gamebias.agents import Listener
-from gamebias.channels import Channel
+from gamebias.channels import Channel, Message
 from gamebias.channels.base import END, LossOf, Outcome
 from gamebias.dataset import Dataset
 from gamebias.games import Batch
@@ -59,13 +59,20 @@ class Learner(Speaker):
         return self.channel.start_epoch(epoch)
 
     def outcome(self, batch: Batch, listener: Listener, loss_of: LossOf) -> Outcome:
-        message = self.sender(batch.inputs, self.channel)
+        message = self._message(batch)
         delivered = self.channel.deliver(message.symbols)
         if self.channel.is_discrete and listener.shares_prefixes:
             heard = [listener.hear(torch.stack(delivered, dim=1).argmax(2), None)]
         else:
             heard = listener(delivered)
         return self.channel.outcome(message, heard, loss_of, batch.rows)
+
+    def _message(self, batch: Batch) -> Message:
+        """A batch that is larger than the dataset must repeat its items."""
+        if len(batch) > len(self.dataset) and getattr(self.sender, "takes_rows", False):
+            everything = batch.as_rows(torch.arange(len(self.dataset), device=batch.device))
+            return self.sender(everything.inputs, self.channel, batch.rows)
+        return self.sender(batch.inputs, self.channel)
 
     def remember(self, memory: Any, batch: Batch) -> None:
         self.channel.remember(memory, batch.rows)

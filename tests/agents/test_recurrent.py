@@ -4,6 +4,7 @@ import torch
 
 from benchmarks import plain
 from gamebias.agents.base import Listener
+from gamebias.agents.one_hot import OneHot
 from gamebias.agents.recurrent import GRU, LSTM, RNN
 from gamebias.channels.gumbel import Gumbel
 from gamebias.config import Part
@@ -77,3 +78,31 @@ def test_embeddings_start_with_the_spread_asked_for(std, expected):
     torch.manual_seed(0)
     embeddings = LSTM(embedding_std=std).listener(7, 3).core.embedding()
     assert embeddings.std().item() == pytest.approx(expected, rel=0.06)
+
+
+@pytest.mark.parametrize(
+    "agent, length",
+    [(Part(LSTM, layers=2), 3), (Part(GRU, layers=2), 2), (Part(RNN), 1), (Part(OneHot), 2)],
+)
+def test_a_batch_larger_than_the_dataset_equals_speaking_of_every_copy(agent, length):
+    ours = trainer_for(agent=agent, channel=Part(Gumbel, length=length))
+    speaker, sizes, results = ours.speaker, [], []
+    batch = ours.everything.of(np.random.default_rng(0).integers(200, size=300))
+    encode = speaker.sender.encoder.forward
+    speaker.sender.encoder.forward = lambda inputs: sizes.append(len(inputs)) or encode(inputs)
+    for _ in range(2):
+        ours.model.zero_grad()
+        torch.manual_seed(0)
+        loss = speaker.outcome(batch, ours.listener, lambda heard: heard.square().sum(1)).objective
+        (loss * torch.linspace(0, 1, 300)).mean().backward()
+        results.append([loss, *(p.grad for p in speaker.parameters() if p.requires_grad)])
+        speaker.sender.output.register_forward_hook(lambda *_: None)  # which sees every copy
+    assert sizes == [216, 300]
+    for shared, separate in zip(*results, strict=True):
+        assert_close(shared, separate)
+
+
+def test_an_encoder_with_noise_sees_every_copy():
+    sender = trainer_for().speaker.sender
+    sender.encoder = torch.nn.Sequential(sender.encoder, torch.nn.Dropout())
+    assert not sender.takes_rows

@@ -92,3 +92,14 @@ def test_agents_learn_from_the_reward_alone(game):
     words += ["train.batches=1", "train.epochs=150", "train.eval_every=150", "agent=mlp"]
     loop = fitted(loop_of(f"game={game}", *words, "channel.length=1", "game.layers=1"))
     assert loop.rows[-1]["train_score"] > loop.game.baseline(loop.splits["train"]) + 0.2
+
+
+def test_a_reward_over_the_batch_raises_right_choices_and_lowers_confident_ones():
+    logits = torch.tensor([[2.0, 0], [0, 1], [0.5, -1]], requires_grad=True)
+    settings = Train(listener_loss="batch_reward", listener_choice="argmax")
+    loss, reward = Judge([Direct()], [None], settings).with_reward(logits)
+    [gradient] = torch.autograd.grad(loss.sum(), logits)
+    shares = 2 * torch.tensor([2, 1, 0.5]).softmax(0)  # two rounds were won
+    exact = torch.tensor([[shares[0] - 1, 0], [0, shares[1]], [shares[2] - 1, 0]])
+    assert reward.tolist() == [1, 0, 1]
+    torch.testing.assert_close(gradient, exact)
