@@ -100,6 +100,7 @@ def main(argv: list[str] | None = None) -> None:
     pip = (python, "-m", "pip", "install", "--quiet", "-c", "constraints.txt")
     if not succeeds(*pip, "-e", ".[dev]" if args.dev else "."):
         raise SystemExit("error: pip could not install gamebias. Its reason is above.")
+    print("gamebias is installed in .venv.")
 
 
 if __name__ == "__main__":

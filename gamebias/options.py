@@ -81,6 +81,17 @@ def check_keys(given: Iterable[str], known: Iterable[str], prefix: str, owner: s
             raise GamebiasError(f"Unknown key {prefix}{key}{owner}. {hint}")
 
 
+def check_passed_on(target: Callable, given: Iterable[str], prefix: str) -> None:
+    """Say why a subclass lacks an option of its base."""
+    for base in target.__bases__ if isinstance(target, type) else ():
+        for key in (key for key in given if key not in options_of(target)):
+            if base.__module__.startswith("gamebias.") and key in options_of(base):
+                raise GamebiasError(
+                    f"Unknown key {prefix}{key}. To keep the options of {base.__name__}, "
+                    f"{target.__name__}.__init__ must pass **options on to super().__init__."
+                )
+
+
 def suggest(word: str, known: Iterable[str], prefix: str = "") -> str:
     """A sentence that names the closest of the known words, or else all of them."""
     choices = sorted(known)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gamebias.errors import GamebiasError
-from gamebias.options import check_keys, check_options, options_of
+from gamebias.options import check_keys, check_options, check_passed_on, options_of
 
 
 class Part:
@@ -31,6 +31,8 @@ class Part:
         self.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.factory.__name__).lower()
         prefix = f"{group or self.name}."
         owner = f" for {group}={self.name}" if group else ""
+        if not self.is_builtin:
+            check_passed_on(self.factory, options, prefix)
         check_keys(options, options_of(self.factory), prefix, owner)
         self.options = check_options(self.factory, options, prefix)
         self.paths = {k: v.expanduser() for k, v in self.options.items() if isinstance(v, Path)}

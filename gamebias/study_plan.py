@@ -36,7 +36,8 @@ class Claim:
         if not isinstance(given, cls) or given.a == given.b:
             raise GamebiasError(
                 f"The claim '{given}' must name two conditions and a measure, as in 'gru is higher "
-                "than lstm on topsim'. It can also be 'lower than' or 'equivalent to'."
+                "than lstm on topsim'. It can also be 'lower than' or 'equivalent to'. The "
+                "measure is one word, as in the heading of runs.csv."
             )
         return given
 

@@ -3,6 +3,7 @@ import yaml
 
 import gamebias
 from gamebias import GamebiasError, Part, RunConfig, Train
+from gamebias.channels.gumbel import Gumbel
 from gamebias.config import GROUPS
 from gamebias.datasets import load_dataset
 from gamebias.games.referential import Referential
@@ -86,3 +87,12 @@ def test_every_public_name_imports():
     assert all(getattr(gamebias, name).__name__ == name for name in gamebias.__all__)
     assert "topsim" in gamebias.__getattr__("metrics").MEASURES
     assert not hasattr(gamebias, "nonsense")
+
+
+def test_a_subclass_that_drops_its_bases_options_is_told_how_to_keep_them():
+    class Lossy(Gumbel):
+        def __init__(self, *, lost: float = 0.3):
+            super().__init__()
+
+    with pytest.raises(GamebiasError, match=r"Lossy.__init__ must pass \*\*options on"):
+        Part(Lossy, vocab_size=5)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 import gamebias
 from gamebias import load_study
@@ -80,6 +81,21 @@ def test_the_new_agent_is_measured_and_probed(tmp_path):
     probe = [sys.executable, "mine/probe.py"]
     lines = subprocess.check_output(probe, cwd=tmp_path, text=True).splitlines()
     assert [float(line.split()[1]) > 0.5 for line in lines] == [True] * 3
+
+
+def test_the_new_channel_erases_symbols_and_keeps_the_usual_keys(tmp_path):
+    names = {}
+    exec(blocks("extending.md", "python")[3], names)
+    channel = gamebias.Part(names["Erasure"], length=2, lost=0.25).build()
+    torch.manual_seed(0)
+    [heard] = channel.deliver([torch.eye(7).repeat(1000, 1)])
+    assert (heard.amax(1) < 1).float().mean() == pytest.approx(0.25, abs=0.02)
+
+
+@pytest.mark.slow
+def test_the_new_channel_changes_the_training(tmp_path):
+    losses = follow("extending.md", 2, tmp_path).curves().groupby("condition")["train_loss"].mean()
+    assert losses["erasure"] > losses["gumbel"]
 
 
 @pytest.mark.slow

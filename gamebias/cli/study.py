@@ -94,7 +94,7 @@ def complete_study(
     for job, cause in list(outcome.failures.items())[:FAILURES_SHOWN]:
         print(f"error: {labels[job]} ({job.run}): {cause}", file=sys.stderr)
     failed = f"{len(outcome.failures)} of {count(len(wanted), 'run')} failed"
-    print(f"{failed}: see run.log. {CONTINUE}", file=sys.stderr)
+    print(f"{failed}: see run.log, and mend the cause. {CONTINUE}", file=sys.stderr)
     return 1
 
 

@@ -248,6 +248,8 @@ def _evidence(row: Any, name: str, level: float) -> str:
             f"a difference of {row.margin:g} with {percent(POWER)} power, or "
             f"{row.seeds_needed_holm:,} with this report's correction for multiple tests."
         )
+    elif row.verdict == "inconclusive" and row.test != "ranks" and math.isnan(row.margin):
+        text += " Give this measure a margin, and the report will say how many seeds it needs."
     return text
 
 

@@ -34,7 +34,10 @@ OF_MEASURES = {
     "cross_play": "The score of a sender with the listeners that are not of its own number.",
 }
 OF_COLUMNS = {
-    "ease_of_teaching": ("ease of teaching", "A fresh listener's mean score while it learns."),
+    "ease_of_teaching": (
+        "ease of teaching",
+        "A fresh listener's mean score while it learns, on the items that it trains on.",
+    ),
     "acquisition_speed": ("epochs to the threshold", "How long it took to reach a given score."),
 }
 OF_TRANSFER = {

@@ -62,6 +62,13 @@ PHRASES = {
     "optimiser": {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD", "rmsprop": "RMSprop"},
 }
 PHRASES["listener"] = PHRASES["agent"] | {"as the agent": "as the senders"}
+OF_ONES_OWN = {
+    "game": "played the %s game",
+    "channel": "the channel “%s”",
+    "protocol": "the agents followed the protocol “%s”",
+    "optimiser": "the optimiser “%s”",
+    "language": "%s",
+}
 
 
 class Describer:
@@ -80,8 +87,8 @@ class Describer:
         phrases = []
         for name in dict.fromkeys(condition.settings[group] for condition in among):
             own = [condition for condition in among if condition.settings[group] == name]
-            plain = f"played the {name} game" if group == "game" else f"those of “{name}”"
-            phrase = PHRASES.get(group, {}).get(name, plain if group != "language" else name)
+            plain = OF_ONES_OWN.get(group, "those of “%s”") % name
+            phrase = PHRASES.get(group, {}).get(name, plain)
             if group == "dataset" and isinstance(own[0].settings.get("dataset.values"), list):
                 phrase = "all combinations of attributes with {values} values"
             options = [option for _, option, _, _ in Formatter().parse(phrase) if option]

@@ -227,6 +227,8 @@ def _check_keys(data: Mapping[str, Any]) -> None:
         if str(key).startswith("reference"):
             raise GamebiasError(f"Unknown key transfer.{key}. Did you mean references?")
     for key in data.keys() - ours.keys() - {field.name for field in fields(RunConfig)}:
+        if key in ("experiment", "seeds"):
+            raise GamebiasError(f"A file in {key}/ must begin with the line '# @package _global_'.")
         top = {*ours, *ours["hydra"]["runtime"]["choices"]} - {"hydra"}
         keys = [k for k in (*top, *flat(ours)) if not k.startswith("hydra.") or ".launcher." in k]
         close = [k for k in keys if re.split("[./]", k)[-1] == key]

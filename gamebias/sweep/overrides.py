@@ -13,6 +13,7 @@ from omegaconf import OmegaConf
 
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
+from gamebias.sweep.search import ConfigDir
 
 MAX_RUNS = 100_000
 NAMES = ("study", "output_dir", "condition")  # text, even where it looks like a number
@@ -163,7 +164,8 @@ def _choice(setting: Setting, options: Sequence[str]) -> Setting:
         raise GamebiasError(f"{key} takes one option a run. To sweep it, write -m {key}=a,b.")
     name = setting.text if setting.text in options else str(value)
     if name not in options:
-        raise GamebiasError(f"There is no {key}={name}. {suggest(name, options)}")
+        own = "" if ConfigDir.folder else " For one of your own, add --config-dir FOLDER."
+        raise GamebiasError(f"There is no {key}={name}. {suggest(name, options)}{own}")
     text = setting.text if isinstance(value, str) else f"'{name}'"
     return replace(setting, value=name, text=text, is_group=True)
 

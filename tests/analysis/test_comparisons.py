@@ -88,6 +88,14 @@ def test_an_inconclusive_verdict_says_how_many_seeds_would_settle_it(tmp_path):
     assert f"about {needed[0]} seeds" in str(study.answers[0].compositionality)
 
 
+def test_without_a_margin_it_says_that_it_needs_one(tmp_path):
+    for settings in ({}, GRU):
+        write_condition(tmp_path, settings, sd=0.05)
+    [answer] = load_study(tmp_path, primary=["topsim", "distinct_messages"]).answers
+    assert "Give this measure a margin" in str(answer.by_measure["distinct_messages"])
+    assert "Give this measure a margin" not in str(answer.compositionality)
+
+
 @pytest.mark.parametrize(
     ("seeds", "options", "test", "sizes", "note"),
     [

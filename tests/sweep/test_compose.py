@@ -88,6 +88,7 @@ BAD = {
     "hydra.job.env_copy=[NOT_A_VARIABLE]": "NOT_A_VARIABLE",
     "hydra.searchpath=[file://absent]": "absent is not available",
     "+hydra.callbacks.x._target_=absent.Callback": "absent.Callback",
+    "experiment=picky": "add --config-dir",
     "--resolve": "Add --cfg",
     "--cfg --package trian": "Did you mean train?",
     "--config-path conf": "--config-dir",
@@ -103,6 +104,13 @@ def test_bad_input_gets_one_line_and_writes_nothing(command, tmp_path, monkeypat
     [line] = capsys.readouterr().err.splitlines()
     assert BAD[command] in line
     assert not any(tmp_path.iterdir())
+
+
+def test_an_experiment_without_its_first_line_is_told_so(tmp_path, capsys):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/bare.yaml").write_text("study: bare")
+    assert main(["launch", "-cd", str(tmp_path), "experiment=bare", "--dry-run"]) == 2
+    assert "must begin with the line '# @package _global_'" in capsys.readouterr().err
 
 
 def test_a_launch_never_writes_into_a_published_study(monkeypatch, capsys):
