@@ -32,7 +32,7 @@ train:
   epochs: 300000
   batches: 1
   batch_size: 100
-  eval_every: 1000
+  eval_every: 3000
   listener_loss: reward
   listener_entropy: 0.05
 transfer:
