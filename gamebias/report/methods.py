@@ -60,13 +60,23 @@ def _training(study: Analysis, words: Describer) -> Iterable[str]:
         yield f"Of those, the listeners were {words.parts('listener', trained)}."
     if any(c.settings["protocol"] != "pair" for c in trained):
         yield f"In training, {words.parts('protocol', trained)}."
+    words.said.add("train.batch_size")
+    sizes = (
+        _batch(c.settings["train.batch_size"], c.settings.get("train.batches"), c) for c in trained
+    )
     yield (
         f"They trained for {words.value('train.epochs')} epochs with "
         f"{words.parts('optimiser', trained)}, at a learning rate of {words.value('train.lr')} and "
-        f"in batches of {words.value('train.batch_size')}."
+        f"in batches of {either(sizes)}."
     )
     if lower := [c.name for c in study.conditions if c.settings["precision"] == "bf16"]:
         yield f"In {listed(lower)}, the large matrix products were in bfloat16."
+
+
+def _batch(size: int, batches: int | None, condition: Condition) -> str:
+    """Only a batch that is drawn with replacement can be larger than the training split."""
+    items = max(result.record.data.train for result in condition.results)
+    return f"{size if batches else min(size, items):,}"
 
 
 def meaning_distance(study: Analysis) -> str:
@@ -97,10 +107,15 @@ def _measures(study: Analysis) -> Iterable[str]:
 def _transfer(study: Analysis) -> Iterable[str]:
     if not (targets := [m for m in study.measures.values() if m.is_transfer]):
         return
-    always = ("listener", "hidden_size", "epochs", "lr", "batch_size")
-    kind, size, epochs, lr, batch = (
+    always = ("listener", "hidden_size", "epochs", "lr")
+    kind, size, epochs, lr = (
         either(f"{v:,}" if type(v := t.settings[key]) is int else v for t in targets)
         for key in always
+    )
+    batch = either(
+        _batch(t.settings["batch_size"], t.settings.get("batches"), c)
+        for t in targets
+        for c in study.conditions
     )
     games = [t.label.removeprefix("transfer to ") for t in targets]
     scores = [name and f" (scored by {name})" for name in map(study.score_name, targets)]
@@ -114,7 +129,8 @@ def _transfer(study: Analysis) -> Iterable[str]:
         f"transfer.{key} = {shown(key, target.settings[key])}"
         for target in targets
         for key, default in Transfer().to_dict().items()
-        if key not in (*always, "at", "eval_every") and target.settings[key] != default
+        if key not in (*always, "batch_size", "at", "eval_every")
+        and target.settings[key] != default
     }
     if changed:
         yield f"Those listeners also had {listed(sorted(changed), 20)}."
