@@ -33,9 +33,9 @@ def effect(row):
     return difference(row._asdict()) + bounds
 
 
-def means(report):
+def means(report, *further):
     runs = pd.read_csv(report / "runs.csv")
-    measures = ["topsim", "distinct_messages", *runs.filter(regex="^transfer_")]
+    measures = ["topsim", *further, "distinct_messages", *runs.filter(regex="^transfer_")]
     rows = []
     for condition, own in runs.groupby("condition", sort=False):
         places = [1 if measure == "distinct_messages" else 3 for measure in measures]
@@ -93,6 +93,13 @@ def false_alarms(study):
     shares = [f"{table[test].sum() / splits:.1%}" for test in ("released", "ours")]
     header = ["Measure", "Language", "Splits", "Released test", "Welch over seeds"]
     return markdown(header, [*rows, ["All", "", splits, *shares]])
+
+
+def eighth_generation(folder):
+    runs = pd.read_csv(folder / "report/runs.csv").query("condition == 'as-released'")
+    curves = pd.concat(pd.read_csv(folder / run / "metrics.csv") for run in runs["run"])
+    topsim = curves.query("epoch == 8 * 2800")["topsim_self_pairs"]
+    return f"had {topsim.min():.2f} to {topsim.max():.2f}, with a mean of {topsim.mean():.2f}."
 
 
 def fresh_report(name, out):
@@ -180,6 +187,21 @@ def test_the_manual_gives_the_numbers_of_the_acquisition_study(tmp_path):
     ]
     table = markdown(["Cell", "Language", *tasks], rows)
     assert_on_page(table, stated_claims(report), name="acquisition")
+
+
+def test_the_manual_gives_the_numbers_of_the_iterated_learning_study(tmp_path):
+    report = fresh_report("iterated_learning", tmp_path)
+    seeds = pd.read_csv(report / "runs.csv").groupby("condition")["seed"].agg(sorted)
+    assert list(seeds) == [list(range(10))] * 3
+    tests = pd.read_csv(report / "comparisons.csv")
+    assert_on_page(
+        means(report, "topsim_self_pairs", "test_score"),
+        stated_claims(report),
+        differences(tests, "family == 'primary' and measure.str.startswith('transfer')"),
+        order(report),
+        eighth_generation(PUBLISHED / "iterated_learning"),
+        name="iterated_learning",
+    )
 
 
 def test_the_manual_gives_the_verdict_on_bf16(tmp_path):
