@@ -94,8 +94,10 @@ def test_the_new_channel_erases_symbols_and_keeps_the_usual_keys(tmp_path):
 
 @pytest.mark.slow
 def test_the_new_channel_changes_the_training(tmp_path):
-    losses = follow("extending.md", 2, tmp_path).curves().groupby("condition")["train_loss"].mean()
-    assert losses["erasure"] > losses["gumbel"]
+    curves = follow("extending.md", 2, tmp_path, epochs=200).curves()
+    losses = curves.pivot_table("train_loss", "seed", "condition")
+    assert (losses["erasure"] > losses["gumbel"]).all()
+    assert (losses < 0.6).all(axis=None)  # chance is ln 2
 
 
 @pytest.mark.slow
