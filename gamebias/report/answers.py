@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gamebias.analysis.comparisons import obstacle
+from gamebias.analysis.comparisons import obstacle, shared_targets
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.over_time import reversals
 from gamebias.analysis.results import Analysis
@@ -104,7 +104,9 @@ def find_answers(study: Analysis) -> list[Answer]:
                 transfers.append(finding)
             else:
                 findings[measure.name] = finding
-        expressivity = _expressivity(order)
+        targets = shared_targets(pair, list(study.measures.values()))
+        is_comparable = bool(targets) and not any(obstacle(pair, target) for target in targets)
+        expressivity = _expressivity(order, is_comparable=is_comparable)
         last = expressivity if has_order else next(reversed(findings.values()), UNTESTED)
         unseen = _unseen(tests[key], str(order.outcome), study.choices.level)
         answer = Answer(
@@ -253,14 +255,15 @@ def _evidence(row: Any, name: str, level: float) -> str:
     return text
 
 
-def _expressivity(order: Any) -> Finding:
+def _expressivity(order: Any, *, is_comparable: bool) -> Finding:
     a, b = (order.b, order.a) if order.outcome == "less" else (order.a, order.b)
     verdict = {
         "equivalent": f"{a} and {b} are equivalent in expressivity.",
         "incomparable": f"{a} and {b} are incomparable in expressivity.",
         "undecided": f"Expressivity is undecided between {a} and {b}.",
     }.get(order.outcome, f"{a} is more expressive than {b}.")
-    return Finding(verdict, f"Definition 4.1: {order.reason}.", order.outcome != "undecided")
+    evidence = f"Definition 4.1: {order.reason}."
+    return Finding(verdict, evidence, order.outcome != "undecided", is_comparable)
 
 
 def _unseen(rows: list[Any], outcome: str, level: float) -> list[str]:

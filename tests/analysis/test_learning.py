@@ -69,6 +69,8 @@ def test_with_no_split_the_held_out_columns_are_empty_and_the_report_says_why(tm
     assert study.runs[["test_score", "transfer_referential"]].isna().all(axis=None)
     assert study.runs["ease_of_teaching_transfer_referential"].between(0.3, 1).all()
     assert "With split=none nothing is held out" in study.write_report(tmp_path).read_text()
+    (answer,) = study.answers
+    assert not answer.expressivity.is_comparable
 
 
 def test_generations_and_populations_reach_the_report(tmp_path):

@@ -1,8 +1,10 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import rc_context
 from matplotlib.colors import to_hex
 from scipy import stats
 
@@ -10,6 +12,7 @@ from gamebias import load_study
 from gamebias.analysis.specimens import information
 from gamebias.errors import GamebiasError
 from gamebias.report.figures.curves import band
+from gamebias.report.figures.style import RC
 from tests.analysis.simulated import write_condition, write_paper, write_run
 
 
@@ -112,3 +115,14 @@ def test_long_names_break_between_their_words_and_stay_inside_the_legend(tmp_pat
 def test_an_unknown_figure_lists_the_known_ones(study):
     with pytest.raises(GamebiasError, match="transfer_matrix"):
         study.figure("matrix")
+
+
+def test_the_epochs_of_a_long_run_do_not_run_together(tmp_path):
+    for size in (5, 10, 20):
+        settings = {"channel.vocab_size": size, "train.epochs": 150_000, "train.eval_every": 15_000}
+        write_condition(tmp_path, settings, seeds=range(3))
+    figure = load_study(tmp_path).figure("over_time")
+    with rc_context(RC):  # as when it is saved: the size of the type sets the number of ticks
+        figure.draw_without_rendering()
+        boxes = [tick.get_window_extent() for tick in figure.axes[0].get_xticklabels()]
+    assert min(right.x0 - left.x1 for left, right in pairwise(boxes)) > 5

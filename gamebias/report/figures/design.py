@@ -68,6 +68,7 @@ def over_time(study: Analysis, names: list[str]) -> Figure:
         )
         panel.set(title=label(f"{a} − {b}", 44), xlabel="epoch of training", xlim=(0, None))
         panel.set_ylabel(label(study.measures[name].label, 22))
+        panel.locator_params(axis="x", integer=True, nbins=4)
     keys = [Line2D([], [], color=INK, lw=1.2), Patch(color="#CFDCE8")]
     words = ["mean difference", f"{percent(study.choices.level)} band for the whole curve"]
     figure.legend(keys, words, loc="outside lower center", ncols=2)
