@@ -32,6 +32,13 @@ def outcome(rows: Sequence[Any], alpha: float) -> str:
     return "equivalent" if verdicts == {"equivalent"} else "undecided"
 
 
+def order_obstacle(pair: Pair, measures: Sequence[Measure]) -> str | None:
+    """Why no number of seeds would order the two conditions, if none would."""
+    if not (targets := shared_targets(pair, measures)):
+        return "they have no transfer in common"
+    return next(filter(None, (obstacle(pair, target) for target in targets)), None)
+
+
 def order(
     pairs: Sequence[Pair], measures: Sequence[Measure], comparisons: pd.DataFrame, level: float
 ) -> pd.DataFrame:
@@ -41,10 +48,8 @@ def order(
     table = []
     for pair in pairs:
         targets = shared_targets(pair, measures)
-        result, reason = "undecided", next(filter(None, (obstacle(pair, t) for t in targets)), None)
-        if not targets:
-            reason = "they have no transfer in common"
-        elif reason is None and any(t.name not in tests[pair.a.name, pair.b.name] for t in targets):
+        result, reason = "undecided", order_obstacle(pair, measures)
+        if reason is None and any(t.name not in tests[pair.a.name, pair.b.name] for t in targets):
             reason = "not all of their transfers are primary measures"
         elif reason is None:
             rows = {str(t.target): tests[pair.a.name, pair.b.name][t.name] for t in targets}

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from gamebias.analysis.comparisons import obstacle, shared_targets
+from gamebias.analysis.comparisons import obstacle
+from gamebias.analysis.expressivity import order_obstacle
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.over_time import reversals
 from gamebias.analysis.results import Analysis
@@ -104,8 +105,7 @@ def find_answers(study: Analysis) -> list[Answer]:
                 transfers.append(finding)
             else:
                 findings[measure.name] = finding
-        targets = shared_targets(pair, list(study.measures.values()))
-        is_comparable = bool(targets) and not any(obstacle(pair, target) for target in targets)
+        is_comparable = not order_obstacle(pair, list(study.measures.values()))
         expressivity = _expressivity(order, is_comparable=is_comparable)
         last = expressivity if has_order else next(reversed(findings.values()), UNTESTED)
         unseen = _unseen(tests[key], str(order.outcome), study.choices.level)
