@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gamebias.analysis import finals
+from gamebias.analysis.recount import recounted
 from gamebias.config import GROUPS, LATER
 from gamebias.errors import GamebiasError
 from gamebias.runs import NewerFormatError, Record, Run, Score, find_runs
 
+AS_THE_AGENT = "as the agent"
 MACHINERY = ("commit", "device", "threads")  # what a record says of its making, beside its versions
 
 
@@ -36,7 +38,8 @@ class Result:
     curves: dict[str | None, pd.DataFrame] = field(default_factory=dict)  # finished stages only
     finals: dict[str | None, dict[str, float]] = field(default_factory=dict)
     longer: int | None = None  # the epochs that it has been asked for since it finished
-    repeats: str | None = None  # how the language's measures counted copies, if there are any
+    repeats: Literal["once"] | None = None  # how the copies of an item count, if there are any
+    is_recounted: bool = False  # its measures of the language are of the final language only
     damage: list[str] = field(default_factory=list)  # a sentence for each damaged file
     stopped: set[str | None] = field(default_factory=set)  # the stages that a rule ended
     cross_play: pd.DataFrame | None = None
@@ -150,7 +153,8 @@ def _read_curves(result: Result) -> None:
     run, record = result.run, result.record
     if record.training is None:
         return
-    result.repeats = run.repeats(record)
+    stored_rule = run.repeats(record)
+    result.repeats = "once" if stored_rule else None
     for key in (None, *(key for key, transfer in record.transfers.items() if transfer.score)):
         try:
             curve = run.curve(key)
@@ -162,6 +166,10 @@ def _read_curves(result: Result) -> None:
             name = f"transfer/{key}.csv" if key else "metrics.csv"
             result.add_damage(f"{run.path / name} is damaged (it has no column test_score).")
             continue
+        if key is None and stored_rule == "keep":
+            curve, undefined = recounted(run, record, curve)
+            record.training.undefined |= undefined
+            result.is_recounted = True
         result.curves[key], result.finals[key] = curve, _finals(result, key, curve)
     if None in result.curves:
         with suppress(GamebiasError):  # `describe` has named the damage
@@ -195,7 +203,7 @@ def _settings(config: dict[str, Any]) -> dict[str, Any]:
     if "language" in config:
         groups = ["language", *(group for group in groups if group != "channel")]
     for group in groups:
-        part = config[group] or {"name": "as the agent"}  # only a listener can be left out
+        part = config[group] or {"name": AS_THE_AGENT}  # only a listener can be left out
         options = {k: v for k, v in part.items() if k not in ("name", "_target_")}
         settings[group] = str(part["name"])
         settings |= {f"{group}.{key}": value for key, value in options.items()}

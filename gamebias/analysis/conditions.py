@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from gamebias.analysis.collect import Result
+from gamebias.analysis.collect import AS_THE_AGENT, Result
 from gamebias.analysis.editions import Edition, find_editions
 from gamebias.analysis.measures import Measure, game_order
 from gamebias.analysis.statistics import mean
@@ -91,17 +91,10 @@ class Condition:
 
     @cached_property
     def repeats(self) -> str | None:
-        """The rule for copies of an item that its measures of the language follow."""
-        rules = {result.repeats for result in self.finished}
-        return next((rule for rule in ("once", "keep") if rule in rules), None)
+        return next((result.repeats for result in self.finished if result.repeats), None)
 
     def measured(self, measure: Measure) -> list[Result]:
-        """The runs whose values of this measure can be pooled."""
-        return [
-            result
-            for result in self.finished
-            if not measure.is_of_language or result.repeats in (self.repeats, None)
-        ]
+        return self.finished
 
     def unit_of(self, result: Result) -> tuple[Any, ...]:
         record = result.record
@@ -112,7 +105,7 @@ class Condition:
     def sample(self, measure: Measure) -> Sample:
         """One number for each unit in which the measure is defined."""
         values = defaultdict(list)
-        for result in self.measured(measure):
+        for result in self.finished:
             if not math.isnan(value := measure.of(result)):
                 values[self.unit_of(result)].append(value)
         return {unit: mean(each) for unit, each in values.items()}
@@ -124,9 +117,7 @@ class Condition:
 
     def curves(self, measure: Measure) -> pd.DataFrame:
         """Epochs by units, at the epochs when every run was evaluated or had been stopped."""
-        runs = [
-            r for r in self.measured(measure) if measure.column in r.curves.get(measure.key, ())
-        ]
+        runs = [r for r in self.finished if measure.column in r.curves.get(measure.key, ())]
         if not runs:
             return pd.DataFrame()
         curves = [run.curves[measure.key] for run in runs]
@@ -144,7 +135,7 @@ class Condition:
         """Generations by units, at each generation's end."""
         ends = {
             self.unit_of(r): r.curves[None][r.generation_ends].set_index("generation")[column]
-            for r in self.measured(measure)
+            for r in self.finished
             if (column := measure.column) in r.curves.get(None, ())
         }
         return pd.DataFrame(dict(enumerate(ends.values())))
@@ -176,10 +167,27 @@ def find_conditions(results: Sequence[Result]) -> list[Condition]:
 
 
 def differences(a: Condition, b: Condition) -> list[str]:
-    """The settings in which two conditions differ.
+    """The ways in which two conditions differ. With more than one, the pair is confounded.
 
-    Where a part differs, its options count only if they are not at their defaults.
+    Where a part differs, an option that only one side's part has belongs to that difference.
     """
+    return [key for key in _unequal(a, b) if not _is_own_option(key, a, b)]
+
+
+def _is_own_option(key: str, a: Condition, b: Condition) -> bool:
+    group, _, option = key.partition(".")
+    if not option or a.settings.get(group) == b.settings.get(group):
+        return False
+    for one, other in ((a, b), (b, a)):
+        if group == "listener" and one.settings.get(group) == AS_THE_AGENT:
+            # That listener has the agent's options, so both sides have a value for them.
+            value = other.settings[key]
+            return bool(one.settings.get(f"agent.{option}", value) == value)
+    return key not in a.settings or key not in b.settings
+
+
+def _unequal(a: Condition, b: Condition) -> list[str]:
+    """Where a part differs, its options are listed only if they are not at their defaults."""
     is_given = a.kind != "trained" or b.kind != "trained"
     keys = []
     for key in {**a.settings, **b.settings}:
@@ -207,7 +215,31 @@ def differences(a: Condition, b: Condition) -> list[str]:
 
 def varying(conditions: Sequence[Condition]) -> list[str]:
     """The settings in which any two of these differ, in the order of config.yaml."""
+    keys = {key for a, b in combinations(conditions, 2) for key in _unequal(a, b)}
+    return _in_order(keys, conditions)
+
+
+def crossed(conditions: Sequence[Condition]) -> tuple[list[Condition], list[str]]:
+    """The conditions that can be the cells of a grid, and the settings that can be its factors.
+
+    A condition whose part lacks an option that others vary is no level of that option, so it is
+    left out: reconstruction has no number of candidates.
+    """
+    options = [
+        key
+        for key in _differing(conditions)
+        if "." in key and len({repr(c.settings[key]) for c in conditions if key in c.settings}) > 1
+    ]
+    cells = [c for c in conditions if all(key in c.settings for key in options)]
+    return cells, _differing(cells)
+
+
+def _differing(conditions: Sequence[Condition]) -> list[str]:
     keys = {key for a, b in combinations(conditions, 2) for key in differences(a, b)}
+    return _in_order(keys, conditions)
+
+
+def _in_order(keys: set[str], conditions: Sequence[Condition]) -> list[str]:
     listed = list(dict.fromkeys(key for c in conditions for key in c.settings))
     groups = [key.partition(".")[0] for key in listed]
     return sorted((k for k in listed if k in keys), key=lambda k: groups.index(k.split(".")[0]))

@@ -30,11 +30,10 @@ class Pair:
 
     @property
     def distance(self) -> int:
-        """The differences, without the options that only one side's part has."""
+        """How many settings apart they are."""
         if "imported" in (self.a.kind, self.b.kind) and self.a.data == self.b.data:
             return 1 + self.differs_in_split
-        a, b = self.a.settings, self.b.settings
-        return max(1, sum("." not in key or (key in a and key in b) for key in self.differs_in))
+        return max(1, len(self.differs_in))
 
 
 def select(conditions: Sequence[Condition], where: Mapping[str, Sequence[Any]]) -> list[Condition]:

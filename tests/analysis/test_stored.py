@@ -1,4 +1,4 @@
-"""Damaged files, and runs whose measures counted the copies of an item by different rules."""
+"""Damaged files."""
 
 import math
 import shutil
@@ -8,10 +8,7 @@ import pytest
 
 from gamebias import load_study
 from gamebias.cli import main
-from gamebias.report.answers import overview
-from tests.analysis.simulated import write_condition, write_paper
-
-GRU = {"agent": "gru"}
+from tests.analysis.simulated import write_paper
 
 
 @pytest.mark.parametrize(
@@ -57,44 +54,3 @@ def test_a_whole_copy_stands_in_for_a_damaged_one(tmp_path):
     study = load_study(mine, theirs)
     assert study.runs.equals(load_study(theirs).runs)
     assert list(study.problems["problem"]).count("damaged copy") == 1
-
-
-def with_copies(study, settings, rule, seeds, topsim):
-    for run in write_condition(study, settings, seeds, (topsim, 0.95, 0.9)):
-        record = run.record()
-        record.data.copies, record.training.repeats = 40, rule
-        run.save_record(record)
-
-
-def test_measures_of_the_language_are_not_compared_across_rules(tmp_path):
-    with_copies(tmp_path, {}, "keep", range(3), 0.8)
-    with_copies(tmp_path, GRU, "once", range(3), 0.1)
-    study = load_study(tmp_path)
-    tests = study.comparisons.set_index("measure")
-    assert list(tests.loc["topsim", ["test", "verdict"]]) == ["none", "inconclusive"]
-    assert math.isnan(tests.loc["topsim", "difference"])
-    assert "posdis" not in tests.index
-    assert tests.loc["transfer_referential", "n"] == 3
-    assert "One side counted every copy" in study.answers[0].compositionality.evidence
-    assert "inflated by copies for lstm:" in study.answers[0].cautions[1]
-    assert "Mean topsim" not in " ".join(overview(study))
-
-
-def test_measures_of_the_language_are_not_pooled_across_rules(tmp_path):
-    with_copies(tmp_path, {}, "keep", range(2), 0.8)
-    with_copies(tmp_path, {}, "once", range(2, 5), 0.1)
-    study = load_study(tmp_path)
-    summary = study.summary.set_index("measure")
-    assert list(summary.loc[["topsim", "transfer_referential"], "n"]) == [3, 5]
-    assert summary.loc["topsim", "mean"] == pytest.approx(0.1, abs=0.01)
-    assert study.conditions[0].curves(study.measures["topsim"]).shape[1] == 3
-    assert list(study.runs["repeats"]) == ["keep"] * 2 + ["once"] * 3
-    assert "leave out 2 of 5 runs of referential" in study.cautions[0]
-
-
-def test_runs_by_the_old_rule_compare_with_each_other_under_a_caution(tmp_path):
-    with_copies(tmp_path, {}, "keep", range(3), 0.8)
-    with_copies(tmp_path, GRU, "keep", range(3), 0.7)
-    (answer,) = load_study(tmp_path).answers
-    assert answer.compositionality.verdict == "lstm is more compositional than gru."
-    assert "inflated by copies for gru and lstm" in str(answer)

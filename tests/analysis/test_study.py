@@ -158,11 +158,11 @@ def test_a_confound_is_stated_beside_the_verdict(tmp_path):
     assert "differ in game and channel.decay" in answer.caveats[0]
 
 
-def test_an_option_of_one_game_is_a_confound_only_away_from_its_default(tmp_path):
+def test_an_option_that_only_one_game_has_is_no_second_difference(tmp_path):
     assert pairs(study_of(tmp_path, {}, {"game.candidates": 8}, RECONSTRUCTION)) == {
         ("referential candidates=2", "referential candidates=8"): ("game.candidates",),
         ("referential candidates=2", "reconstruction"): ("game",),
-        ("referential candidates=8", "reconstruction"): ("game", "game.candidates"),
+        ("referential candidates=8", "reconstruction"): ("game",),
     }
 
 
