@@ -27,14 +27,18 @@ def assert_as_pinned(run, pin):
             assert found[kind][stage] == pytest.approx(values, abs=2e-4), (kind, stage)
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_a_seed_gives_the_same_split_weights_and_losses(tmp_path, case):
-    config, pin = configs_of(*words(case, tmp_path))[0], PINS[case]
+def assert_same_start(config, pin):
     assert load_dataset(config).test.tolist() == pin["held_out"]
     weights = first_weights(config)
     assert list(weights) == list(pin["weights"])
     for name, values in pin["weights"].items():
         assert weights[name] == pytest.approx(values, rel=1e-5, abs=1e-6), name
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_seed_gives_the_same_split_weights_and_losses(tmp_path, case):
+    config, pin = configs_of(*words(case, tmp_path))[0], PINS[case]
+    assert_same_start(config, pin)
     assert_as_pinned(train(config), pin)
 
 
