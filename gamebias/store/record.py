@@ -14,7 +14,7 @@ from gamebias.files import write_text
 from gamebias.measures import Column
 from gamebias.store.damage import reading
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RECORD = "run.json"
 
 Status = Literal["pending", "running", "interrupted", "failed", "done"]
