@@ -3,6 +3,7 @@
 # The sender is a fixed rule, and a listener trains until it has every training item right.
 defaults:
   - override /game: modular
+  - override /seeds: fifteen  # the 48 primary tests need at least eleven
 
 study: acquisition
 conditions:
@@ -23,6 +24,7 @@ dataset:
   values: 31
 game:
   layers: 2
+  activation: leaky_relu
 agent:
   hidden_size: 100
   embedding_size: 50

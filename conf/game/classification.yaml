@@ -1,3 +1,4 @@
 _target_: gamebias.games.classification.Classification
 attributes: null
 layers: 3
+activation: relu

@@ -2,3 +2,4 @@ _target_: gamebias.games.modular.Modular
 weights: null
 offsets: null
 layers: 3
+activation: relu

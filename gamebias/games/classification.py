@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch, Game
-from gamebias.layers.dense import MLP
+from gamebias.layers.dense import MLP, Activation
 from gamebias.options import Depth, suggest
 
 
@@ -25,6 +25,7 @@ class Classification(Game):
         *,
         attributes: list[str] | None = None,
         layers: Depth = 3,
+        activation: Activation = "relu",
     ) -> None:
         super().__init__()
         names = [str(name) for name in dataset.meanings]
@@ -41,7 +42,7 @@ class Classification(Game):
         if not self.asked:
             raise GamebiasError("game.attributes must name a category with at least two values.")
         self.codes, self.sizes = dataset.codes, [dataset.sizes[i] for i in self.asked]
-        self.head = MLP(hidden_size, hidden_size, sum(self.sizes), layers)
+        self.head = MLP(hidden_size, hidden_size, sum(self.sizes), layers, activation)
 
     @property
     def named_attributes(self) -> list[int]:

@@ -8,6 +8,7 @@ from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch
 from gamebias.games.classification import Classification
+from gamebias.layers.dense import Activation
 from gamebias.options import Depth
 
 
@@ -27,8 +28,9 @@ class Modular(Classification):
         weights: list[list[int]] | None = None,
         offsets: list[int] | None = None,
         layers: Depth = 3,
+        activation: Activation = "relu",
     ) -> None:
-        super().__init__(dataset, hidden_size, layers=layers)
+        super().__init__(dataset, hidden_size, layers=layers, activation=activation)
         attributes, size = len(dataset.sizes), dataset.sizes[0]
         if set(dataset.sizes) != {size}:
             raise GamebiasError(f"game=modular needs attributes of one size, not {dataset.sizes}.")

@@ -1,13 +1,20 @@
 """Dense layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import Linear
 
 __all__ = ["MLP", "Linear", "SymbolEmbedding", "gradient_of"]
+
+Activation = Literal["relu", "leaky_relu"]
+ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,
+    "leaky_relu": nn.functional.leaky_relu,
+}
 
 
 def gradient_of(parameter: Tensor) -> Tensor:
@@ -27,8 +34,11 @@ class SymbolEmbedding(Linear):
 class MLP(nn.Module):
     """ReLU between the layers, Kaiming-normal weights and zero biases, as in the paper's code."""
 
-    def __init__(self, inputs: int, hidden: int, outputs: int, layers: int) -> None:
+    def __init__(
+        self, inputs: int, hidden: int, outputs: int, layers: int, activation: Activation = "relu"
+    ) -> None:
         super().__init__()
+        self.activation = ACTIVATIONS[activation]
         sizes: Sequence[int] = [inputs, *[hidden] * (layers - 1), outputs]
         linears = [Linear(before, after) for before, after in pairwise(sizes)]
         for linear in linears:
@@ -40,5 +50,5 @@ class MLP(nn.Module):
         first, *others = self.layers
         x = first(x)
         for layer in others:
-            x = layer(x.relu())
+            x = layer(self.activation(x))
         return x
