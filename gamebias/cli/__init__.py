@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
+from gamebias.cli.terminal import printable
 from gamebias.errors import GamebiasError
 
 COMMANDS = {
@@ -55,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             return importlib.import_module(f"gamebias.cli.{command}").main(arguments[1:])
         except GamebiasError as error:
-            print(f"error: {error}", file=sys.stderr)
+            print(printable(f"error: {error}"), file=sys.stderr)
             return 2
         except KeyboardInterrupt:
             return 130

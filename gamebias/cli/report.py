@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from gamebias.cli.reading import Once
+from gamebias.cli.terminal import printable
 from gamebias.errors import GamebiasError
 from gamebias.report import Study, design_tables, load_study, tables
 from gamebias.report.answers import Answer, main_answers, overview, shown_in_full
@@ -220,5 +221,5 @@ def _laid_out(table: tables.Table, columns: list[str]) -> list[str]:
 
 
 def _say(console: Console, text: str) -> None:
-    """On unbroken lines, and without control characters, which a terminal would obey."""
-    console.print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), soft_wrap=True)
+    """On unbroken lines."""
+    console.print(printable(text), soft_wrap=True)

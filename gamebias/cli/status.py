@@ -9,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 
 from gamebias.analysis.collect import Result, describe
 from gamebias.analysis.conditions import find_conditions
+from gamebias.cli.terminal import printable
 from gamebias.runs import Run, find_runs
 
 
@@ -23,7 +24,7 @@ def main(argv: Sequence[str]) -> int:
     for run, name in names.items():
         status, detail = states[run]
         line = f"{set_cell_size(name, name_width)}  {run!s:{run_width}}  {status:11}  {detail}"
-        print(line.rstrip())
+        print(printable(line).rstrip())
     counts = Counter(status for status, _ in states.values())
     print(f"{len(found)} in all: " + ", ".join(f"{n} {word}" for word, n in counts.most_common()))
     if counts.keys() & {"failed", "interrupted"}:

@@ -64,6 +64,8 @@ def complete_study(
     launcher, study, asked = Launcher(composer), configs[0].study_dir, composer.plans[0]
     stored = plan_after(study, StudyPlan())
     jobs = plan(configs, local=launcher.is_local)
+    for job in jobs:
+        job.run.check_links()
     if asked != stored:
         check_plan(asked, configs, composer.condition_names)
     if finalise and not args.dry_run:

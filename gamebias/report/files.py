@@ -2,8 +2,10 @@
 
 import base64
 import json
+import os
 import re
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
@@ -14,7 +16,7 @@ import jinja2
 
 from gamebias.analysis.results import Analysis
 from gamebias.errors import GamebiasWarning
-from gamebias.files import atomic, csv_text
+from gamebias.files import atomic, check_inside, csv_text, remove
 from gamebias.report import first_screen, latex, reproduce
 from gamebias.report.answers import find_answers, overview, shown_in_full
 from gamebias.report.cautions import cautions, unfinished
@@ -68,13 +70,30 @@ def write_report(study: Analysis, out: Path) -> Path:
     claims = claims.drop(columns="verdict").assign(verdict=claims["result"])
     record |= {"claims": json.loads(claims.to_json(orient="records")), "files": sorted(files)}
     manifest = json.dumps(record, indent=1, default=str) + "\n"
-    for name in _earlier_files(out) - files.keys():
-        with suppress(OSError):
-            (out / name).unlink()
-    for name, content in ({"report.json": manifest.encode()} | files).items():
-        with atomic(out / name, durable=False) as file:
-            file.write(content)
+    _replace_report(out, {"report.json": manifest.encode()} | files, study.choices.paths)
     return out / "index.html"
+
+
+def _replace_report(out: Path, files: dict[str, bytes], studies: Sequence[Path]) -> None:
+    out, root = out.absolute(), _named_folder(out, studies)
+    stale = _earlier_files(out) - files.keys()
+    for folder in sorted({(out / name).parent for name in (*stale, *files)}):
+        check_inside(folder, root)
+    for name in stale:
+        remove(out / name, within=root)
+    for name, content in files.items():
+        with atomic(out / name, durable=False, within=root) as file:
+            file.write(content)
+
+
+def _named_folder(out: Path, studies: Sequence[Path]) -> Path:
+    """The study that holds `out`, since a received study's `report` may itself be a link."""
+    real = [os.path.realpath(study.expanduser()) for study in studies]
+    holders = [folder for folder in out.absolute().parents if os.path.realpath(folder) in real]
+    for holder in reversed(holders):
+        if ".." not in out.absolute().relative_to(holder).parts:
+            return holder
+    return out.absolute()
 
 
 def _earlier_files(out: Path) -> set[str]:

@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,22 +12,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from filelock import Timeout
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
-from gamebias.files import atomic, write_text
+from gamebias.files import atomic, check_contents, unshare, write_text
 from gamebias.language import Language
 from gamebias.store import checkpoint, tables
 from gamebias.store.damage import DamagedError, reading
-from gamebias.store.locks import LOCK, locked
+from gamebias.store.locks import is_locked, locked
 from gamebias.store.record import RECORD, Record, Repeats, Status, now, read_record, write_record
 from gamebias.store.settings import read_settings
 
 SETTINGS, METRICS, LANGUAGE = "config.yaml", "metrics.csv", "language.csv"
 CROSS_PLAY, GALLERY = "cross_play.csv", "messages.png"
+LOG = "run.log"
+_UNUSED_LINKS = ["wandb/*/logs/debug-core.log"]  # W&B leaves one, to its cache, for each session
 _HISTORY = re.compile(r"history/epoch-(\d+)\.csv")
 
 
@@ -90,13 +91,9 @@ class Folder:
         """As recorded, except that a running run whose lock nobody holds is interrupted."""
         if (status := (record or self.record()).status) != "running":
             return status
-        if not (self.path / LOCK).exists():
-            return "interrupted"
-        try:
-            with self.lock(wait=False):
-                status = self.record().status
-        except (Timeout, GamebiasError):
+        if is_locked(self.path):
             return "running"
+        status = self.record().status  # It may have ended just now.
         return "interrupted" if status == "running" else status
 
     def curve(self, key: str | None = None) -> pd.DataFrame:
@@ -285,9 +282,17 @@ class Folder:
 
     # Writing, with the lock held
 
-    def lock(self, *, wait: bool) -> AbstractContextManager[None]:
+    def check_links(self) -> None:
+        """Refuse a run in which a write, by gamebias, Hydra or a logger, could land elsewhere."""
+        check_contents(self.path, self.path.parent.parent, _UNUSED_LINKS)
+
+    @contextmanager
+    def lock(self, *, wait: bool) -> Iterator[None]:
         """Raises `filelock.Timeout` if another process has the run and `wait` is false."""
-        return locked(self.path, wait)
+        self.check_links()
+        with locked(self.path, wait):
+            unshare(self.path / LOG)
+            yield
 
     def save_record(self, record: Record) -> None:
         write_record(self.path / RECORD, record)
@@ -331,7 +336,7 @@ class Folder:
 
     def log(self, text: str) -> None:
         """Add to run.log. A log that cannot be written must not hide the fault being logged."""
-        with suppress(OSError), (self.path / "run.log").open("a", encoding="utf-8") as file:
+        with suppress(OSError), (self.path / LOG).open("a", encoding="utf-8") as file:
             file.write(f"{now()} {text}\n")
 
     def fail(self, cause: str, details: str = "") -> None:
