@@ -8,6 +8,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from gamebias.errors import GamebiasError
+from gamebias.sweep.search import NO_SEARCH
 
 OBEYED = (
     "mode",
@@ -31,7 +32,7 @@ REASONS = {
     "sweep": _FOLDERS,
     "job.config": _FOLDERS,
     "job.chdir": "Runs stay in the folder of the launch, where their relative paths start.",
-    "sweeper": "Only Hydra's basic sweeper is used, as every run is planned before any starts.",
+    "sweeper": NO_SEARCH,
 }
 # The joblib launcher replaces these with its own.
 JOBLIB = {"backend": (None, "loky"), "prefer": ("processes",), "require": (None,)}

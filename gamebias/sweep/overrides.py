@@ -13,7 +13,7 @@ from omegaconf import OmegaConf
 
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
-from gamebias.sweep.search import ConfigDir
+from gamebias.sweep.search import NO_SEARCH, ConfigDir
 
 MAX_RUNS = 100_000
 NAMES = ("study", "output_dir", "condition")  # text, even where it looks like a number
@@ -138,8 +138,10 @@ def _values(override: Override, typed: str, options: Sequence[str]) -> list[tupl
     value = override.value()
     if not override.is_sweep_override():
         return [(value, typed)]
-    if override.is_delete() or not override.is_discrete_sweep():
-        raise GamebiasError(f"{override.input_line}: list the values to sweep, or give a range().")
+    if override.is_delete():
+        raise GamebiasError(f"{override.input_line}: ~ deletes a key, so it takes no sweep.")
+    if not override.is_discrete_sweep():
+        raise GamebiasError(f"{override.input_line}: an interval is for a search. {NO_SEARCH}")
     if isinstance(value, Glob):
         swept: list[Any] = value.filter(list(options))
     else:

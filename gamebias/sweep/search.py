@@ -21,6 +21,10 @@ from gamebias.errors import GamebiasError
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf/config.yaml").exists() else _PACKAGE.parent / "conf"
 PRIMARY = "config"
+NO_SEARCH = (
+    "A launch plans every run before any starts, so a sweeper such as Optuna cannot choose values "
+    "from results. List the values, or search from Python as in docs/sweeps.md#searching."
+)
 
 
 class ConfigDir(SearchPathPlugin):
@@ -60,6 +64,8 @@ def plain_errors() -> Iterator[None]:
             cause = f"{cause}: {error.__cause__}".removeprefix(": ").partition("\n")[0]
         if "Could not" in cause and "hydra/launcher/submitit" in cause:
             cause = "That launcher needs the slurm extra: in a clone, pip install '.[slurm]'."
+        if "Could not find" in cause and "hydra/sweeper/" in cause:
+            cause = f"Only hydra/sweeper=basic is used. {NO_SEARCH}"
         raise GamebiasError(cause) from error
 
 

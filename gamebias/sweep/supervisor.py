@@ -6,15 +6,18 @@ lack of memory, the supervisor lives to record it, and the launcher's other jobs
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 import psutil
 from filelock import Timeout
@@ -28,12 +31,17 @@ from gamebias.sweep.worker import MODULE, STOP, WATCH_SECONDS, has_ended
 
 WINDOWS_CTRL_C = 0xC000013A  # the exit status of a process that Ctrl-C ended
 WINDOWS_CRASH = 0xC0000000  # Statuses from here up are the system's, and are known in hexadecimal.
+# The first line after a traceback's indented ones, or Python's own word on a module that it lacks.
+_EXCEPTION = re.compile(
+    r"(?:^  File .*\n(?: .*\n)*|: (?=Error while finding|No module named))(.+)", re.M
+)
 
 
 @dataclass
 class _Worker:
     process: "subprocess.Popen[str]"
     variables: dict[str, str]  # from hydra.job.env_set
+    early_errors: IO[bytes]  # its standard error, until it takes a job and writes to that run's log
 
 
 _workers: dict[Path, _Worker] = {}  # this process's worker, by launch
@@ -60,10 +68,11 @@ class Supervisor:
         order |= {"logging": plain(hydra.job_logging, resolve=True), "verbose": verbose}
         run = Run(Path(order["run"]))
         while not (self.scratch / STOP).exists():
-            if cause := self._attempt(json.dumps(order), dict(hydra.job.env_set)):
+            cause, details = self._attempt(json.dumps(order), dict(hydra.job.env_set))
+            if cause:
                 with suppress(Timeout, GamebiasError), run.lock(wait=False):
                     if run.record().status != "failed":
-                        run.fail(cause)
+                        run.fail(cause, details)
                 raise GamebiasError(cause)
             # On a cluster, a worker that was warned to stop has saved a checkpoint. Carry on until
             # the job is ended, for a job that returned would not be queued again.
@@ -75,46 +84,56 @@ class Supervisor:
         """End this process's worker, if it has one."""
         if worker := _workers.pop(self.scratch, None):
             worker.process.communicate()
+            worker.early_errors.close()
 
-    def _attempt(self, line: str, variables: dict[str, str]) -> str | None:
+    def _attempt(self, line: str, variables: dict[str, str]) -> tuple[str | None, str]:
+        """The cause of a failure, if any, and what the worker printed before it had a log."""
         known = _workers.get(self.scratch)
         # Libraries read their variables once, so other values need another process.
         if known is None or known.process.poll() is not None or known.variables != variables:
             self.dismiss()
-            known = _workers[self.scratch] = _Worker(self._start(variables), variables)
+            known = _workers[self.scratch] = self._start(variables)
         worker = known.process
         assert worker.stdin and worker.stdout
         with suppress(OSError):  # The pipe to a dead process gives EPIPE, or on Windows EINVAL.
             print(line, file=worker.stdin, flush=True)
         if answer := worker.stdout.readline():
-            return json.loads(answer)
+            return json.loads(answer), ""
         code = worker.wait()
-        return None if (self.scratch / STOP).exists() else cause_of_exit(code)
+        if (self.scratch / STOP).exists():
+            return None, ""
+        known.early_errors.seek(0)
+        printed = known.early_errors.read().decode(errors="replace")
+        return cause_of_exit(code, printed), printed
 
-    def _start(self, variables: dict[str, str]) -> "subprocess.Popen[str]":
+    def _start(self, variables: dict[str, str]) -> _Worker:
         own_path = [variables["PYTHONPATH"]] if "PYTHONPATH" in variables else []
         ours = {
             "OPENBLAS_NUM_THREADS": "1",  # NumPy's threads would fight the other runs for cores.
             "PYTHONIOENCODING": "utf-8:backslashreplace",  # as run.log is, whatever the locale
         }
         path = {"PYTHONPATH": os.pathsep.join([*own_path, *self.python_path])}
-        return subprocess.Popen(
+        early_errors = tempfile.TemporaryFile(dir=self.scratch)  # noqa: SIM115  (`dismiss` closes it)
+        process = subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", MODULE, str(self.scratch), str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=early_errors,
             encoding="utf-8",
             cwd=self.folder,
             env=os.environ | ours | variables | path,
         )
+        return _Worker(process, variables, early_errors)
 
 
-def cause_of_exit(code: int) -> str | None:
+def cause_of_exit(code: int, printed: str = "") -> str | None:
     """Why a worker ended without an answer, or None if it was asked to."""
     if code in (0, -signal.SIGINT, -signal.SIGTERM, WINDOWS_CTRL_C):
         return None
     if code >= WINDOWS_CRASH:
         return f"The worker crashed with status 0x{code:X}."
+    if code > 0 and (errors := _EXCEPTION.findall(printed)):
+        return f"The worker could not start. {errors[-1].strip()}"
     if code > 0:
         return f"The worker exited with status {code}."
     names = {number.value: number.name for number in signal.Signals}
