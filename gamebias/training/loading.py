@@ -1,5 +1,6 @@
 """A stored run's agents, as torch modules again."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
 from gamebias.games.base import scored_items
 from gamebias.language import PAD, Language
-from gamebias.options import suggest
+from gamebias.options import check_options, options_of, suggest
 from gamebias.protocols import Seat
 from gamebias.store import Run, find_runs
 from gamebias.store.folder import Folder
@@ -140,8 +141,9 @@ def load_agents(
 ) -> Agents:
     """The agents that a run ended with: those who played last, or the living ones of these numbers.
 
-    Parts from outside gamebias are imported only with `trust`, since that runs their code.
-    `dataset_path` says where the run's data file is, if it has moved.
+    The run may be someone else's. So only with `trust` does it import parts from outside gamebias,
+    load a pretrained model, or read pictures or any file but one below the working folder that has
+    a relative path. `dataset_path` says where the run's data is, which then needs no trust.
     """
     folder = _one_run(run)
     saved, record = folder.weights(), folder.record()
@@ -211,8 +213,12 @@ def _config_of(folder: Folder, trust: bool, dataset_path: str | Path | None) -> 
             )
         if data.get("_target_") == "gamebias.datasets.table.table":
             data.setdefault("numeric", ())  # release 1 took every column as a category
+        given = {}
         if group == "dataset" and dataset_path is not None:
-            data["path"] = dataset_path
+            given["path"] = dataset_path
+        if group == "dataset" and not trust:
+            _check_sources(data, given, folder)
+        data |= given
         try:
             parts[group] = Part.from_dict(data, group)
         except GamebiasError as error:
@@ -221,6 +227,34 @@ def _config_of(folder: Folder, trust: bool, dataset_path: str | Path | None) -> 
             raise GamebiasError(f"{error} Say where it is with dataset_path.") from error
     train = Train(**{key: stored["train"][key] for key in ("batch_size", "frequencies")})
     return RunConfig(**parts, train=train, seed=stored["seed"])
+
+
+def _check_sources(dataset: dict[str, Any], given: dict[str, Any], folder: Folder) -> None:
+    """Refuse a model or a file that only the stored config names, before either is touched."""
+    options = dataset | given
+    factory = Part.locate(options.pop("_target_", ""), "dataset")
+    if options.get("encoder"):
+        raise GamebiasError(
+            f"{folder.path} names the pretrained model {options['encoder']}, and loading the run "
+            "fetches or reads that model. If you trust it, pass trust=True."
+        )
+    for key, value in check_options(factory, options, "dataset.").items():
+        if not isinstance(value, Path) or key in given:
+            continue
+        # A folder of pictures can hold links, and a table of them can name any file.
+        leads_on = options_of(factory)[key].is_folder or options.get("images") is not None
+        if leads_on or not _is_below_here(value):
+            other_way = ", or name the data yourself with dataset_path" if key == "path" else ""
+            raise GamebiasError(
+                f"{folder.path} names dataset.{key}={value}, which loading the run would read. "
+                f"If you trust it, pass trust=True{other_way}."
+            )
+
+
+def _is_below_here(path: Path) -> bool:
+    if path.anchor or str(path).startswith("~"):
+        return False
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(os.curdir))
 
 
 def _targets(data: Any) -> Iterator[Any]:
