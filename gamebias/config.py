@@ -5,12 +5,13 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
+from gamebias.defaults import default_options, differing, reference_values
 from gamebias.errors import GamebiasError
 from gamebias.measures import OF_CURVES, Entry, Measure, resolve
 from gamebias.options import check_keys, check_options, check_value, options_of, suggest
@@ -20,8 +21,8 @@ from gamebias.sections import SECTIONS, Checkpoint, Train, Transfer
 __all__ = ["SECTIONS", "Checkpoint", "Part", "RunConfig", "Train", "Transfer", "literal"]
 
 GROUPS = ("game", "dataset", "split", "agent", "channel")
-# The groups that release 1 lacks, each with the part that it used. That part, at its defaults, is
-# in no id, and a stored run that lacks the group had it. A new group needs only a line here.
+# The groups that release 1 lacks, each with the part that it used. That part, at its reference
+# values, is in no id, and a stored run that lacks the group had it. A new group needs a line here.
 LATER: dict[str, str | None] = {
     "protocol": "gamebias.protocols.pair.Pair",
     "optimiser": "gamebias.optimisers.adam",
@@ -29,6 +30,15 @@ LATER: dict[str, str | None] = {
 }
 ALL_GROUPS = (*GROUPS, *LATER, "language", "logger")
 TRAINING_ONLY = ("game", "agent", "channel", "train", *LATER)
+DEFAULT_PARTS = {
+    "game": "gamebias.games.referential.Referential",
+    "dataset": "gamebias.datasets.symbolic.symbolic",
+    "split": "gamebias.datasets.splits.random",
+    "agent": "gamebias.agents.recurrent.LSTM",
+    "channel": "gamebias.channels.gumbel.Gumbel",
+    "protocol": "gamebias.protocols.pair.Pair",
+    "optimiser": "gamebias.optimisers.adam",
+}
 LISTENERS = {
     "lstm": "recurrent.LSTM",
     "gru": "recurrent.GRU",
@@ -41,16 +51,54 @@ LISTENERS = {
 
 
 def with_later_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored run's settings, with every key and group that was added since at its default."""
-    sections = {
-        key: kind().to_dict() | stored[key] for key, kind in SECTIONS.items() if key in stored
-    }
+    """A stored run's settings, with all that was added since at its reference value."""
+    sections = {key: reference_values(key) | stored[key] for key in SECTIONS if key in stored}
     groups = {
         group: target and {"name": target.rpartition(".")[2].lower(), "_target_": target}
         for group, target in LATER.items()
         if "train" in stored and group not in stored
     }
-    return {"compile": False, "precision": "fp32", **stored, **sections, **groups}
+    settings = {**reference_values("run"), **stored, **sections, **groups}
+    return settings | {g: with_later_options(settings[g]) for g in ALL_GROUPS if settings.get(g)}
+
+
+def with_later_options(part: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored part, with the options that it has gained since at their reference values."""
+    later = reference_values(str(part.get("_target_")))
+    later.pop("numeric", None)  # release 1 lacked it, and did not do what its reference value does
+    return {**part, **{key: value for key, value in later.items() if key not in part}}
+
+
+def stored_overrides(stored: Mapping[str, Any]) -> list[str]:
+    """The overrides that give a stored run's condition under today's defaults.
+
+    The defaults of a user's own part are not known here, so all of its options are named.
+    """
+    words = []
+    for group in _deciding(trains="train" in stored, has_language="language" in stored):
+        if part := stored[group]:
+            options = {key: v for key, v in part.items() if key not in ("name", "_target_")}
+            changed = differing(options, default_options(part["_target_"]))
+            words += _part_overrides(group, part["name"], part["_target_"], changed)
+    train = differing(stored.get("train", {}), _defaults(Train))
+    return words + _other_overrides(train, stored["precision"])
+
+
+def _deciding(*, trains: bool, has_language: bool) -> list[str]:
+    """The groups that decide a run's training."""
+    groups = [*GROUPS, *LATER] if trains else ["dataset", "split"]
+    return ["language", *(g for g in groups if g != "channel")] if has_language else groups
+
+
+def _part_overrides(group: str, name: str, target: str, changed: Mapping[str, Any]) -> list[str]:
+    if group in LATER and target == DEFAULT_PARTS.get(group) and not changed:
+        return []
+    return [f"{group}={name}", *(f"{group}.{k}={literal(v)}" for k, v in changed.items())]
+
+
+def _other_overrides(train: Mapping[str, Any], precision: str) -> list[str]:
+    words = [f"train.{key}={literal(value)}" for key, value in train.items()]
+    return words if precision == RunConfig.precision else [*words, f"precision={precision}"]
 
 
 class Target(NamedTuple):
@@ -63,8 +111,8 @@ class Target(NamedTuple):
         return self.label if self.at is None else f"{self.label} from epoch {self.at:,}"
 
 
-def _part(target: str) -> Callable[[], Part]:
-    return lambda: Part(f"gamebias.{target}")
+def _part(group: str) -> Callable[[], Part]:
+    return lambda: Part(DEFAULT_PARTS[group])
 
 
 def _paper_targets() -> dict[str, Part]:
@@ -92,13 +140,13 @@ _SCALARS: dict[str, TypeAdapter] = {
 class RunConfig:
     """One condition and one seed. The defaults are the paper's settings."""
 
-    game: Part = field(default_factory=_part("games.referential.Referential"))
-    dataset: Part = field(default_factory=_part("datasets.symbolic.symbolic"))
-    split: Part = field(default_factory=_part("datasets.splits.random"))
-    agent: Part = field(default_factory=_part("agents.recurrent.LSTM"))
-    channel: Part = field(default_factory=_part("channels.gumbel.Gumbel"))
-    protocol: Part = field(default_factory=_part("protocols.pair.Pair"))
-    optimiser: Part = field(default_factory=_part("optimisers.adam"))
+    game: Part = field(default_factory=_part("game"))
+    dataset: Part = field(default_factory=_part("dataset"))
+    split: Part = field(default_factory=_part("split"))
+    agent: Part = field(default_factory=_part("agent"))
+    channel: Part = field(default_factory=_part("channel"))
+    protocol: Part = field(default_factory=_part("protocol"))
+    optimiser: Part = field(default_factory=_part("optimiser"))
     listener: Part | None = None  # an agent that makes the listener, where `agent` should not
     language: Part | None = None  # a given language, in place of a trained sender's
     teach: bool = False  # whether a listener trains on that language, or it is only transferred
@@ -217,9 +265,7 @@ class RunConfig:
     @property
     def parts(self) -> dict[str, Part]:
         """The parts that decide this run's training, by group."""
-        groups = [*GROUPS, *LATER] if self.trains else ["dataset", "split"]
-        if self.language is not None:
-            groups = ["language", *(group for group in groups if group != "channel")]
+        groups = _deciding(trains=self.trains, has_language=self.language is not None)
         return {group: part for group in groups if (part := getattr(self, group))}
 
     @cached_property
@@ -268,11 +314,15 @@ class RunConfig:
     def condition_id(self, content: str, origin: Any = None) -> str:
         """A hash of what decides the course of training, given the dataset's `content`.
 
-        Only what differs from the defaults is hashed, so a new option leaves old ids as they are.
-        The number of epochs only says where that course stops. `origin` stands for the path of a
-        warm start.
+        Only what differs from the reference values is hashed, so neither a new option nor a new
+        default changes an id. The number of epochs only says where that course stops. `origin`
+        stands for the path of a warm start.
         """
-        identity = {g: part.identity() for g, part in self._telling().items() if g != "dataset"}
+        identity = {
+            group: part.identity()
+            for group, part in self.parts.items()
+            if group != "dataset" and (part.target != LATER.get(group) or part.distinctive())
+        }
         identity["dataset"] = self.dataset.identity(content)
         if self.dataset.is_builtin:  # the content says which attributes are quantities
             identity["dataset"][1].pop("numeric", None)
@@ -281,14 +331,14 @@ class RunConfig:
         if self.trains:
             watching = ("snapshot_every", *(() if self.train.stops else ["eval_every"]))
             start = {"warm_start": origin} if origin else {}
-            identity["train"] = [self.train.changed(ignore=("epochs", *watching)) | start]
-        if self.precision != "fp32":
+            identity["train"] = [_distinctive(self.train, "train", "epochs", *watching) | start]
+        if self.precision != reference_values("run")["precision"]:
             identity["precision"] = [self.precision]
         return _hash(identity)
 
     def transfers(self) -> dict[str, Target]:
         """Each transfer asked for, by a key that its own settings decide."""
-        settings, found = self.transfer.changed(ignore=("at",)), {}
+        settings, found = _distinctive(self.transfer, "transfer", "at"), {}
         for at in (None, *self.transfer.at) if self.transfer.epochs else ():
             for label, game in self.targets.items():
                 key = _hash([game.identity(), settings | ({"at": at} if at else {})])
@@ -302,20 +352,20 @@ class RunConfig:
     def overrides(self) -> list[str]:
         """The command-line overrides that give this condition, without its seed and transfers."""
         words = []
-        for group, part in self._telling().items():
-            words.append(f"{group}={part.name}")
-            words += [f"{group}.{k}={literal(v)}" for k, v in part.changed().items()]
-        if self.trains:
-            words += [f"train.{key}={literal(v)}" for key, v in self.train.changed().items()]
-        return words + [f"precision={self.precision}"] * (self.precision != "fp32")
+        for group, part in self.parts.items():
+            words += _part_overrides(group, part.name, part.target, part.changed())
+        return words + _other_overrides(self.train.changed() if self.trains else {}, self.precision)
 
-    def _telling(self) -> dict[str, Part]:
-        """The parts, without those later ones that are as release 1 had them."""
-        return {
-            group: part
-            for group, part in self.parts.items()
-            if part.target != LATER.get(group) or part.changed()
-        }
+
+def _distinctive(section: Train | Transfer, name: str, *ignored: str) -> dict[str, Any]:
+    """The keys that differ from their reference values."""
+    frozen = _defaults(type(section)) | reference_values(name)
+    return {k: v for k, v in differing(section.to_dict(), frozen).items() if k not in ignored}
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return kind().to_dict()
 
 
 def _hash(identity: Any) -> str:

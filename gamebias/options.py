@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from gamebias.defaults import reference_values, target_of
 from gamebias.errors import GamebiasError
 
 Count = Annotated[int, Field(strict=True, ge=1)]
@@ -29,28 +30,39 @@ REQUIRED = inspect.Parameter.empty
 class Option(NamedTuple):
     type: TypeAdapter
     default: Any
-    is_folder: bool = False
+    is_folder: bool
+    owner: str  # the class or function that declares it
 
 
 @cache
 def options_of(target: Callable) -> dict[str, Option]:
     """A class that passes `**options` on to its base class has the base's options too."""
-    functions = (
-        [vars(base)["__init__"] for base in target.__mro__ if "__init__" in vars(base)]
+    declaring = (
+        [(base, vars(base)["__init__"]) for base in target.__mro__ if "__init__" in vars(base)]
         if isinstance(target, type)
-        else [target]
+        else [(target, target)]
     )
     found: dict[str, Option] = {}
-    for function in functions:
+    for owner, function in declaring:
         hints = get_type_hints(function, include_extras=True)
         parameters = inspect.signature(function).parameters.values()
         for p in parameters:
             if p.kind is p.KEYWORD_ONLY:
                 hint = hints.get(p.name, Any)
-                found.setdefault(p.name, Option(TypeAdapter(hint), p.default, hint == Folder))
+                option = Option(TypeAdapter(hint), p.default, hint == Folder, target_of(owner))
+                found.setdefault(p.name, option)
         if not any(p.kind is p.VAR_KEYWORD for p in parameters):
             break
     return found
+
+
+def frozen_options(target: Callable) -> dict[str, Any]:
+    """The reference values of the options that `target` has from a built-in part."""
+    values: dict[str, Any] = {}
+    for base in reversed(getattr(target, "__mro__", [target])):
+        values |= reference_values(target_of(base))
+    inherited = [k for k, o in options_of(target).items() if o.owner.startswith("gamebias.")]
+    return {key: values[key] for key in inherited if key in values}
 
 
 def check_options(target: Callable, given: Mapping[str, Any], prefix: str) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from gamebias.defaults import differing, target_of
 from gamebias.errors import GamebiasError
-from gamebias.options import check_keys, check_options, check_passed_on, options_of
+from gamebias.options import check_keys, check_options, check_passed_on, frozen_options, options_of
 
 
 class Part:
@@ -27,7 +28,7 @@ class Part:
                 f"A Part takes a class or a function, and then its options, not {target!r}. "
                 "Write Part(Referential, candidates=8), not Part(Referential(...))."
             )
-        self.target = f"{self.factory.__module__}.{self.factory.__qualname__}"
+        self.target = target_of(self.factory)
         self.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.factory.__name__).lower()
         prefix = f"{group or self.name}."
         owner = f" for {group}={self.name}" if group else ""
@@ -75,16 +76,25 @@ class Part:
         return self.target.startswith("gamebias.")
 
     def changed(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
+        """The options that differ from today's defaults."""
         known, plain = options_of(self.factory), self.to_dict()
         return {k: plain[k] for k, v in self.options.items() if v != known[k].default}
+
+    def distinctive(self) -> dict[str, Any]:
+        """The options that differ from their reference values.
+
+        An option that a user declares has its default for that, which counts as part of the code.
+        """
+        frozen, plain = frozen_options(self.factory), self.to_dict()
+        own = {key: value for key, value in self.changed().items() if key not in frozen}
+        return own | differing({key: plain[key] for key in frozen}, frozen)
 
     def identity(self, content: str | None = None) -> list[Any]:
         """What decides this part's behaviour. A file counts by `content`, or else by its bytes."""
         files = {
             k: content or hashlib.sha256(p.read_bytes()).hexdigest() for k, p in self.paths.items()
         }
-        return [self.name if self.is_builtin else self.target, self.changed() | files]
+        return [self.name if self.is_builtin else self.target, self.distinctive() | files]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Part) and (self.factory, self.options) == (

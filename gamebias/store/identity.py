@@ -1,7 +1,7 @@
 """Which folder a run has, and whether what is stored there was made by the same settings.
 
-An id hashes only what differs from the defaults, and is fixed for good. What it cannot cover is
-stored beside the results, and compared here.
+An id hashes only what differs from the reference values, and is fixed for good. What it cannot
+cover is stored beside the results, and compared here.
 """
 
 import hashlib
@@ -13,12 +13,11 @@ from typing import Any
 
 from gamebias.config import GROUPS, LATER, Part, RunConfig
 from gamebias.dataset import Dataset
+from gamebias.defaults import reading_options
 from gamebias.errors import GamebiasError
 from gamebias.store.record import RECORD, Data, Record, read_record
 from gamebias.store.settings import named, read_settings, settings_of
 
-# These say only how to find the data in a file, and the id covers the data that was found.
-READING = ("columns", "ignore", "header", "separator", "encoding", "sheet")
 FREE = {"epochs", "snapshot_every", "warm_start"}  # of `train`, from one launch to the next
 NEW_STUDY = "add study=NAME to start a new study"
 
@@ -99,7 +98,7 @@ def check_data(record: Record, dataset: Dataset, run: Path) -> None:
 
 
 def check_settings(stored: Mapping[str, Any], config: RunConfig, run: Path) -> None:
-    """Catch what the id cannot: other evaluation times, or a default that has changed."""
+    """Catch what the id cannot: other evaluation times, or a changed default of a user's part."""
     asked = settings_of(config)
     for group, part in config.parts.items():
         _compare(stored.get(group) or {}, asked[group], f"{group}.", _free(group, part), run)
@@ -131,7 +130,7 @@ def _free(group: str, part: Part) -> set[str]:
 
 
 def _is_alike(stored: Mapping[str, Any], asked: Mapping[str, Any], config: RunConfig) -> bool:
-    """An option that a stored part lacks was added later, and was at its default."""
+    """An option that a user's stored part lacks was added later, and was at its default."""
     for group in ("train", "language", *GROUPS, *LATER):
         was, now = stored.get(group) or {}, asked.get(group) or {}
         changed = config.parts[group].changed() if group in config.parts else {}
@@ -147,11 +146,12 @@ def _folder(config: RunConfig, dataset: Dataset) -> Path:
 
 
 def _reading_of(dataset: Part) -> list[str]:
-    return [key for key in READING if key in dataset.options] if dataset.is_builtin else []
+    return reading_options(dataset.target)
 
 
 def _reading_in(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings["dataset"].items() if key in READING}
+    dataset = settings["dataset"]
+    return {key: dataset[key] for key in reading_options(dataset["_target_"])}
 
 
 def _read_as(config: RunConfig, way: Mapping[str, Any]) -> RunConfig:

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from gamebias.config import with_later_options
+from gamebias.defaults import reference_values
 from gamebias.errors import GamebiasError
 from gamebias.files import write_text
 from gamebias.measures import Column
@@ -44,6 +46,7 @@ class Stop:
 
     epoch: int
     rule: str
+    asked: int | None = None  # the epochs asked for at that time, if they were raised later
 
 
 @dataclass
@@ -98,6 +101,26 @@ class Data:
 
 
 @dataclass
+class Code:
+    """The version of a user's own code that made one part of a run."""
+
+    name: str  # the part's target, or "the measure NAME"
+    version: str  # runs that share this, or any of `same_as`, were made by the same code
+    same_as: list[str]
+    python: str  # each minor version has its own bytecode
+    loaded: dict[str, str]  # a digest of each function, class and value that it reaches, by name
+    source: str | None  # a digest of their files and values for another Python, if all have files
+
+
+@dataclass
+class Start:
+    """Where a warm start came from. It exists only if no ancestor trained on a held-out item."""
+
+    origin: list[Any]  # what stands for the source in the id
+    weights: str  # a digest of the source's weights
+
+
+@dataclass
 class Record:
     """The content of run.json."""
 
@@ -118,6 +141,9 @@ class Record:
     earlier: list[dict[str, Any]] = field(default_factory=list)  # the four above, before a resume
     started: str | None = None
     finished: str | None = None
+    # By use: "game", "transfer/KEY/game", "measure/NAME". Before format 3, `versions` had these.
+    code: dict[str, Code] = field(default_factory=dict)
+    start: Start | None = None
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -142,10 +168,18 @@ def read_record(path: Path) -> Record:
         record = _RECORD.validate_python(data)
         if any(re.search(r"[/\\]", key) for key in record.transfers):
             raise ValueError("a transfer's key is not a file name")
+        for transfer in record.transfers.values():
+            transfer.settings = _with_later_keys(transfer.settings)
         for name in record.training.digests if record.training else ():
             if not re.fullmatch(r"((history|senders)/)?[\w-]+\.csv", name):
                 raise ValueError(f"{name} is not one of a run's files")
         return record
+
+
+def _with_later_keys(settings: dict[str, Any]) -> dict[str, Any]:
+    """A transfer that lacks a key, or an option of its game, had the reference value."""
+    later = {k: v for k, v in reference_values("transfer").items() if k not in {*settings, "at"}}
+    return settings | later | {"game": with_later_options(settings["game"])}
 
 
 def write_record(path: Path, record: Record) -> None:

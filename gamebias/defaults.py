@@ -1,0 +1,51 @@
+"""Today's defaults, which may change, and the frozen reference values that ids are hashed against.
+
+Both are read from YAML files, so no part is imported. An `owner` is a built-in part's `_target_`,
+a section such as "train", or "run" for the keys at the top.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+_PACKAGE = Path(__file__).parent
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf/config.yaml").exists() else _PACKAGE.parent / "conf"
+
+
+def _read(path: Path) -> Any:
+    return yaml.load(path.read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+REFERENCE: dict[str, dict[str, Any]] = _read(_PACKAGE / "reference_values.yaml")
+
+
+def reference_values(owner: str) -> dict[str, Any]:
+    values = dict(REFERENCE.get(owner, {}))
+    reading = values.pop("reading", {})
+    return values | reading
+
+
+def reading_options(owner: str) -> list[str]:
+    """The options of a dataset that say only how to find the data in a file."""
+    return list(REFERENCE.get(owner, {}).get("reading", {}))
+
+
+def target_of(factory: Callable) -> str:
+    return f"{factory.__module__}.{factory.__qualname__}"
+
+
+@cache
+def default_options(target: str) -> dict[str, Any]:
+    """Those of a built-in part. One that has no YAML file is never named on a command line."""
+    for path in CONF.glob("*/*.yaml"):
+        if f"_target_: {target}" in path.read_text("utf-8").splitlines():
+            return {k: v for k, v in _read(path).items() if k not in ("_target_", "defaults")}
+    return reference_values(target)
+
+
+def differing(values: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that `others` lacks, or has otherwise."""
+    return {key: value for key, value in values.items() if (key, value) not in others.items()}
