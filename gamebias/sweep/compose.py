@@ -184,6 +184,8 @@ class Composer:
             self._take_plan(data)
             names = _listed(data.pop("references", None))
             runs.append(config := RunConfig.from_dict(data))
+            is_chosen = any(s.key in ("split", "split.test_fraction") for s in settings)
+            config.split.is_default = not is_chosen and config.split.name in ("random", "items")
             for name in names:
                 if name not in REFERENCES:
                     raise GamebiasError(
