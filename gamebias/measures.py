@@ -160,9 +160,9 @@ OF_CURVES = ("exact_match", "ease_of_teaching", "acquisition_speed")
 _TAKEN = re.compile(
     r"items|distinct_items|topsim_items|mantel_.*|undefined"
     r"|epoch|generation|temperature|lr|synchronisation|(train|test|validation)_.*"
-    r"|(exact_match|ease_of_teaching|acquisition_speed|acquired)(_.*)?|cross_play|self_play"
+    r"|(exact_match|ease_of_teaching|acquisition_speed|acquired)(_.*)?|(cross|self|stranger)_play"
     r"|condition|game|seed|language|agent|channel|dataset|split|score|candidates|status|run"
-    r"|protocol|optimiser|listener|stopped_at|precision"
+    r"|protocol|optimiser|listener|stopped_at|precision|(sender|listener)_updates"
     r"|(peak_|attribute_accuracy_)?transfer_.*"
 )
 

@@ -18,6 +18,10 @@ class Cast:
 class Protocol(ABC):
     """Made as `Protocol(**options)`. It keeps no state, so a run can resume in any generation."""
 
+    # A control leaves its treatment out on purpose. It may keep the treatment's options, which
+    # would otherwise be refused as idle, so that the two conditions differ in one setting.
+    is_control = False
+
     @abstractmethod
     def generation(self, n: int, cast: Cast) -> list[Phase]:
         """The phases of generation `n`, from 0. A player that none of them names is retired."""

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gamebias.options import Count, Natural
 from gamebias.protocols.base import Cast, Protocol
-from gamebias.protocols.phases import Filter, Imitate, Phase, Play, Transmit
+from gamebias.protocols.phases import BatchSize, Filter, Imitate, Phase, Play, Transmit
 
 
 class Iterated(Protocol):
@@ -23,13 +23,14 @@ class Iterated(Protocol):
         filter: Filter = "none",
         held_out: bool = False,
         imitation_steps: Natural = 100,
-        imitation_batch_size: Count | None = None,
+        imitation_batch_size: BatchSize | None = None,
         teacher_forcing: bool = True,
         warm_up_steps: Natural = 50,
     ) -> None:
         self.every, self.warm_up_steps = every, warm_up_steps
         self.new_sender = replace in ("both", "sender")
         self.new_listener = replace in ("both", "listener")
+        self.is_control = replace == "neither"
         self.bottleneck, self.sampled = bottleneck, lesson == "sampled"
         self.filter, self.held_out = filter, held_out
         self.imitation_steps, self.imitation_batch_size = imitation_steps, imitation_batch_size

@@ -3,11 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+from pydantic import Field
 
 from gamebias.errors import GamebiasError
 
+MAX_DRAW = 65_536  # rounds in a step: every pair of the largest population
+MAX_BATCH_SIZE = 100_000  # that a phase sets for itself
+
 Filter = Literal["none", "drop", "randomise"]
+Draws = Annotated[int, Field(strict=True, ge=1, le=MAX_DRAW)]
+BatchSize = Annotated[int, Field(strict=True, ge=1, le=MAX_BATCH_SIZE)]
 
 
 class Seat(NamedTuple):
@@ -31,6 +38,8 @@ Seats = Seat | Iterable[Seat]
 
 
 class Phase:
+    """The base of the five kinds of phase. Training carries out only those and their subclasses."""
+
     players: tuple[Seat, ...]  # all that it names
     steps: int | None = None  # its length, where that is not in epochs
     is_joint = False  # whether its epochs count towards `train.epochs`
@@ -69,7 +78,10 @@ class Play(Phase):
         self.chance = dict(chance or {})
         self.epochs, self.steps, self.batch_size, self.draw = epochs, steps, batch_size, draw
         self.is_joint = len({seat.role for seat in self.learners}) == 2
-        _check_counts("Play", epochs=epochs, steps=steps, batch_size=batch_size, draw=draw)
+        _check_count("Play's epochs", epochs)
+        _check_count("Play's steps", steps)
+        _check_count("Play's batch_size", batch_size, MAX_BATCH_SIZE)
+        _check_count("Play's draw", draw, MAX_DRAW)
         paired = {seat for sender, heard_by in self.rounds for seat in (sender, *heard_by)}
         if paired != set(self.players) or not paired >= {*self.learners, *self.chance}:
             raise GamebiasError(
@@ -87,6 +99,15 @@ class Play(Phase):
     def pairs(self) -> list[tuple[Seat, Seat]]:
         """Each sender with each listener that it can meet."""
         return list(dict.fromkeys((s, each) for s, heard_by in self.rounds for each in heard_by))
+
+    def updates_in_step(self) -> dict[str, float]:
+        """How many updates a step gives the senders together, and the listeners, on average."""
+        totals = {"sender": 0.0, "listener": 0.0}
+        for sender, listeners in self.rounds:
+            for seat in self.learners.intersection((sender, *listeners)):
+                totals[seat.role] += self.chance.get(seat, 1)
+        share = self.draw / len(self.rounds) if self.draw else 1
+        return {role: share * total for role, total in totals.items()}
 
 
 @dataclass(frozen=True)
@@ -124,13 +145,16 @@ class Imitate(Phase):
 
     sender: Seat
     _: KW_ONLY
-    steps: int | None = None
+    steps: int = 100
     batch_size: int | None = None
     teacher_forcing: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "players", _seats(self.sender, "sender"))
-        _check_counts("Imitate", steps=self.steps or 0, batch_size=self.batch_size)
+        if self.steps is None:
+            raise GamebiasError("Imitate's steps must be a whole number from 1, not None.")
+        _check_count("Imitate's steps", self.steps)
+        _check_count("Imitate's batch_size", self.batch_size, MAX_BATCH_SIZE)
 
 
 class Restart(Phase):
@@ -147,6 +171,9 @@ class Rest(Phase):
         self.players = _seats(players)
 
 
+KINDS = (Play, Transmit, Imitate, Restart, Rest)
+
+
 def _seats(given: Any, role: str | None = None) -> tuple[Seat, ...]:
     is_one = isinstance(given, Seat) or not isinstance(given, Iterable)
     seats: Sequence[Any] = (given,) if is_one else tuple(given)
@@ -158,7 +185,10 @@ def _seats(given: Any, role: str | None = None) -> tuple[Seat, ...]:
     return tuple(seats)
 
 
-def _check_counts(phase: str, **counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and not (isinstance(count, int) and count >= 1):
-            raise GamebiasError(f"{phase}'s {name} must be a whole number from 1, not {count!r}.")
+def _check_count(name: str, count: int | None, limit: int | None = None) -> None:
+    if count is None:
+        return
+    if not isinstance(count, int) or count < 1:
+        raise GamebiasError(f"{name} must be a whole number from 1, not {count!r}.")
+    if limit is not None and count > limit:
+        raise GamebiasError(f"{name} is {count:,}, and the limit is {limit:,}. Lower it.")

@@ -4,9 +4,9 @@ from itertools import product
 from typing import Literal
 
 from gamebias.errors import GamebiasError
-from gamebias.options import Count, Crowd, Probability
+from gamebias.options import Crowd, Probability
 from gamebias.protocols.base import Cast, Protocol
-from gamebias.protocols.phases import Phase, Play
+from gamebias.protocols.phases import Draws, Phase, Play
 
 Chances = Probability | tuple[Probability, ...]
 
@@ -24,7 +24,7 @@ class Population(Protocol):
         senders: Crowd = 4,
         listeners: Crowd = 4,
         pairing: Literal["random", "all", "ring"] = "random",
-        pairs: Count | None = None,
+        pairs: Draws | None = None,
         sender_chance: Chances = 1.0,
         listener_chance: Chances = 1.0,
     ) -> None:

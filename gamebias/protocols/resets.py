@@ -21,6 +21,7 @@ class Resets(Protocol):
     ) -> None:
         self.every, self.listeners, self.restart_sender = every, listeners, restart_sender
         self.replaced = {"all": listeners, "oldest": 1, "none": 0}[replace]
+        self.is_control = replace == "none" and not restart_sender
 
     def generation(self, n: int, cast: Cast) -> list[Phase]:
         sender = cast.sender(0)

@@ -50,6 +50,17 @@ class Stop:
 
 
 @dataclass
+class ProtocolSummary:
+    """What the protocol did in a run. A player's successor goes on with its count of updates."""
+
+    acts_after: int | None  # the epochs before it first acts, or None if it keeps to one play
+    next_end: int | None  # where the last generation would have ended, if it is unfinished
+    sender_updates: float | None  # the mean for each player; None for a fixed language
+    listener_updates: float
+    skipped_steps: int  # of imitation, for an empty lesson
+
+
+@dataclass
 class Training:
     """Exists once language.csv and metrics.csv are complete."""
 
@@ -66,6 +77,7 @@ class Training:
     measures: list[str] = field(default_factory=list)  # the further ones that were taken
     columns: dict[str, Column] = field(default_factory=dict)  # what those gave
     teaches_held_out: bool = False  # whether a lesson could hold items that are held out
+    protocol: ProtocolSummary | None = None  # from format 3, where anyone trained
 
     @property
     def last_epoch(self) -> int:

@@ -1,6 +1,7 @@
 """From a config to players, and to the loop that trains them."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
 import torch
 from torch import nn
@@ -31,6 +32,11 @@ def training_for(config: RunConfig, dataset: Dataset, device: torch.device) -> L
         protocol, hire, dataset, settings, config.seed, device, measures, engine_for(config)
     )
     warm_start(config, {seat: player.module for seat, player in loop.players.items()})
+    if settings.warm_start and settings.warm_players == "both":
+        # Any two of them may have trained together in the stored run.
+        senders = [seat for seat in loop.players if seat.role == "sender"]
+        listeners = [seat for seat in loop.players if seat.role == "listener"]
+        loop.scene.met.update(product(senders, listeners))
     return loop
 
 

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -22,6 +21,7 @@ from gamebias.loggers import Logger
 from gamebias.protocols import Seat
 from gamebias.protocols.course import Course, course_of
 from gamebias.seeds import stream
+from gamebias.store import Run
 from gamebias.training import lessons, warm
 from gamebias.training.assemble import given_language, modules_for
 from gamebias.training.conflicts import needing_choices, refuse_conflicts
@@ -30,7 +30,8 @@ from gamebias.training.speakers import Frozen, Learner
 from gamebias.training.speed import check_machine
 
 MAX_PARAMETERS = 200_000_000
-NAMED = 5  # classes in a warning
+MAX_UNTAUGHT = 0.01  # the share of held-out answers that no training item has: half of the margin
+NAMED = 5  # classes in a message
 
 
 class _Head(NamedTuple):
@@ -43,8 +44,6 @@ class _Head(NamedTuple):
 # A sweep's runs share most of their parts, so what was learnt by building them is kept.
 _senders: dict[Hashable, Size] = {}
 _games: dict[Hashable, _Head] = {}
-# A launch reads its dataset once, and all splits of that reading share one array of codes.
-_warned: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()
 
 
 def check(config: RunConfig, dataset: Dataset, *, local: bool = True) -> float:
@@ -77,7 +76,8 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[Stage]:
     if config.trains:
         filters = [f"protocol.filter={rule}" for rule, _ in course.transmissions if rule != "none"]
         listener, width = _check_listener(config.listener or config.agent, *shape)
-        head = _check_game(config.game, dataset, width, config.train.batch_size, config.seed)
+        head = _check_game(config.game, dataset, width, config.train.batch_size)
+        _check_answers(config.game, head, config, dataset, None)
         _check_choices(config.game, head, needs or min(filters, default=None))
         _check_optimiser(config.optimiser)
         _check_warm_start(config, dataset)
@@ -90,7 +90,8 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[Stage]:
         listener, width = _check_listener(config.fresh_listener, *shape)
         game, settings = config.targets[label], config.transfer
         try:
-            head = _check_game(game, dataset, width, settings.batch_size, config.seed)
+            head = _check_game(game, dataset, width, settings.batch_size)
+            _check_answers(game, head, config, dataset, key)
             _check_choices(game, head, needing_choices(settings))
         except GamebiasError as error:
             raise GamebiasError(f"In transfer.games, {label}: {error}") from error
@@ -128,7 +129,7 @@ def _check_listener(part: Part, vocab_size: int, steps: int) -> tuple[Size, int]
         return Size.of(agent.listener(vocab_size, steps)), agent.hidden_size
 
 
-def _check_game(part: Part, dataset: Dataset, width: int, batch_size: int, seed: int) -> _Head:
+def _check_game(part: Part, dataset: Dataset, width: int, batch_size: int) -> _Head:
     # All that a game can object to in a split: its size, and its most copied meaning.
     ids = dataset.referent_ids
     splits = [(len(s), np.bincount(ids[s]).max()) for s in dataset.splits.values()]
@@ -138,7 +139,6 @@ def _check_game(part: Part, dataset: Dataset, width: int, batch_size: int, seed:
             game.prepare(batch_size, stream(0))
         named = getattr(game, "named_attributes", [])
         _games[key] = _Head(Size.of(game), named, game.has_choices, game.has_exact_match)
-    _warn_of_unseen_classes(part, _games[key].named_attributes, dataset, seed)
     return _games[key]
 
 
@@ -164,25 +164,29 @@ def _check_warm_start(config: RunConfig, dataset: Dataset) -> None:
             warnings.warn(caution, GamebiasWarning, stacklevel=2)
 
 
-def _warn_of_unseen_classes(part: Part, attributes: list[int], dataset: Dataset, seed: int) -> None:
-    if id(dataset.codes) in _warned:
-        return
-    unseen = []
-    for column in attributes:
+def _check_answers(
+    part: Part, head: _Head, config: RunConfig, dataset: Dataset, key: str | None
+) -> None:
+    """Refuse a split in which classes that no training item has would lower the held-out score."""
+    unseen, shares = [], []
+    for column in head.named_attributes if len(dataset.test) else ():
         codes = dataset.codes[:, column]
-        values = dataset.meanings.iloc[~np.isin(codes, codes[dataset.train]), column]
+        is_untaught = ~np.isin(codes[dataset.test], codes[dataset.train])
+        values = dataset.meanings.iloc[dataset.test[is_untaught], column]
         unseen += [f"{values.name}={value}" for value in values.unique()]
-    if unseen:
-        _warned[id(dataset.codes)] = dataset.codes
-        more = f" and {len(unseen) - NAMED:,} more" if len(unseen) > NAMED else ""
-        warnings.warn(
-            f"With seed={seed}, every item with {', '.join(unseen[:NAMED])}{more} is held out, so "
-            f"the {part.name} game never teaches that answer, and its test score is lower for it. "
-            "Other seeds may lose other classes. Merge or drop rare classes, or leave their "
-            "attribute out of the game's attributes.",
-            GamebiasWarning,
-            stacklevel=2,
-        )
+        shares.append(is_untaught.mean())
+    if not unseen or np.mean(shares) <= MAX_UNTAUGHT:
+        return
+    stored = Run.of(config, dataset).sound_record()
+    if stored and (key is None or key in stored.transfers):  # what a study holds can be finished
+        return
+    more = f" and {len(unseen) - NAMED:,} more" if len(unseen) > NAMED else ""
+    raise GamebiasError(
+        f"With seed={config.seed}, no training item has {', '.join(unseen[:NAMED])}{more}, so the "
+        f"{part.name} game never teaches {np.mean(shares):.0%} of the held-out answers. Merge or "
+        "drop rare classes, leave their attribute out of the game's attributes, or choose the "
+        "held-out items with split=file."
+    )
 
 
 def _built(part: Part, kind: type, *arguments: object) -> Any:

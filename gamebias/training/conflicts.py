@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
-from gamebias.part import Part
+from gamebias.part import Part, literal
 from gamebias.protocols.course import Course, course_of
-from gamebias.sections import MAX_DRAWS, Learning
+from gamebias.protocols.idle import acts_after, idle_options
+from gamebias.sections import MAX_DRAWS, Learning, Train
+from gamebias.store import Run
 
 MAX_KEPT = 100_000  # files in a run's history
+MAX_LESSON = 10_000_000  # items
 SENDERS_OWN = ("encoder_layers", "encoder", "first_state")  # options that no listener reads
 
 
@@ -20,6 +23,14 @@ def refuse_conflicts(config: RunConfig, dataset: Dataset) -> None:
         course = course_of(config.protocol, config.epochs)
         for reason in (*_of_training(config, dataset, course), *_of_players(config, course)):
             raise GamebiasError(reason)
+        # What a study holds already can be finished, even if it would be refused as new.
+        for reason in _of_length(config, course):
+            run = Run.of(config, dataset)
+            if not run.exists or run.config()["train"]["epochs"] != config.epochs:
+                raise GamebiasError(reason)
+        for reason in _idle_keys(config, course):
+            if not Run.of(config, dataset).path.parent.exists():
+                raise GamebiasError(reason)
 
 
 def needing_choices(settings: Learning) -> str | None:
@@ -63,6 +74,8 @@ def _of_training(config: RunConfig, dataset: Dataset, course: Course) -> Iterato
         yield "protocol.held_out=true has no effect with split=none."
     if course.longest_steps * max([train.batch_size, *course.batch_sizes]) > MAX_DRAWS:
         yield f"A phase of {course.longest_steps:,} steps is over the limit of {MAX_DRAWS:,} items."
+    if course.largest_bottleneck * len(dataset.train) > MAX_LESSON:
+        yield f"A lesson would have over {MAX_LESSON:,} items, the limit. Lower its bottleneck."
     kept = config.epochs // (train.snapshot_every or config.epochs) + len(course.ends)
     if kept * course.most_senders > MAX_KEPT:
         yield f"That would keep over {MAX_KEPT:,} languages a run. Raise train.snapshot_every."
@@ -75,12 +88,17 @@ def _of_players(config: RunConfig, course: Course) -> Iterator[str]:
             yield f"listener.{key} has no effect, since only a sender has that. Use agent.{key}."
     if config.language is None:
         return
-    unused = ["The channel"] * (config.channel != plain.channel)
-    if config.listener:
-        unused += ["With a listener of its own, the agent"] * (config.agent != plain.agent)
-    unused += [f"agent.{key}" for key in _senders_own(config.agent) if config.agent.is_builtin]
-    unused += ["train.snapshot_every"] * bool(train.snapshot_every)
-    unused += ["train.warm_players=sender"] * (train.warm_players == "sender")
+    unused = []
+    if config.channel != plain.channel:
+        unused.append("The channel")
+    if config.listener and config.agent != plain.agent:
+        unused.append("With a listener of its own, the agent")
+    if config.agent.is_builtin:
+        unused += [f"agent.{key}" for key in _senders_own(config.agent)]
+    if train.snapshot_every:
+        unused.append("train.snapshot_every")
+    if train.warm_players == "sender":
+        unused.append("train.warm_players=sender")
     for name in unused:
         yield (
             f"{name} has no effect with language={config.language.name}, where no sender trains. "
@@ -91,6 +109,47 @@ def _of_players(config: RunConfig, course: Course) -> Iterator[str]:
             f"protocol={config.protocol.name} needs senders that learn, but "
             f"language={config.language.name} is fixed."
         )
+
+
+def _of_length(config: RunConfig, course: Course) -> Iterator[str]:
+    """A run must see its protocol act, and must end where a generation does."""
+    name, epochs, waits = config.protocol.name, config.epochs, acts_after(config.protocol)
+    shorter = "lower protocol.every" if "every" in config.protocol.options else "make it act sooner"
+    if waits is not None and epochs <= waits:
+        yield (
+            f"protocol={name} would never act: it first does so after epoch {waits:,}, and "
+            f"train.epochs={epochs}. Raise train.epochs, or {shorter}."
+        )
+    if course.next_end and (waits is not None or config.train.stops):
+        whole = [end for end in (*course.ends[-1:], course.next_end) if end > (waits or 0)]
+        yield (
+            f"train.epochs={epochs} ends inside a generation of protocol={name}, and a run is "
+            f"judged where one ends. Use train.epochs={' or '.join(map(str, whole))}."
+        )
+
+
+def _idle_keys(config: RunConfig, course: Course) -> Iterator[str]:
+    """Each of these would give another id to the same numbers."""
+    protocol, train, is_fixed = config.protocol, config.train, config.language is not None
+    changed = protocol.changed()
+    if idle := idle_options(protocol, config.epochs, is_fixed):
+        others = [f"protocol.{k}={literal(v)}" for k, v in changed.items() if k not in idle]
+        if config.language:
+            others.append(f"language={config.language.name}")
+        yield (
+            f"protocol.{idle[0]}={literal(changed[idle[0]])} has no effect with "
+            f"{' '.join([f'protocol={protocol.name}', *others])}: the run is the same without it. "
+            "Remove it, or give it only to the conditions that use it."
+        )
+    if train.listener_lr is None:
+        return
+    if train.lr != Train.lr and (is_fixed or not course.trains("sender")):
+        yield (
+            f"train.lr={train.lr} has no effect, since no sender trains and the listener has "
+            "train.listener_lr. Remove one of them."
+        )
+    if not course.trains("listener"):
+        yield "train.listener_lr has no effect, since no listener is ever updated. Remove it."
 
 
 def _senders_own(agent: Part) -> set[str]:

@@ -1,7 +1,7 @@
 """Scores and measures of the players of a phase, on their argmax messages."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +27,10 @@ Row = dict[str, float]
 
 
 class Evaluator:
-    """`measures` are those beyond the usual ones, or None where languages are not measured."""
+    """`measures` are those beyond the usual ones, or None where languages are not measured.
+
+    `met` holds the pairs that have trained together, and the loop keeps it up to date.
+    """
 
     def __init__(
         self,
@@ -35,7 +38,9 @@ class Evaluator:
         dataset: Dataset,
         everything: Batch,
         measures: Sequence[Measure] | None,
+        met: Collection[tuple[Seat, Seat]],
     ) -> None:
+        self.met = met
         self.players, self.everything, self.measures = players, everything, measures
         self.splits = {
             name: everything.of(scored_items(dataset, items))
@@ -73,12 +78,13 @@ class Evaluator:
         return scores | details
 
     def cross_play(self, play: Play) -> list[Row]:
-        """Every sender with every listener, and whether they ever play together."""
+        """Every sender with every listener. `partners` are the pairs that this play can draw."""
         speeches, partners = self.speeches(play), set(play.pairs)
         with evaluating(self.players[seat] for seat in play.listeners):
             return [
                 {"sender": s.number, "listener": r.number, "partners": int((s, r) in partners)}
                 | {k: v for k, v in self.scores(said, self.players[r]).items() if k in SCORES}
+                | {"trained_together": int((s, r) in self.met)}
                 for s, said in speeches.items()
                 for r in play.listeners
             ]
@@ -93,6 +99,10 @@ class Evaluator:
 
 
 SCORES = ("train_score", "test_score", "validation_score")
+ZERO_WITH_ONE_MESSAGE = {
+    *("topsim", "topsim_spearman", "topsim_self_pairs", "topsim_self_pairs_spearman"),
+    *("posdis", "bosdis"),
+}
 
 
 def measure_all(languages: Sequence[Language], further: Sequence[Measure]) -> Measures:
@@ -100,6 +110,10 @@ def measure_all(languages: Sequence[Language], further: Sequence[Measure]) -> Me
     with torch.random.fork_rng(devices=[]):  # a user's measure may draw from torch
         each = [measure_language(language, measures=further) for language in languages]
     values = mean_of(found.values for found in each)
+    # Leaving out the senders that collapsed would favour a population in which more of them do.
+    for name in ZERO_WITH_ONE_MESSAGE & values.keys():
+        if not math.isnan(values[name]):
+            values |= mean_of({name: _zero_if_collapsed(found, name)} for found in each)
     if len(languages) > 1:
         values["synchronisation"] = synchronisation(languages)
     reasons = {name: why for found in each for name, why in found.undefined.items()}
@@ -109,6 +123,10 @@ def measure_all(languages: Sequence[Language], further: Sequence[Measure]) -> Me
         undefined={name: why for name, why in reasons.items() if math.isnan(values[name])},
         columns={name: column for found in each for name, column in found.columns.items()},
     )
+
+
+def _zero_if_collapsed(found: Measures, name: str) -> float:
+    return 0.0 if found.values["distinct_messages"] == 1 else found.values[name]
 
 
 def scored_pairs(play: Play) -> list[tuple[Seat, Seat]]:

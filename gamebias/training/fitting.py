@@ -8,9 +8,11 @@ from collections.abc import Callable
 
 from gamebias.config import RunConfig, Target
 from gamebias.loggers import Logger
+from gamebias.protocols.summary import summarise
 from gamebias.store import DamagedError, Record, Run
 from gamebias.store.checkpoint import State
 from gamebias.store.folder import epochs_among, language_name
+from gamebias.store.record import ProtocolSummary
 from gamebias.training import state
 from gamebias.training.loop import Loop
 
@@ -67,9 +69,26 @@ class Fitting:
                 saved = time.monotonic()
         if loop.place.stopped:
             run.log(f"{self.stage} stopped by {loop.place.stopped} at epoch {loop.epoch}")
+        if loop.place.skipped_steps:
+            self._note(
+                "A lesson was empty, since its filter dropped every message. The imitation was "
+                "skipped, so the pupil learned nothing from its elder."
+            )
         for note in loop.engine.notes:
             self._note(note)
         self.ended = time.monotonic()
+
+    def protocol_summary(self) -> ProtocolSummary:
+        config, loop = self.config, self.loop
+        return summarise(
+            config.protocol,
+            loop.epoch,
+            items=len(loop.dataset.train),
+            batch_size=config.train.batch_size,
+            batches=config.train.batches,
+            has_fixed_language=config.language is not None,
+            skipped_steps=loop.place.skipped_steps,
+        )
 
     def save_checkpoint(self) -> None:
         if self.logger:

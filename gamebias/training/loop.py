@@ -15,9 +15,9 @@ from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
 from gamebias.measures import Measure
-from gamebias.protocols import Play, Protocol, Seat
-from gamebias.protocols.course import named_by, phases_of
+from gamebias.protocols import Imitate, Play, Protocol, Seat
 from gamebias.protocols.pair import Pair
+from gamebias.protocols.timeline import named_by, phases_of
 from gamebias.sections import Learning, Train
 from gamebias.seeds import derive, stream
 from gamebias.training import rules, state
@@ -39,6 +39,7 @@ class Place:
     passes: int = 0  # of that phase
     is_playing: bool = True  # whether the last pass was joint play
     steps_aside: int = 0
+    skipped_steps: int = 0  # of imitation, for an empty lesson
     ends: list[int] = field(default_factory=list)  # the epochs at which a generation ended
     stopped: rules.Rule | None = None
 
@@ -75,7 +76,7 @@ class Loop:
         self.engine = engine or Engine()
         scene = (self.players, dataset, self.everything, settings, frequencies, self.engine)
         self.scene = Scene(*scene)
-        self.evaluator = Evaluator(self.players, dataset, self.everything, measures)
+        self.evaluator = Evaluator(self.players, dataset, self.everything, measures, self.scene.met)
         self.midway: Midway | None = None
         self.rows: list[Row] = []
         self.loss: float | None = None  # of the last epoch
@@ -99,6 +100,8 @@ class Loop:
                 yield False
 
             loss = _finite(float(so_far.loss) / max(len(order), 1), "loss", place.epoch + 1)
+            if isinstance(task.phase, Imitate) and not len(order):
+                place.skipped_steps += task.phase.steps
             place.passes += 1
             place.is_playing, self.midway = task.phase.is_joint, None
             if place.is_playing:
@@ -114,8 +117,21 @@ class Loop:
         is_due = ends or place.epoch % settings.eval_every == 0
         if is_due or place.epoch == settings.epochs:
             self.rows.append({"epoch": place.epoch, "train_loss": loss} | self.evaluate())
-        if is_due:  # the last epoch's own evaluation would not be there in a longer run
-            place.stopped = rules.rule_met(settings, self.rows)
+        # A rule never reads the last epoch's extra evaluation, which a longer run would not have.
+        is_endless = math.isinf(self.task.passes)
+        if settings.stops and (ends or (is_due and is_endless)):
+            place.stopped = rules.rule_met(settings, self._rows_for_rules(is_endless))
+
+    def _rows_for_rules(self, is_endless: bool) -> list[Row]:
+        """The ends of generations, so that a new player's first scores never end a run.
+
+        A play that lasts to the end of the run has no such end, and all of its own rows count.
+        """
+        place = self.place
+        if is_endless:
+            return [row for row in self.rows if row["epoch"] > place.epoch - place.passes]
+        ends = set(place.ends)
+        return [row for row in self.rows if row["epoch"] in ends]
 
     def _next_phase(self) -> None:
         place = self.place
@@ -129,6 +145,8 @@ class Loop:
     def go_to(self, place: Place) -> None:
         self.place, self.phases = place, phases_of(self.protocol, place.generation)
         self.players.seat(named_by(self.phases))
+        met = self.scene.met
+        met -= {pair for pair in met if not all(seat in self.players for seat in pair)}
         self.task = task_of(self.phases[place.phase], self.scene)
 
     def begin_pass(self) -> Midway:

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from gamebias.measures import ALWAYS
-from gamebias.protocols import Seat
+from gamebias.protocols import Play, Seat
+from gamebias.protocols.timeline import phases_of
 from gamebias.training.lessons import Lesson
 from gamebias.training.machine import restore_torch, torch_state
 from gamebias.training.optimiser import ALIGN
@@ -33,6 +34,8 @@ def of(loop: Any) -> dict[str, Any]:
             )
     texts = {"place": vars(loop.place), "rows": loop.rows, "optimisers": optimisers}
     texts["players"] = list(dict.fromkeys([*loop.play.players, *sorted(loop.players)]))
+    met = sorted((sender.number, listener.number) for sender, listener in loop.scene.met)
+    state["met"] = np.array(met, np.int64).reshape(-1, 2)
     if lesson := loop.scene.lesson:
         state |= {"lesson.items": lesson.items, "lesson.tokens": lesson.tokens}
     if so_far := loop.midway:
@@ -44,6 +47,7 @@ def of(loop: Any) -> dict[str, Any]:
 def restore(loop: Any, place: Any, saved: Saved) -> None:
     if "lesson.items" in saved:
         loop.scene.lesson = Lesson(saved["lesson.items"], saved["lesson.tokens"])
+    loop.scene.met.update(_met(loop, place, saved))
     loop.go_to(place)
     for seat, player in loop.players.items():
         load_weights(player.module, saved, seat)
@@ -65,6 +69,14 @@ def restore(loop: Any, place: Any, saved: Saved) -> None:
         so_far.items, loss, so_far.dealing.bit_generator.state = _text(saved, "midway")
         so_far.loss += loss
         restore_torch(torch.from_numpy(saved["noise"]), loop.everything.device)
+
+
+def _met(loop: Any, place: Any, saved: Saved) -> set[tuple[Seat, Seat]]:
+    """Formats 1 and 2 do not say who trained together, so every pair that could have counts."""
+    if "met" in saved:
+        return {(Seat("sender", s), Seat("listener", r)) for s, r in saved["met"].tolist()}
+    phases = (p for n in range(place.generation + 1) for p in phases_of(loop.protocol, n))
+    return {pair for phase in phases if isinstance(phase, Play) for pair in phase.pairs}
 
 
 def is_release_1(saved: Saved) -> bool:

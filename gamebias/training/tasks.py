@@ -1,6 +1,6 @@
 """What the loop does in each kind of phase: which items, and what to do with a batch of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gamebias.dataset import Dataset
 from gamebias.games import Batch
-from gamebias.protocols.phases import Imitate, Phase, Play, Restart, Round, Seat, Transmit
+from gamebias.protocols.phases import Imitate, Phase, Play, Rest, Restart, Round, Seat, Transmit
 from gamebias.sections import Learning
 from gamebias.training import lessons
 from gamebias.training.engine import Engine
@@ -32,6 +32,8 @@ class Scene:
     engine: Engine
     lesson: Lesson | None = None
     epoch: int = 1  # of joint play: the one under way, or the next
+    # Each living sender with each living listener that it has trained with.
+    met: set[tuple[Seat, Seat]] = field(default_factory=set)
 
     def ready(self, seat: Seat) -> Player:
         player = self.players[seat]
@@ -90,6 +92,8 @@ class Playing(Task):
         named = (seats.sender, *seats.listeners)
         players = [self.scene.ready(seat) for seat in named]
         learners = [p for p, seat in zip(players, named, strict=True) if self._learns(seat, rng)]
+        if learners:
+            self.scene.met.update((seats.sender, each) for each in seats.listeners)
         with unchanged([player for player in players if player not in learners]):
             return self.scene.engine.play(players, learners, batch, rng, self.scene.settings)
 
@@ -137,7 +141,7 @@ class Imitating(Task):
         self.batch_size = max(min(phase.batch_size or scene.settings.batch_size, self.size), 1)
 
     def order(self, rng: Rng) -> np.ndarray:
-        draws = (self.phase.steps or 0) * self.batch_size
+        draws = self.phase.steps * self.batch_size
         return shuffled(np.arange(self.size), draws, rng) if self.size else np.arange(0)
 
     def step(self, items: np.ndarray, rng: Rng) -> Tensor:
@@ -157,11 +161,11 @@ class Restarting(Task):
         return 0.0
 
 
-TASKS = {Play: Playing, Transmit: Transmitting, Imitate: Imitating, Restart: Restarting}
+TASKS = {Play: Playing, Transmit: Transmitting, Imitate: Imitating, Restart: Restarting, Rest: Task}
 
 
 def task_of(phase: Phase, scene: Scene) -> Task:
-    kind = next((task for of, task in TASKS.items() if isinstance(phase, of)), Task)
+    kind = next(task for of, task in TASKS.items() if isinstance(phase, of))
     return kind(phase, scene)
 
 

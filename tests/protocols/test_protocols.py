@@ -27,7 +27,7 @@ from tests.studies import (
     weights_of,
 )
 
-SMALL = ["dataset.values=3", "train.batch_size=12", "train.epochs=7", "train.eval_every=4"]
+SMALL = ["dataset.values=3", "train.batch_size=12", "train.epochs=9", "train.eval_every=4"]
 SMALL += ["transfer.epochs=1", "transfer.games=[referential]", "agent.hidden_size=8"]
 ITERATED = ["protocol=iterated", "protocol.every=3", "protocol.imitation_steps=2"]
 ITERATED += ["protocol.warm_up_steps=2"]
@@ -55,8 +55,8 @@ def tables(run):
     "words",
     [
         ["protocol=population", "protocol.senders=1", "protocol.listeners=1"],
-        ["protocol=resets", "protocol.every=8"],
-        ["protocol=iterated", "protocol.every=8"],
+        ["protocol=resets", "protocol.every=10", "protocol.replace=none"],
+        ["protocol=iterated", "protocol.every=10", "protocol.replace=neither"],
     ],
 )
 def test_a_protocol_with_nothing_to_do_is_a_pair(tmp_path, words):
@@ -80,7 +80,7 @@ def test_a_protocol_with_nothing_to_do_is_a_pair(tmp_path, words):
 def test_kills_at_every_moment_and_extensions_change_no_byte(tmp_path, words):
     train(small(tmp_path / "whole", *words))
     assert train_with_kills(small(tmp_path / "killed", *words), every=1)[1] > 20
-    for epochs in (2, 3, 5, 7):
+    for epochs in (2, 3, 5, 9) if "protocol=population" in words else (6, 9):
         train(small(tmp_path / "longer", *words, f"train.epochs={epochs}"))
     assert csvs(tmp_path / "whole") == csvs(tmp_path / "killed") == csvs(tmp_path / "longer")
 
@@ -108,9 +108,10 @@ def test_ends_of_generations_are_evaluated_and_their_languages_kept(tmp_path):
         [3, 0],
         [4, 1],
         [6, 1],
-        [7, 2],
+        [8, 2],
+        [9, 2],
     ]
-    assert (run.history(), run.record().training.generations) == ([3, 6], 2)
+    assert (run.history(), run.record().training.generations) == ([3, 6, 9], 3)
     for epoch, topsim in run.curve().set_index("epoch")["topsim"][[3, 6]].items():
         found = gamebias.measure(run.language(epoch=epoch), permutations=0)["topsim"].item()
         assert found == pytest.approx(topsim, nan_ok=True)
@@ -137,13 +138,13 @@ def test_those_who_are_named_are_replaced(words, senders, listeners):
     ]
 
 
-@pytest.mark.parametrize("restart, steps", [("true", 2), ("false", 14)])
+@pytest.mark.parametrize("restart, steps", [("true", 6), ("false", 18)])
 def test_a_restart_clears_only_the_senders_optimiser(restart, steps):
     loop = fitted(
         small_loop(*RESETS, "protocol.replace=none", f"protocol.restart_sender={restart}")
     )
     taken = [p.optimiser.state[p.parameters[0]]["step"] for p in loop.players.values()]
-    assert taken == [steps, 14]
+    assert taken == [steps, 18]
 
 
 def test_a_player_that_sits_out_is_bit_for_bit_unchanged():
@@ -189,7 +190,7 @@ def test_a_ring_plays_only_neighbours(monkeypatch):
 
     monkeypatch.setattr(tasks.Playing, "_round", spy)
     fitted(small_loop(*POPULATION, "protocol.pairing=ring"))
-    assert met == dict.fromkeys([(0, 0), (0, 1), (1, 1), (1, 2), (2, 2), (2, 0)], 14)
+    assert met == dict.fromkeys([(0, 0), (0, 1), (1, 1), (1, 2), (2, 2), (2, 0)], 18)
 
 
 def test_all_hear_one_round_and_the_sender_gets_the_mean():
@@ -274,7 +275,7 @@ def test_retired_players_are_freed():
     for _ in loop.steps():
         alive.update(player.module for player in loop.players.values())
     gc.collect()
-    assert loop.place.generation == 6 and len(alive) == 3
+    assert loop.place.generation == 8 and len(alive) == 3
 
 
 def test_a_population_keeps_every_language_and_its_cross_play(tmp_path):
@@ -327,9 +328,9 @@ def test_the_work_left_counts_imitation_and_warm_ups(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         train(config, should_stop=lambda: True)
     tracker = Tracker(Job(config, plan([config])[0].run))
-    assert tracker.left() == 7 + 2 * (2 + 2) / 2
+    assert tracker.left() == 9 + 2 * (2 + 2) / 2
     tracker.job.run.save_progress(key=None, stage="training", epoch=3, steps_aside=3)
-    assert tracker.left() == 4 + 5 / 2
+    assert tracker.left() == 6 + 5 / 2
 
 
 class Turns(Protocol):
@@ -342,7 +343,7 @@ class Turns(Protocol):
 
 
 def test_a_protocol_of_ones_own_runs_and_cannot_lose_a_player_unawares(tmp_path):
-    run = train(replace(small(tmp_path), protocol=Part(Turns)))
+    run = train(replace(small(tmp_path, "train.epochs=8"), protocol=Part(Turns)))
     assert load_agents(run).listeners == [0, 1]
     with pytest.raises(GamebiasError, match="names listener-0, which was retired"):
         course_of(Part(Turns, rest=False), 7)

@@ -1,12 +1,11 @@
-import warnings
 from dataclasses import replace
 
 import pytest
 
-from gamebias.datasets import forget_datasets, load_dataset
-from gamebias.errors import GamebiasWarning
-from gamebias.sweep.plan import plan
-from gamebias.training.checks import check
+from gamebias.datasets import load_dataset
+from gamebias.errors import GamebiasError
+from gamebias.sweep.plan import plan, register
+from gamebias.training import checks
 from tests.studies import tiny_config
 
 
@@ -29,28 +28,27 @@ def newt_is_held_out(config):
     return dataset.held_out[dataset.meanings["kind"] == "newt"].all()
 
 
-def warnings_of(function, *arguments):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        function(*arguments)
-    return [str(w.message) for w in caught if w.category is GamebiasWarning]
-
-
 @pytest.mark.parametrize("word", ["game=classification", "transfer.games=[classification]"])
-def test_each_launch_warns_once_of_a_class_that_is_held_out(seeds_of, word):
-    configs = sorted(seeds_of(word), key=newt_is_held_out)  # splits without the fault come first
-    first, *others = [config.seed for config in configs if newt_is_held_out(config)]
-    assert others
-    for _ in range(2):
-        (text,) = warnings_of(plan, configs)
-        assert f"seed={first}, every item with kind=newt is held out" in text
+def test_a_seed_that_holds_a_whole_class_out_is_refused(seeds_of, word):
+    configs = seeds_of(word)
+    losing = [config for config in configs if newt_is_held_out(config)]
+    assert losing and plan([config for config in configs if config not in losing])
+    # One of the 15 answers: 5 held-out items with 3 attributes each.
+    cause = f"seed={losing[0].seed}, no training item has kind=newt, .* 7% of the held-out answers"
+    with pytest.raises(GamebiasError, match=cause):
+        plan(configs)
 
 
-def test_only_the_seeds_that_lose_the_class_warn(seeds_of):
-    for config in seeds_of("game=classification"):
-        forget_datasets()
-        assert len(warnings_of(check, config, load_dataset(config))) == newt_is_held_out(config)
+def test_a_stored_run_that_holds_a_class_out_can_be_finished(seeds_of, monkeypatch):
+    stored, new, *_ = filter(newt_is_held_out, seeds_of("game=classification"))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(checks, "MAX_UNTAUGHT", 1)
+        register(plan([stored]))
+    assert plan([stored])
+    with pytest.raises(GamebiasError, match="no training item has kind=newt"):
+        plan([new])
 
 
 @pytest.mark.parametrize("words", [(), ("game=classification", "game.attributes=[legs]")])
 def test_a_class_that_is_not_asked_for_is_no_matter(seeds_of, words):
-    assert not warnings_of(plan, seeds_of(*words))
+    assert plan(seeds_of(*words))
