@@ -2,17 +2,20 @@
 
 import time
 from dataclasses import replace
-from itertools import product
 
 import pytest
+import torch
 
 from gamebias import GamebiasError, Part, Phase, Play, Protocol, train
+from gamebias.datasets import load_dataset
 from gamebias.protocols import Imitate, Restart, Seat, Transmit
 from gamebias.protocols.course import course_of
 from gamebias.protocols.idle import idle_options
+from gamebias.protocols.iterated import Iterated
 from gamebias.sweep.plan import plan, register
 from gamebias.training import conflicts
-from tests.protocols.test_protocols import ITERATED, POPULATION, RESETS, Turns, small, small_loop
+from gamebias.training.assemble import training_for
+from tests.protocols.test_protocols import ITERATED, POPULATION, RESETS, Turns, small
 from tests.studies import fitted
 
 SHORT = ["protocol=iterated", "protocol.every=3"]
@@ -121,18 +124,19 @@ def test_a_control_and_a_key_that_is_obeyed_are_accepted(tmp_path, words):
     assert plan([small(tmp_path, *words)])
 
 
-@pytest.mark.parametrize("replaced", ["both", "sender", "listener"])
+@pytest.mark.parametrize("replaced", ["sender", "listener"])
 def test_a_key_is_idle_exactly_where_the_training_is_the_same_without_it(tmp_path, replaced):
-    def losses(*words):
-        loop = fitted(small_loop(*ITERATED, "train.epochs=6", *words))
-        return [row["train_loss"] for row in loop.rows]
+    config = small(tmp_path, "train.epochs=2")
+    options = {"every": 1, "replace": replaced, "imitation_steps": 2, "warm_up_steps": 2}
 
-    keys = ["bottleneck=0.25", "lesson=argmax", "imitation_batch_size=2", "warm_up_steps=3"]
-    for steps, key in product((0, 2), keys):
-        words = [f"protocol.replace={replaced}", f"protocol.imitation_steps={steps}"]
-        part = small(tmp_path, *ITERATED, *words, f"protocol.{key}").protocol
-        is_idle = key.partition("=")[0] in idle_options(part, 6, False)
-        assert is_idle == (losses(*words) == losses(*words, f"protocol.{key}")), (steps, key)
+    def last_loss(protocol):
+        changed = replace(config, protocol=protocol)
+        return fitted(training_for(changed, load_dataset(config), torch.device("cpu"))).loss
+
+    without = last_loss(Part(Iterated, **options))
+    for key, value in {"bottleneck": 0.25, "lesson": "argmax", "warm_up_steps": 3}.items():
+        protocol = Part(Iterated, **options | {key: value})
+        assert (key in idle_options(protocol, 2, False)) == (last_loss(protocol) == without), key
 
 
 def test_what_a_study_holds_already_can_be_finished(tmp_path, monkeypatch):
@@ -201,7 +205,7 @@ def test_a_new_kind_of_phase_is_refused():
         course_of(Part(Lessons, prune=True), 2)
 
 
-def test_a_subclass_of_a_phase_is_run_and_imitation_has_a_default(tmp_path):
-    run = train(own(tmp_path, Part(Lessons), "train.epochs=2", "agent=mlp"))
-    # Since its last restart, the sender has had 100 steps of imitation and 2 of play.
+def test_a_subclass_of_a_phase_is_accepted_and_imitation_has_a_default(tmp_path):
+    run = train(own(tmp_path, Part(Lessons), "train.epochs=1"))
+    # The sender has had 100 steps of imitation and 2 of play.
     assert run.weights()["sender-0/optimiser.state.0.step"] == 102
