@@ -14,3 +14,5 @@ header: null
 separator: null
 encoding: utf-8
 sheet: null
+class_level: null
+levels: null

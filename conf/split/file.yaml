@@ -1,1 +1,2 @@
 _target_: gamebias.datasets.splits.file
+copies: refuse  # or train: what becomes of held-out copies of training items

@@ -1,7 +1,6 @@
 """A subset of dSprites (Matthey et al. 2017), streamed from the official .npz."""
 
 import math
-import warnings
 import zipfile
 import zlib
 from itertools import combinations
@@ -13,7 +12,7 @@ import pandas as pd
 from pydantic import Field
 
 from gamebias.dataset import Dataset, check_size
-from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.errors import GamebiasError
 from gamebias.options import Count, Natural
 
 # How many values to take, evenly spread, or which ones, numbered from 0.
@@ -43,6 +42,7 @@ def dsprites(
     x: Values = 5,
     y: Values = 5,
     size: Literal[8, 16, 32, 64] = 32,
+    look_alikes: bool = False,
 ) -> Dataset:
     """The meanings are the file's numbers for the factors of which several values are taken."""
     wanted = dict(zip(FACTORS, (shape, scale, orientation, x, y), strict=True))
@@ -58,6 +58,8 @@ def dsprites(
             if keep.sum() < 2:
                 raise GamebiasError("dataset=dsprites needs more than one value of some factor.")
             check_size(int(keep.sum()), size * size, f"This part of {path} at dataset.size={size}")
+            if not look_alikes:
+                _check_orientations(factors[keep], factors["orientation"].max() + 1)
             with archive.open("imgs.npy") as file:
                 images = _stream(file, keep, size)
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
@@ -66,7 +68,6 @@ def dsprites(
             "It is at github.com/google-deepmind/dsprites-dataset."
         ) from error
     meanings = factors[keep]
-    _warn_of_look_alikes(meanings, factors["orientation"].max() + 1)
     return Dataset.from_meanings(meanings.loc[:, meanings.nunique() > 1], images)
 
 
@@ -85,7 +86,7 @@ def _values(factor: str, wanted: int | tuple[int, ...], available: int) -> list[
     return _spread(0, available - 1, wanted) if wanted > 1 else [available // 2]
 
 
-def _warn_of_look_alikes(meanings: pd.DataFrame, available: int) -> None:
+def _check_orientations(meanings: pd.DataFrame, available: int) -> None:
     """The file's orientations run from 0° to 360° inclusive, so some are one image or nearly.
 
     Choosing other values instead would change the items, and so the ids, of stored studies.
@@ -101,12 +102,10 @@ def _warn_of_look_alikes(meanings: pd.DataFrame, available: int) -> None:
     more = f" and {len(alike) - PAIRS_NAMED} more pairs" if len(alike) > PAIRS_NAMED else ""
     count = min(len(values), max(int(period / step), 1))
     better = ",".join(str(int(i * period / step / count + 1e-9)) for i in range(count))
-    warnings.warn(
-        f"In dSprites, the {shape} looks the same or nearly so at orientations {named}{more}, so "
-        f"agents can hardly tell those meanings apart. 'dataset.orientation=[{better}]' has no "
-        "such pair. It is another condition, so keep the present values to continue a study.",
-        GamebiasWarning,
-        stacklevel=3,
+    raise GamebiasError(
+        f"In dSprites, the {shape} looks the same or nearly so at orientations {named}{more}. "
+        f"Use 'dataset.orientation=[{better}]', which has no such pair, or add "
+        "dataset.look_alikes=true to keep them."
     )
 
 

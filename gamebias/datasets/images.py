@@ -9,12 +9,11 @@ from gamebias.datasets.embeddings import embedded
 from gamebias.datasets.items import Distance, of_items, of_vectors
 from gamebias.datasets.table import Columns, Separator
 from gamebias.errors import GamebiasError
-from gamebias.options import Folder
+from gamebias.options import Folder, Natural
 from gamebias.readers.album import read_album
 from gamebias.readers.encoder import Encoder
-from gamebias.readers.pictures import Side, load_images, squares
+from gamebias.readers.pictures import Levels, Side, load_images, squares
 from gamebias.readers.table import Source
-from gamebias.readers.vectors import described
 from gamebias.scaling import Rule
 
 __all__ = ["Side", "images", "load_images"]
@@ -34,6 +33,8 @@ def images(
     separator: Separator | None = None,
     encoding: str = "utf-8",
     sheet: str | int | None = None,
+    class_level: Natural | None = None,
+    levels: Levels | None = None,
 ) -> Dataset:
     """`size` (32) is for pixels. `scale` (each) and `distance` (cosine) are for an `encoder`."""
     if encoder and size:
@@ -43,12 +44,12 @@ def images(
     source = Source(str(path), "dataset.")
     reading = {"header": header, "separator": separator, "encoding": encoding}
     reading["sheet"] = None if sheet is None else str(sheet)
-    files, rows = read_album(source, path, table, images, reading)
-    labels, sides, others = described(source, rows, attributes)
+    files, found = read_album(source, path, table, images, attributes, class_level, reading)
+    labels, sides, others = found
     if encoder is None:
-        dataset = of_items(source, squares(source, files, size or 32), labels, sides)
+        dataset = of_items(source, squares(source, files, size or 32, levels=levels), labels, sides)
         return replace(dataset, others=others)
-    vectors, origin = embedded(source, files, Encoder(encoder))
+    vectors, origin = embedded(source, files, Encoder(encoder), levels)
     dataset = of_items(source, vectors, labels, sides)
     dataset = of_vectors(source, dataset, scale or "each", distance or "cosine")
     told = f"{origin}{dataset.meanings.to_csv(lineterminator=' ')}"

@@ -1,14 +1,13 @@
-"""Which items are held out. Copies of an item fall on the same side, unless a file says not."""
+"""Which items are held out. Copies of an item fall on the same side."""
 
-import warnings
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from gamebias.dataset import Dataset, Sides
-from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.errors import GamebiasError
 from gamebias.options import Fraction
 
 Share = Annotated[float, Field(strict=True, ge=0, lt=1)]
@@ -108,22 +107,28 @@ def classes(
     return Sides(places < tested, places < tested + max(round(validation_fraction * count), 1))
 
 
-def file(dataset: Dataset, rng: np.random.Generator) -> np.ndarray | Sides:
-    """The split that the data came with. With no test items, its validation items are those."""
+def file(
+    dataset: Dataset, rng: np.random.Generator, *, copies: Literal["refuse", "train"] = "refuse"
+) -> np.ndarray | Sides:
+    """The split that the data came with. With no test items, its validation items are those.
+
+    `copies` says what becomes of a held-out item that is a copy of a training item.
+    """
     if dataset.own_sides is None:
         raise GamebiasError(
             "split=file needs data with a split of its own: a column or an array called split, or "
             "folders called train and test."
         )
     test, validation = dataset.own_sides == "test", dataset.own_sides == "validation"
-    held, trained = dataset.input_ids[test | validation], dataset.input_ids[~test & ~validation]
-    if leaked := np.isin(held, trained).sum():
-        warnings.warn(
-            f"In the data's own split, {leaked:,} of the held-out items are copies of training "
-            "items, which flatters the held-out scores.",
-            GamebiasWarning,
-            stacklevel=2,
+    is_trained = np.isin(dataset.input_ids, dataset.input_ids[~test & ~validation])
+    leaked = np.flatnonzero(is_trained & (test | validation))
+    if len(leaked) and copies == "refuse":
+        raise GamebiasError(
+            f"In the data's own split, {len(leaked):,} of the held-out items are copies of "
+            f"training items (the first is item {leaked[0] + 1}). Add split.copies=train to move "
+            "them to the training split, or choose another split."
         )
+    test, validation = test & ~is_trained, validation & ~is_trained
     return Sides(test, validation) if test.any() and validation.any() else test | validation
 
 

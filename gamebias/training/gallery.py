@@ -5,7 +5,7 @@ from PIL import Image
 
 from gamebias.dataset import Dataset
 from gamebias.language import Language
-from gamebias.readers.pictures import squares
+from gamebias.readers.pictures import thumbnail
 from gamebias.readers.table import Source
 
 MESSAGES, PICTURES, SIDE = 10, 12, 48
@@ -29,7 +29,7 @@ def gallery(dataset: Dataset, language: Language) -> tuple[np.ndarray, list[str]
 
 def _thumbnail(dataset: Dataset, item: int) -> np.ndarray:
     if dataset.files:
-        pixels = squares(Source("dataset.path"), [dataset.files[item]], SIDE)[0]
+        pixels = thumbnail(Source("dataset.path"), dataset.files[item], SIDE)
     else:
         pixels = dataset.inputs[item]
     colours = pixels[:3] if len(pixels) >= 3 else pixels[:1].repeat(3, axis=0)

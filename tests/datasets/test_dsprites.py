@@ -1,7 +1,6 @@
 import json
 import re
 import tracemalloc
-import warnings
 from functools import partial
 from itertools import product
 
@@ -11,7 +10,7 @@ import pytest
 from gamebias.config import Part
 from gamebias.datasets import dsprites as module
 from gamebias.datasets.dsprites import dsprites
-from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.errors import GamebiasError
 
 CLASSES = np.array(list(product(*map(range, (1, 3, 6, 8, 5, 5)))))
 
@@ -80,14 +79,14 @@ def turning(tmp_path_factory):
         (3, 4, [0, 3, 6, 9], "square .* 0 and 9 .6.9° apart"),
         ((0, 2), (0, 10), [0, 10], "square .* 0 and 10 .2.3° apart"),
         ((1, 2), (1, 21), [1, 21], "ellipse .* 1 and 21 .4.6° apart"),
-        ((2,), 40, list(range(40)), r"heart .* 0 and 39 .0.0° apart\), so"),
+        ((2,), 40, list(range(40)), r"heart .* 0 and 39 .0.0° apart\)\. Use"),
         (3, 40, list(range(40)), "square .* 0 and 39 .0.0° apart.* more pairs"),
     ],
 )
-def test_look_alike_orientations_are_kept_and_named(turning, shape, orientation, values, named):
-    with pytest.warns(GamebiasWarning, match=named) as caught:
-        dataset = turning(shape=shape, orientation=orientation)
+def test_look_alike_orientations_are_refused_or_kept(turning, shape, orientation, values, named):
+    with pytest.raises(GamebiasError, match=named) as caught:
+        turning(shape=shape, orientation=orientation)
+    dataset = turning(shape=shape, orientation=orientation, look_alikes=True)
     assert sorted(set(dataset.meanings["orientation"])) == values
-    advice = json.loads(re.search(r"orientation=(\[.*\])", str(caught[0].message))[1])
-    with warnings.catch_warnings(action="error"):
-        turning(shape=shape, orientation=tuple(advice))
+    advice = json.loads(re.search(r"orientation=(\[.*\])", str(caught.value))[1])
+    turning(shape=shape, orientation=tuple(advice))
