@@ -95,6 +95,8 @@ gamebias.datasets.dsprites.dsprites:
   x: 5
   y: 5
   size: 32
+  reading:
+    look_alikes: false
 
 gamebias.datasets.features.features:
   labels: null
@@ -118,6 +120,8 @@ gamebias.datasets.images.images:
   scale: null
   distance: null
   reading:
+    class_level: null
+    levels: null
     header: null
     separator: null
     encoding: utf-8
@@ -154,6 +158,9 @@ gamebias.datasets.splits.classes:
 gamebias.datasets.splits.combinations:
   test_fraction: 0.2
   validation_fraction: 0.0
+
+gamebias.datasets.splits.file:
+  copies: refuse
 
 gamebias.datasets.splits.items:
   test_fraction: 0.2

@@ -1,6 +1,5 @@
 """Reading the runs of one or more studies, and reducing each curve to one number a measure."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gamebias.analysis import finals
+from gamebias.analysis.protocol_records import stranger_play
 from gamebias.analysis.recount import recounted
 from gamebias.config import GROUPS, LATER
 from gamebias.errors import GamebiasError
@@ -97,22 +97,7 @@ def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
             results[identity], problem = _merge(first, result)
             other = result if results[identity] is first else first
             problems += [problem, *(Problem(str(run), "damaged copy", s) for s in other.damage)]
-    _fill_later_options(list(results.values()))
     return list(results.values()), problems
-
-
-def _fill_later_options(results: Sequence[Result]) -> None:
-    """A run lacks the options that its parts gained later. Newer runs show their defaults."""
-    defaults: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
-    for result in (result for result in results if not result.has_outside_parts):
-        changed = {word.partition("=")[0] for word in result.record.overrides}
-        for key, value in result.settings.items():
-            if "." in key and key not in changed and (group := key.split(".")[0]) != "train":
-                defaults[group, result.settings[group]][key] = value
-    for result in results:
-        for (group, name), options in defaults.items():
-            if result.settings.get(group) == name:
-                result.settings |= {k: v for k, v in options.items() if k not in result.settings}
 
 
 def describe(run: Run) -> tuple[Result | None, list[str]]:
@@ -176,6 +161,7 @@ def _read_curves(result: Result) -> None:
             result.cross_play = run.cross_play()
         if result.cross_play is not None and record.training.senders:
             result.finals[None] |= finals.cross_play(result.cross_play)
+            result.finals[None]["stranger_play"] = stranger_play(result.cross_play, result.config)
 
 
 def _finals(result: Result, key: str | None, curve: pd.DataFrame) -> dict[str, float]:
