@@ -100,11 +100,14 @@ gamebias.datasets.dsprites.dsprites:
 
 gamebias.datasets.features.features:
   labels: null
-  features: []
-  attributes: []
   scale: each
   distance: cosine
   reading:
+    features: []
+    attributes: []
+    decimal: null
+    all_rows: false
+    spellings: null
     ignore: []
     header: null
     separator: null
@@ -144,6 +147,9 @@ gamebias.datasets.table.table:
   numeric: null
   circular: null
   reading:
+    decimal: null
+    all_rows: false
+    spellings: null
     columns: []
     ignore: []
     header: null
@@ -303,6 +309,13 @@ gamebias.readers.fixed.file:
   message: null
   symbols: null
   encoding: utf-8
+  eos: null
+  empty: null
+  separator: null
+  sheet: null
+  decimal: null
+  all_rows: false
+  message_spellings: null
 
 gamebias.datasets.imported.meanings:
   numeric: null

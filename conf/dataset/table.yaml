@@ -10,3 +10,6 @@ encoding: utf-8
 sheet: null
 numeric: null
 circular: null
+decimal: null  # point or comma; null decides from the file
+all_rows: false  # true takes a row that looks like units or totals as an item
+spellings: null  # merge or keep values that are alike, such as Box and box; null refuses them

@@ -14,7 +14,7 @@ from gamebias.files import csv_text
 from gamebias.measures import ON_REQUEST, resolve
 from gamebias.metrics.distances import SCORERS
 from gamebias.metrics.measures import EXACT_LIMIT, PERMUTATIONS
-from gamebias.readers.languages import Corpus, read_corpus
+from gamebias.readers.languages import Corpus, read_corpora
 from gamebias.readers.measure import NOT_MEASURES, measure_corpus
 from gamebias.readers.table import brief
 
@@ -33,7 +33,7 @@ def main(argv: Sequence[str]) -> int:
         sys.path.append(str(Path.cwd()))
     further = resolve(args.measures)
     options = {name: getattr(args, name) for name in OPTIONS}
-    corpora = {str(path): read_corpus(path, reading_of(args)) for path in args.file}
+    corpora = dict(zip(map(str, args.file), read_corpora(args.file, reading_of(args)), strict=True))
     each = {file: measure_corpus(corpus, further, **options) for file, corpus in corpora.items()}
     results, labels = _joined(corpora, each)
     notes = list(_notes(labels, results, args.repeats))
@@ -119,7 +119,7 @@ def _joined(
 
 def _how_read(corpus: Corpus, args: argparse.Namespace) -> list[str]:
     reading = corpus.reading
-    kinds = dict.fromkeys(reading.numeric, " (numeric)")
+    kinds = dict.fromkeys(reading.numeric or (), " (numeric)")
     kinds |= {name: f" (circular, {period:g})" for name, period in reading.circular.items()}
     meaning = ", ".join(brief(name) + kinds.get(name, "") for name in reading.meaning)
     language = next(iter(corpus.languages.values()))

@@ -3,13 +3,11 @@
 import argparse
 from dataclasses import fields
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from gamebias.errors import GamebiasError
-from gamebias.language import Language
 from gamebias.readers.delimited import SEPARATORS
-from gamebias.readers.languages import Reading, read_corpus
+from gamebias.readers.languages import Reading
 from gamebias.readers.symbols import CUTS
 
 
@@ -30,14 +28,24 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the file")
     columns = {
         "--message": "the message's column, or a column for each symbol (default: message)",
-        "--meaning": "the attributes (default: every other column but split)",
+        "--meaning": "the attributes (default: every other column but split and ids)",
         "--ignore": "columns to leave out of the meaning",
-        "--numeric": "attributes that are numbers on a line, not categories",
     }
     for flag, text in columns.items():
         group.add_argument(
             flag, type=names, action="extend", default=[], metavar="COL,COL", help=text
         )
+    kinds = group.add_mutually_exclusive_group()
+    kinds.add_argument(
+        "--numeric",
+        type=names,
+        action="extend",
+        metavar="COL,COL",
+        help="attributes that are numbers on a line (default: those with many fractions)",
+    )
+    kinds.add_argument(
+        "--no-numeric", dest="numeric", action="store_const", const=[], help="none of them is"
+    )
     group.add_argument(
         "--circular",
         type=_periods,
@@ -70,6 +78,13 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--separator", choices=list(SEPARATORS), help="between columns (default: from the file)")
     add("--encoding", default="utf-8", help="of a text file, such as cp1252 (default: utf-8)")
     add("--sheet", metavar="NAME", help="of a workbook with several tables")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark (default: from the file)")
+    group.add_argument(
+        "--all-rows", action="store_true", help="rows that look like units or totals are items"
+    )
+    ways = ["merge", "keep"]
+    add("--spellings", choices=ways, help="of values that are alike, as Box and box or NA and ?")
+    add("--message-spellings", choices=ways, help="of capitals and final full stops in messages")
 
 
 def reading_of(args: argparse.Namespace) -> Reading:
@@ -80,11 +95,6 @@ def reading_of(args: argparse.Namespace) -> Reading:
             raise GamebiasError(f"--circular gives '{name}' two periods. Give one of them.")
     settings["circular"] = periods
     return Reading(**settings)
-
-
-def read_languages(path: Path, args: argparse.Namespace) -> dict[str, Language]:
-    """One language for each group of --by, or one under "" without it."""
-    return read_corpus(Path(path), reading_of(args)).languages
 
 
 def names(text: str) -> list[str]:

@@ -6,10 +6,11 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from gamebias.cli.reading import add_reading_flags, read_languages
+from gamebias.cli.reading import add_reading_flags, reading_of
 from gamebias.cli.study import add_study_flags, complete_study
 from gamebias.config import TRAINING_ONLY, RunConfig
 from gamebias.errors import GamebiasError
+from gamebias.readers.languages import read_corpora
 from gamebias.sweep.compose import composer
 from gamebias.sweep.languages import Entry, align, check_groups, configs_for
 
@@ -41,6 +42,11 @@ def main(argv: Sequence[str]) -> int:
         metavar=("NAME", "FILE"),
         help="one condition made of several languages, which are then the unit of the test",
     )
+    add(
+        "--keep-split",
+        action="store_true",
+        help="follow a split column even if it has one meaning on both sides",
+    )
     add_study_flags(parser)
     add_reading_flags(parser)
     args = parser.parse_intermixed_args(argv)
@@ -62,7 +68,8 @@ def main(argv: Sequence[str]) -> int:
                     f"{key} has no effect on a language from a file. The listeners follow "
                     "transfer.*, as in transfer.epochs=500 or 'transfer.games=[referential]'."
                 )
-        entries, templates = align(_read(files, args)), composed.configs(multirun=True)
+        entries = align(_read(files, args), args.keep_split)
+        templates = composed.configs(multirun=True)
         with tempfile.TemporaryDirectory() as draft:  # nothing goes into the study unchecked
             drafts = configs_for(entries, templates, Path(draft))
             check_groups(drafts)
@@ -92,9 +99,10 @@ def _is_override(word: str) -> bool:
 
 def _read(files: Sequence[tuple[str, Path]], args: argparse.Namespace) -> list[Entry]:
     entries = []
-    labels = _labels([path for _, path in files])
-    for (group, path), stem in zip(files, labels, strict=True):
-        for part, language in read_languages(path, args).items():
+    paths = [path for _, path in files]
+    labels, corpora = _labels(paths), read_corpora(paths, reading_of(args))
+    for (group, _), stem, corpus in zip(files, labels, corpora, strict=True):
+        for part, language in corpus.languages.items():
             label = f"{stem} {part}" if part and len(files) > 1 else part or stem
             entries.append(Entry(label, group or None, language))
     return entries

@@ -2,23 +2,25 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from gamebias.dataset import Dataset
 from gamebias.datasets.quantities import with_quantities
 from gamebias.options import Positive
-from gamebias.readers.attributes import measurements_in, read_meanings, read_sides, spread
+from gamebias.readers.attributes import read_meanings, read_sides, spread, unasked_attributes
+from gamebias.readers.delimited import Separator
 from gamebias.readers.formats import read_table
 from gamebias.readers.pictures import Side, load_images
-from gamebias.readers.table import Source, fold
+from gamebias.readers.quantities import measurements_in
+from gamebias.readers.spelling import Spellings
+from gamebias.readers.table import DecimalMark, Source, fold, needing
 
 # Names, or positions from 1. A single one needs no brackets.
 Columns = Annotated[
     tuple[str | int, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str | int) else v)
 ]
-Separator = Literal["comma", "semicolon", "tab", "pipe", "space"]
 
 
 def table(
@@ -34,8 +36,13 @@ def table(
     sheet: str | int | None = None,
     numeric: Columns | None = None,
     circular: dict[str | int, Positive] | None = None,
+    decimal: DecimalMark | None = None,
+    all_rows: bool = False,
+    spellings: Spellings | None = None,
 ) -> Dataset:
-    source = Source(str(path), "dataset.")
+    words = [str(word) for word in (*columns, *([] if images is None else [images]))]
+    needs = needing(words if columns else None, [str(word) for word in ignore])
+    source = Source(str(path), "dataset.", needs=needs)
     found = read_table(
         source,
         path,
@@ -43,11 +50,15 @@ def table(
         separator=separator,
         encoding=encoding,
         sheet=None if sheet is None else str(sheet),
+        decimal=decimal,
+        all_rows=all_rows,
     )
     pictures = found.find([] if images is None else [images])
-    left_out = found.find(ignore) + pictures
+    left_out = found.ignoring(ignore) + pictures
     reserved = {fold(name): name for name in found.names if name not in left_out}
-    split = reserved.get("split") if not columns else None
+    split = reserved.get("split")
+    if columns and split not in found.find(columns):
+        split = None
     left_out += filter(None, [split])
     if not columns and (message := reserved.get("message")):
         source.warn(f"'{message}' is left out, since the agents make their own messages.")
@@ -58,10 +69,16 @@ def table(
     attributes = spread(found.with_cells(found.cells[names]), names)
     whole = spread(found, names)  # a position counts all of the file's columns
     periods = {name: p for word, p in (circular or {}).items() for name in whole.find([word])}
-    lines = whole.find(numeric) if numeric is not None else measurements_in(attributes, periods)
-    for name in {*lines, *periods} - set(attributes.names):
+    lines = None if numeric is None else whole.find(numeric)
+    for name in {*(lines or ()), *periods} - set(attributes.names):
         raise source.error(f"'{name}' is numeric or circular, but is not an attribute.")
-    meanings = read_meanings(attributes, attributes.names, [*lines, *periods])
+    chosen = attributes.names
+    if not columns:
+        attributes, chosen = unasked_attributes(attributes, chosen, lines, periods, None, "columns")
+        names = [name for name in names if name in chosen or name not in attributes.names]
+    if lines is None:
+        lines = measurements_in(attributes, chosen, periods)
+    meanings = read_meanings(attributes, chosen, [*lines, *periods], spellings)
     if len(meanings.drop_duplicates()) < 2:
         raise source.error("every row has the same meaning, so there is nothing to talk about.")
     inputs = load_images(source, path.parent, found.cells[pictures[0]], size) if pictures else None

@@ -191,9 +191,9 @@ class _Work:
     def abbreviation(self) -> dict[str, float]:
         from gamebias.metrics.abbreviation import abbreviation  # SciPy is slow to import
 
-        groups = self.copies.groups
-        frequencies = np.bincount(groups, self.language.frequencies)
-        lengths = np.bincount(groups, self.language.lengths) / np.bincount(groups)
+        words = self.copies.variants  # two messages for one meaning are two words
+        frequencies = np.bincount(words, self.language.frequencies)
+        lengths = np.bincount(words, self.language.lengths) / np.bincount(words)
         rho, p = abbreviation(frequencies, lengths, self.permutations or PERMUTATIONS, self.seed)
         return {"": rho, "p": p}
 

@@ -7,21 +7,17 @@ import numpy as np
 import pandas as pd
 
 from gamebias.readers.arrays import attribute_columns, from_one_hot
-from gamebias.readers.spelling import as_list, plain
-from gamebias.readers.table import NUMBER, Source, Table, brief, fold
+from gamebias.readers.ids import without_ids
+from gamebias.readers.quantities import measurements_in, with_numbers
+from gamebias.readers.spelling import MISSING, Spellings, as_list, loosely, plain
+from gamebias.readers.table import Table, brief, fold
 
 _VECTOR = re.compile(r"\d+( \d+)+|\d+(,\d+){2,}")
-# As R, pandas, Python, SQL, spreadsheets and the UCI archive write it. `none` is often a value.
-_MISSING = re.compile(r"(?i:na|#?n/a|<na>|nan|null|missing)|None|\?")
-_NUMBER_LIKE = re.compile(
-    rf"{NUMBER.pattern}%?|[+-]?(\d*,\d+|\d{{1,3}}([,.' ]\d{{3}})+([.,]\d+)?)%?|[$€£][\d.,]+"
-)
 SIDES = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["test", "testing", "held_out"], "test"),
     **dict.fromkeys(["val", "valid", "validation", "dev"], "validation"),
 }
-FEW_VALUES, MANY_VALUES = 8, 20
 
 
 def spread(table: Table, names: Collection[str], decode: bool = True) -> Table:
@@ -60,64 +56,83 @@ def _lists(column: pd.Series) -> list[tuple[str, ...]] | None:
     return None
 
 
-def read_meanings(
-    table: Table, names: Sequence[str], graded: Collection[str] | None = None
-) -> pd.DataFrame:
-    """These columns as text, with a warning for whatever is unlikely to be meant.
+def unasked_attributes(
+    table: Table,
+    names: Sequence[str],
+    numeric: Sequence[str] | None,
+    circular: Collection[str],
+    groups: np.ndarray | None,
+    key: str,
+) -> tuple[Table, list[str]]:
+    """The attributes where the setting `key` names none: no ids, and one-hot columns decoded."""
+    table.check(names)
+    if len(names) < 2:
+        return table, list(names)
+    if numeric is None:
+        numeric = measurements_in(table, names, circular)
+    names = without_ids(table, names, [*numeric, *circular], groups, key)
+    values = table.cells[names]
+    if len(names) < 3 or numeric or circular or (values.nunique() > 2).any():
+        return table, names
+    values = values.map(lambda value: plain(str(value)))
+    if not values.isin(["0", "1"]).all(axis=None):
+        return table, names
+    decoded = from_one_hot(values.to_numpy().astype(int))
+    if decoded is None or not decoded.any():
+        return table, names
+    table.source.warn(
+        f"its {len(names)} columns of 0 and 1 are read as {decoded.shape[1]} one-hot attributes. "
+        f"To make each an attribute, list them in {table.source.prefix}{key}."
+    )
+    columns = {f"attribute_{i}": codes.astype(str) for i, codes in enumerate(decoded.T, 1)}
+    return table.with_cells(table.cells.assign(**columns)), list(columns)
 
-    `graded` columns must hold numbers. It is None where the user cannot ask for any.
-    """
-    source, columns = table.source, {}
+
+def read_meanings(
+    table: Table,
+    names: Sequence[str],
+    graded: Sequence[str] = (),
+    spellings: Spellings | None = None,
+) -> pd.DataFrame:
+    """These columns as text, with one spelling for each value. `graded` ones must hold numbers."""
+    table.check(names)
+    table = with_numbers(table, graded) if graded else table
+    columns = {}
     for name in names:
         column = table.cells[name].map(str)
         column = column.map({value: plain(value) for value in column.unique()})
-        firsts = column.drop_duplicates()
-        if graded and name in graded:
-            _check_numbers(source, name, firsts)
-        else:
-            _check_categories(source, name, firsts)
-            if len(names) > 1 and len(column) >= 8 and len(firsts) > 0.9 * len(column):
-                advice = f"Leave it out with {source.setting('ignore', name)}"
-                if graded is not None and all(map(NUMBER.fullmatch, firsts)):
-                    advice += f", or add {source.setting('numeric', name)} if it is a quantity"
-                source.warn(
-                    f"'{name}' has {len(firsts):,} values in {len(column):,} rows, so as a "
-                    f"category it only names them. {advice}."
-                )
+        if name not in graded and spellings != "keep":
+            column = _spelt_alike(table, name, column, spellings)
         columns[name] = column
-    meanings = pd.DataFrame(columns, table.cells.index)
-    if len(names) > 2 and meanings.isin(["0", "1"]).all(axis=None):
-        decoded = from_one_hot(meanings.to_numpy().astype(int))
-        if decoded is not None and decoded.any():
-            source.warn(
-                "the columns look one-hot, but each is read as an attribute. "
-                f"For {decoded.shape[1]} attributes, give each one column."
+    return pd.DataFrame(columns, table.cells.index)
+
+
+def _spelt_alike(table: Table, name: str, column: pd.Series, way: Spellings | None) -> pd.Series:
+    """Values that may be one are refused, or merged into the commonest of their spellings."""
+    source = table.source
+    values = list(
+        column.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    )
+    missing = [value for value in values if MISSING.fullmatch(value)]
+    keys = {value: loosely(value) for value in values}
+    present = {keys[value] for value in values if value not in missing}  # `None` beside `none`
+    keys |= {value: "" for value in missing if keys[value] not in present}
+    usual: dict[str, str] = {}
+    for value in values:
+        if (other := usual.setdefault(keys[value], value)) != value and way is None:
+            merge, keep = (source.setting("spellings", way) for way in ("merge", "keep"))
+            raise source.error(
+                f"'{name}' has both '{brief(value)}' and '{brief(other)}'. Add {merge} if they are "
+                f"one value, or {keep} if they are two.",
+                (column == value).idxmax(),
             )
-    return meanings
-
-
-def is_number_like(column: pd.Series) -> bool:
-    """Most of it is, so a missing or mistyped value is a fault and not a category."""
-    filled = [str(v) for v in column.iloc[:1000] if v and not _MISSING.fullmatch(str(v))]
-    return 2 * sum(bool(_NUMBER_LIKE.fullmatch(value)) for value in filled) > len(filled)
-
-
-def measurements_in(table: Table, taken: Collection[str]) -> list[str]:
-    """The columns of numbers with fractions, unless they take only a few values again and again."""
-    columns = {n: table.cells[n].map(str) for n in table.names if n not in taken}
-    values = {name: column.unique() for name, column in columns.items() if is_number_like(column)}
-    found = [
-        name
-        for name, distinct in values.items()
-        if any(re.search(r"[.,]\d*[1-9]|\de-", value) for value in distinct)
-        and len(distinct) > min(FEW_VALUES, len(table.cells) / 2)
-    ]
-    for name in (n for n in values if found and n not in found and len(values[n]) > MANY_VALUES):
-        table.source.warn(
-            f"'{name}' holds whole numbers, which are read as categories. If it is a quantity, "
-            f"add 'dataset.numeric=[{','.join([*found, name])}]'."
+    if "" in usual:
+        what = f"has '{usual['']}'" if usual[""] else "is empty"
+        source.warn(
+            f"'{name}' {what}. Rows in which it is missing share a value of their own.",
+            (column == usual[""]).idxmax(),
         )
-    return found
+    return column.map({value: usual[keys[value]] for value in values})
 
 
 def read_sides(table: Table, name: str) -> np.ndarray:
@@ -131,34 +146,3 @@ def read_sides(table: Table, name: str) -> np.ndarray:
                 row,
             )
     return column.map(fold).map(SIDES).to_numpy(object)
-
-
-def _check_numbers(source: Source, name: str, values: pd.Series) -> None:
-    for row, value in values.items():
-        if not NUMBER.fullmatch(value) or not np.isfinite(float(value)):
-            raise source.error(
-                f"'{name}' is '{brief(value)}', but must be a number written like 1234.5.", row
-            )
-
-
-def _check_categories(source: Source, name: str, values: pd.Series) -> None:
-    missing = values[[bool(_MISSING.fullmatch(value)) for value in values]]
-    if len(missing):
-        source.warn(
-            f"'{name}' has {' and '.join(map(repr, missing))}. Each spelling of a missing value is "
-            "read as a value of its own. If these are missing, fill them in or delete their rows.",
-            missing.index[0],
-        )
-    seen: dict[str, str] = {}
-    alike = []
-    for row, value in values.items():
-        if not value:
-            source.warn(f"'{name}' is empty. A missing value is read as a value of its own.", row)
-        if (other := seen.setdefault(plain(fold(value).rstrip(".")), value)) != value:
-            alike.append((row, value, other))
-    for row, value, other in alike[:1]:
-        source.warn(
-            f"'{name}' has both '{brief(value)}' and '{brief(other)}', which are read as "
-            "different values. If they are one, spell them alike.",
-            row,
-        )

@@ -5,10 +5,12 @@ import io
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Literal
 
 from gamebias.readers.grid import TOP, Row, named_row, without_comments
 from gamebias.readers.table import Source, cell
 
+Separator = Literal["comma", "semicolon", "tab", "pipe", "space"]
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 WHOLE_LINE = "\x1f"  # a separator that no table holds
 

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from gamebias.readers.table import NUMBER, Source, Table, brief, fold
+from gamebias.readers.spelling import FRACTION, MISSING
+from gamebias.readers.table import NUMBER, Source, Table, fold, told_apart
 
 TOP = 200  # the header is looked for in this many rows
 
@@ -34,18 +36,25 @@ def without_comments(rows: list[Row]) -> list[Row]:
 
 
 def table_from_rows(
-    source: Source, rows: list[Row], header: bool | None, key: str | None = None
+    source: Source,
+    rows: list[Row],
+    header: bool | None,
+    key: str | None = None,
+    all_rows: bool = False,
+    items: int | None = None,
 ) -> Table:
-    """`key` is a name in the header. `header=None` decides from the values whether there is one."""
+    """`key` is a name in the header. `header=None` decides whether there is one: from the number
+    of `items` where that is known, or else from the values."""
     if not rows:
         raise source.error("it has no rows of data.")
     rows = without_comments(rows)
-    source.check_size(len(rows) - TOP, max(len(row.cells) for row in rows[:TOP]) - 1)
+    source.check_size(len(rows) - TOP)
     top = named_row(rows, key) if key and header is not False else None
+    is_named = top is not None
     if top is None:
         top = _first_full(rows)
         if header is None:
-            header = _is_header(source, rows[top:])
+            header = _is_header(source, rows[top:], items)
         elif header and top and all(_recurs(rows[top:]) or [False]):
             raise source.error("no row above this item names every column.", rows[top].number)
     if header is False:
@@ -55,21 +64,32 @@ def table_from_rows(
         names, body = [f"column_{i + 1}" for i in range(width)], rows
     else:
         names, body = rows[top].cells, rows[top + 1 :]
-        _check_header_once(source, rows[top], body)
+        _check_header_once(source, rows[top], body, is_named)
     _check_widths(source, names, body)
-    _check_ends(source, body)
-    columns: dict[str, list[str]] = {}
+    if not all_rows:
+        _check_items(source, body)
+
+    def values(i: int) -> Iterator[str]:
+        return (row.cells[i] if i < len(row.cells) else "" for row in body)
+
+    names, faults = told_apart(source, names, rows[top].number)
+    columns = {}
     for i, name in enumerate(names):
-        values = [row.cells[i] if i < len(row.cells) else "" for row in body]
-        if name in columns:
-            raise source.error(f"two columns are called '{brief(name)}'.", rows[top].number)
-        # pandas and R write row names as a first column with no name.
-        is_index = i == 0 and len(set(values)) == len(values)
-        if not name and any(values) and not is_index:
-            raise source.error(f"column {i + 1} has values but no name.", rows[top].number)
-        if name and (header is not False or any(values)):
-            columns[name] = values
-    return Table.of(source, columns, [row.number for row in body])
+        if (not name or header is False) and not any(values(i)):
+            continue
+        if not name and i == 0 and len(set(values(i))) == len(body):
+            continue  # pandas and R write row names as a first column with no name
+        if not name:
+            name = f"column_{i + 1}"
+            faults[name] = source.error(
+                f"column {i + 1} has values but no name. Name it, or add "
+                f"{source.setting('ignore', name)}.",
+                rows[top].number,
+            )
+            if name in names:
+                raise faults[name]
+        columns[name] = values(i)
+    return replace(Table.of(source, columns, [row.number for row in body]), faults=faults)
 
 
 def _first_full(rows: list[Row]) -> int:
@@ -79,33 +99,50 @@ def _first_full(rows: list[Row]) -> int:
     return next(i for i, count in enumerate(filled) if count >= usual)
 
 
+def _below(rows: Sequence[Row], i: int) -> list[str]:
+    return [row.cells[i] for row in rows[1:] if i < len(row.cells) and row.cells[i]]
+
+
 def _recurs(rows: Sequence[Row]) -> list[bool]:
     """For each column whose values repeat, whether the first row's value is one of them."""
     answers = []
     for i, first in enumerate(rows[0].cells):
-        below = [row.cells[i] for row in rows[1:] if i < len(row.cells) and row.cells[i]]
-        if first and (first in below or len(set(below)) < 0.9 * len(below)):
-            answers.append(first in below)
+        if first and not FRACTION.fullmatch(first):
+            below = _below(rows, i)
+            if first in below or len(set(below)) < 0.9 * len(below):
+                answers.append(first in below)
     return answers
 
 
-def _is_header(source: Source, rows: list[Row]) -> bool:
+def _is_number(text: str) -> bool:
+    return bool(NUMBER.fullmatch(text) or FRACTION.fullmatch(text))
+
+
+def _heads_numbers(rows: Sequence[Row]) -> bool:
+    """Whether the first row has a word above a column of numbers."""
+    words = [i for i, first in enumerate(rows[0].cells) if not MISSING.fullmatch(first)]
+    columns = (_below(rows[:TOP], i) for i in words if not _is_number(rows[0].cells[i]))
+    return any(below and all(map(_is_number, below)) for below in columns)
+
+
+def _is_header(source: Source, rows: list[Row], items: int | None) -> bool:
     first, recurs = rows[0].cells, _recurs(rows)
-    numbers = [bool(NUMBER.fullmatch(cell)) for cell in first if cell]
+    has_numbers = any(map(_is_number, first))
     # An item in another letter case, as after a spreadsheet's autocorrection, is no header.
     folded = _recurs([Row(number, list(map(fold, cells))) for number, cells in rows[:TOP]])
-    if not any(recurs) and not any(numbers) and not (folded and all(folded)):
-        if not recurs and len(rows) > 1:
-            source.warn(
-                "this is read as the header, but no column repeats a value to confirm it. Add "
-                f"{source.setting('header', True)}, or {source.setting('header', False)} if it "
-                "is an item.",
-                rows[0].number,
-            )
+    is_wordy = not has_numbers and not any(recurs) and not (folded and all(folded))
+    if is_wordy and (recurs or len(rows) == 1 or _heads_numbers(rows)):
         return True
-    counts_up = len(first) > 2 and first == list(map(str, range(len(first))))  # as pandas names
-    if recurs and all(recurs) and not counts_up:
+    has_fractions = [any(map(FRACTION.fullmatch, row.cells)) for row in rows[:2]]
+    numbers = [cell for cell in first if NUMBER.fullmatch(cell)]
+    counts_up = len(numbers) > 1 and numbers == list(map(str, range(len(numbers))))
+    if counts_up and has_fractions == [False, True] and not any(recurs):  # as pandas names columns
+        return True
+    is_pandas = counts_up and len(first) == len(numbers) > 2
+    if all(recurs) and (recurs or has_fractions[0]) and not is_pandas:
         return False
+    if items in (len(rows), len(rows) - 1):
+        return len(rows) != items
     raise source.error(
         f"this could be a header or an item. Add {source.setting('header', True)} "
         f"or {source.setting('header', False)}.",
@@ -113,10 +150,18 @@ def _is_header(source: Source, rows: list[Row]) -> bool:
     )
 
 
-def _check_header_once(source: Source, header: Row, body: list[Row]) -> None:
+def _check_header_once(source: Source, header: Row, body: list[Row], is_named: bool) -> None:
+    """`is_named`: the header was known by a name in it, and not only by its place."""
     for row in body:
-        if row.cells == header.cells and len(row.cells) > 1:
+        if row.cells != header.cells or len(row.cells) == 1:
+            continue
+        if is_named:
             raise source.error("the header occurs again. Delete this row.", row.number)
+        raise source.error(
+            f"this is the same as row {header.number}, which was taken for the header. If the file "
+            f"has none, add {source.setting('header', False)} and give columns by their positions.",
+            row.number,
+        )
 
 
 def _check_widths(source: Source, names: list[str], body: list[Row]) -> None:
@@ -131,20 +176,27 @@ def _check_widths(source: Source, names: list[str], body: list[Row]) -> None:
             )
 
 
-def _check_ends(source: Source, body: list[Row]) -> None:
-    """People put units above their items and totals below them."""
+def _check_items(source: Source, body: list[Row]) -> None:
+    """People put units above their items, comments among them and totals below them."""
     if len(body) < 2 or len(body[0].cells) == 1:
         return
-    if len(body) >= 8 and len(recurs := _recurs(body)) > 1 and not any(recurs):
-        source.warn(
-            "this is read as an item, but shares no value with the others. "
-            "If it holds names or units, delete it.",
-            body[0].number,
+
+    def refuse(row: Row, what: str) -> None:
+        raise source.error(
+            f"this looks like {what}. Delete it, or add {source.setting('all_rows', True)} if it "
+            "is an item.",
+            row.number,
         )
-    for row in [row for row in body if row.cells[0].startswith("# ")][:1]:
-        source.warn("this is read as an item. If it is a comment, delete it.", row.number)
-    *others, last = body
+
+    first, *_, last = body
+    if not any(map(_is_number, first.cells)) and not any(recurs := _recurs(body)):
+        is_apart = len(body) >= 8 and len(recurs) > 1
+        if is_apart or (len(body) >= 4 and _heads_numbers(body)):
+            refuse(first, "a row of units or names, as it shares no value with the others")
+    for row in body:
+        if row.cells[0].startswith("# "):
+            refuse(row, "a comment")
     i = next(i for i, cell in enumerate(last.cells) if cell)
     is_total = fold(last.cells[i]).rstrip(":") in {"total", "totals", "grand total"}
-    if is_total and all(row.cells[i : i + 1] != [last.cells[i]] for row in others):
-        raise source.error("this is a row of totals, not an item. Delete it.", last.number)
+    if is_total and all(row.cells[i : i + 1] != [last.cells[i]] for row in body[:-1]):
+        refuse(last, "a row of totals")

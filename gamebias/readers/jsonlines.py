@@ -3,9 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from gamebias.readers.table import Source, Table, fold
+from gamebias.readers.table import Source, Table, fold, uneven
+
+_UNEVEN = object()  # in the place of each value of a column of another length
 
 
 def read_json(source: Source, text: str, is_lines: bool = False, key: str = "message") -> Table:
@@ -24,21 +27,23 @@ def read_json(source: Source, text: str, is_lines: bool = False, key: str = "mes
         records = {row: _parse(source, line, row) for row, line in lines if line.strip()}
     items = [_flat(r) if isinstance(r, dict) else {"message": r} for r in records.values()]
     names = dict.fromkeys(name for item in items for name in item)
-    source.check_size(len(items), len(names))
-    return Table.of(source, {name: [item.get(name) for item in items] for name in names}, records)
+    faults = {name: uneven(source, name) for name in names if items[0].get(name) is _UNEVEN}
+
+    def values(name: str) -> Iterator[Any]:
+        return (None if name in faults else item.get(name) for item in items)
+
+    return replace(Table.of(source, {name: values(name) for name in names}, records), faults=faults)
 
 
 def _table_in(source: Source, document: dict[str, Any], key: str) -> list[Any]:
-    tables = dict(_tables(source, document, fold(key), ""))
+    tables = dict(_tables(document, fold(key), ""))
     named = {path: rows for path, rows in tables.items() if fold(key) in map(fold, _flat(rows[0]))}
     if len(found := named or tables) > 1:
         raise source.error(f"it holds several tables: {', '.join(found)}. Keep one of them.")
     return next(iter(found.values()), [document])
 
 
-def _tables(
-    source: Source, node: dict[str, Any], key: str, path: str
-) -> Iterator[tuple[str, list]]:
+def _tables(node: dict[str, Any], key: str, path: str) -> Iterator[tuple[str, list]]:
     """Each list of objects, and each object of columns. pandas writes a column as an object."""
     said = next((name for name in node if fold(name) in (key, f"{key}s")), None)
     if said and isinstance(node[said], list | dict) and (rows := node[said]):
@@ -49,14 +54,14 @@ def _tables(
             elif isinstance(column, list) and len(column) == len(rows):
                 columns[name] = column
             elif isinstance(column, list):
-                source.warn(f"'{name}' is left out, as it has not one value for each message.")
+                columns[name] = [_UNEVEN] * len(rows)
         names = [key if name == said else name for name in columns]
         items = zip(*columns.values(), strict=True)
         yield path or "the top", [dict(zip(names, item, strict=True)) for item in items]
         return
     for name, value in node.items():
         if isinstance(value, dict):
-            yield from _tables(source, value, key, f"{path}.{name}".lstrip("."))
+            yield from _tables(value, key, f"{path}.{name}".lstrip("."))
         elif isinstance(value, list) and value and all(isinstance(v, dict) for v in value):
             yield f"{path}.{name}".lstrip("."), value
 

@@ -1,7 +1,7 @@
 """From a table to languages: which columns are the message, the meaning and the split."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,18 +9,27 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gamebias.errors import GamebiasError
 from gamebias.files import unquote
 from gamebias.language import Language, item_column
-from gamebias.readers.attributes import SIDES, read_meanings, read_sides, spread
-from gamebias.readers.formats import read_table
-from gamebias.readers.spelling import plain
-from gamebias.readers.symbols import Message, Symbols, cut_at, likely_end_symbol, split_messages
-from gamebias.readers.table import Source, Table, fold
+from gamebias.readers.attributes import read_meanings, read_sides, spread, unasked_attributes
+from gamebias.readers.formats import read_with_idle, refuse_idle
+from gamebias.readers.origin import Origin, origin_of
+from gamebias.readers.quantities import measurements_in
+from gamebias.readers.spelling import Spellings, plain
+from gamebias.readers.symbols import (
+    Message,
+    Symbols,
+    cut_at,
+    likely_end_symbol,
+    spelt_alike,
+    split_messages,
+)
+from gamebias.readers.table import DecimalMark, Source, Table, fold, needing
 
 MAX_LENGTH = 10_000
 MAX_SYMBOLS = 50_000_000  # rows × the longest message
 MAX_VOCABULARY = 1_000_000
-HELD_OUT = {word: side != "train" for word, side in SIDES.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +40,7 @@ class Reading:
     meaning: Sequence[str] = ()
     ignore: Sequence[str] = ()
     by: str | Sequence[str] | None = None
-    numeric: Sequence[str] = ()
+    numeric: Sequence[str] | None = None  # None leaves it to the values
     circular: Mapping[str, float] = field(default_factory=dict)
     frequency: str | None = None
     symbols: Symbols | None = None
@@ -41,71 +50,130 @@ class Reading:
     separator: str | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
+    decimal: DecimalMark | None = None
+    all_rows: bool = False
+    spellings: Spellings | None = None
+    message_spellings: Spellings | None = None
 
 
 class Corpus(NamedTuple):
     languages: dict[str, Language]  # by group, or under "" when there are no groups
     reading: Reading  # with the columns' own names, and the end symbol that was used
     groups: pd.DataFrame | None = None  # a row for each language, with its values of `by`
+    idle: Mapping[str, GamebiasError] = {}  # the settings that had no effect
 
 
 def read_corpus(path: Path, reading: Reading, prefix: str = "--") -> Corpus:
-    path = path.expanduser()
+    return read_corpora([path], reading, prefix)[0]
+
+
+def read_corpora(paths: Sequence[Path], reading: Reading, prefix: str = "--") -> list[Corpus]:
+    """A setting is refused if it has no effect on any of the files."""
+    corpora = []
+    for path in paths:
+        origin = origin_of(path.expanduser())
+        table = read_language_table(path.expanduser(), reading, prefix, origin)
+        corpora.append(corpus_of(table, reading, origin))
+    refuse_idle([corpus.idle for corpus in corpora])
+    return corpora
+
+
+def read_language_table(path: Path, reading: Reading, prefix: str, origin: Origin | None) -> Table:
     key = reading.message[0] if reading.message else "message"
-    words = [key, *reading.message, *reading.meaning, *reading.ignore, *reading.numeric]
-    words += [*reading.circular, *_grouping(reading), *filter(None, [reading.frequency])]
     # Columns that are all given by position leave it open whether there is a header.
+    words = [*_used(reading), *reading.ignore]
     by_position = all(re.fullmatch(r"(column_)?\d+", word) for word in words)
     is_table = reading.message or reading.meaning or reading.by or reading.separator
-    table = read_table(
-        Source(str(path), prefix),
+    table = read_with_idle(
+        Source(str(path), prefix, needs=needed_by(reading)),
         path,
-        header=True if reading.header is None and not by_position else reading.header,
-        key=None if key.isdigit() else key,
-        lines=not (is_table or reading.header),
+        header=reading.header,
         separator=reading.separator,
         encoding=reading.encoding,
         sheet=reading.sheet,
+        decimal=reading.decimal,
+        all_rows=reading.all_rows or origin is not None,
+        key=None if key.isdigit() else key,
+        has_names=not by_position,
+        lines=not (is_table or reading.header),
     )
-    if _from_run(table):
-        cells = table.cells.map(lambda value: unquote(value) if isinstance(value, str) else value)
-        table = table.with_cells(cells.rename(columns=unquote))
-        if path.name == "language.csv" and path.with_name("run.json").exists():
-            reading = replace(reading, symbols=reading.symbols or "words")
-    return corpus_of(table, reading)
+    if not _from_run(table):
+        return table
+    cells = table.cells.map(lambda value: unquote(value) if isinstance(value, str) else value)
+    return table.with_cells(cells.rename(columns=unquote))
 
 
-def corpus_of(table: Table, reading: Reading) -> Corpus:
+def needed_by(reading: Reading) -> Callable[[str], bool]:
+    if reading.meaning:
+        return needing([*_used(reading), "split"], reading.ignore)
+    is_counted = any(word.isdigit() for word in _used(reading))
+    return needing(None, () if is_counted else reading.ignore)
+
+
+def _used(reading: Reading) -> list[str]:
+    words = [*(reading.message or ["message"]), *reading.meaning, *(reading.numeric or ())]
+    return [*words, *reading.circular, *_grouping(reading), *filter(None, [reading.frequency])]
+
+
+def corpus_of(table: Table, reading: Reading, origin: Origin | None = None) -> Corpus:
+    """`origin` is the run that wrote the table, in which nothing is then in doubt."""
     source = table.source
+    if origin := origin if _from_run(table) else None:
+        reading = _as_written(reading)
     if item := item_column(table.cells):
         table = replace(table, extras=(*table.extras, item))
     said = _message_columns(table, reading)
     by = table.find(_grouping(reading, table.names))
     counts = table.find([reading.frequency] if reading.frequency else [])
+    table.check(said)
     table = spread(table, _may_hold_lists(table, reading, said + by + counts))
-    ignored = table.find(reading.ignore)
+    ignored = table.ignoring(reading.ignore)
     split = [name for name in table.names if fold(name) == "split" and name not in ignored]
-    numeric = table.find(reading.numeric)
+    numeric = None if reading.numeric is None else table.find(reading.numeric)
     circular = _periods(table, reading.circular)
     taken = {*said, *by, *counts, *split, *table.extras}
     unasked = [name for name in table.names if name not in taken]
     attributes = [name for name in table.find(reading.meaning) or unasked if name not in ignored]
     for name in set(said) & set(attributes):
         raise source.error(f"'{name}' cannot be both the message and a part of the meaning.")
-    for name in {*numeric, *circular} - set(attributes):
+    for name in {*(numeric or ()), *circular} - set(attributes):
         raise source.error(f"'{name}' is numeric or circular, but is not a part of the meaning.")
 
     column = _message_column(table, said, reading.empty)
     table = table.with_cells(table.cells.loc[column.index])
     eos = table.eos if reading.eos is None else reading.eos or None
     messages = split_messages(source, column, reading.symbols, eos, _from_run(table))
-    messages = _ended(table, messages, eos, reading)
+    idle = dict(table.idle)
+    if reading.eos and eos != table.eos and not any(eos in message for message in messages):
+        idle["eos"] = source.error(
+            f"the end symbol '{eos}' occurs in no message. Correct it, or add "
+            f"{source.setting('eos', False)} in its place."
+        )
+    messages = _ended(table, messages, eos, reading, "eos" in idle)
     _check_size(source, messages)
-    meanings = read_meanings(table, attributes, [*numeric, *circular])
+    messages = spelt_alike(source, messages, column.index, reading.message_spellings)
+
+    groups, members, group_ids = _groups(table, by, reading.spellings)
+    if origin and numeric is None:
+        circular = origin.circular(attributes) | circular
+        numeric = [
+            name for name in attributes if name in origin.quantities and name not in circular
+        ]
+    if not reading.meaning and not origin:
+        table, attributes = unasked_attributes(
+            table, attributes, numeric, circular, group_ids, "meaning"
+        )
+    if numeric is None and (numeric := measurements_in(table, attributes, circular)):
+        source.warn(
+            f"the numbers in {', '.join(numeric[:5])}{' and others' if numeric[5:] else ''} are "
+            f"read as quantities. If they are categories, add {source.setting('numeric', [])}."
+        )
+    meanings = read_meanings(table, attributes, [*numeric, *circular], reading.spellings)
     held_out = read_sides(table, split[0]) != "train" if split else None
     copies = None if table.copies is None else table.copies.loc[column.index].to_numpy()
+    if origin and not reading.meaning and not reading.ignore:
+        copies = origin.copies(source, meanings)
     frequencies = _frequencies(table, counts) if counts else None
-    groups, members = _groups(table, by)
     languages = {
         group: replace(
             Language.from_messages(meanings.iloc[items], [messages[i] for i in items]),
@@ -118,7 +186,17 @@ def corpus_of(table: Table, reading: Reading) -> Corpus:
         for group, items in members.items()
     }
     used = replace(reading, message=said, meaning=attributes, numeric=numeric, circular=circular)
-    return Corpus(languages, replace(used, by=by, eos=eos), groups)
+    return Corpus(languages, replace(used, by=by, eos=eos), groups, idle)
+
+
+def _as_written(reading: Reading) -> Reading:
+    return replace(
+        reading,
+        symbols=reading.symbols or "words",
+        eos=reading.eos or False,
+        spellings=reading.spellings or "keep",
+        message_spellings=reading.message_spellings or "keep",
+    )
 
 
 def _from_run(table: Table) -> bool:
@@ -188,25 +266,24 @@ def _message_column(table: Table, said: list[str], empty: str | None) -> pd.Seri
 
 
 def _ended(
-    table: Table, messages: list[Message], eos: str | None, reading: Reading
+    table: Table, messages: list[Message], eos: str | None, reading: Reading, is_absent: bool
 ) -> list[Message]:
     source = table.source
+    is_open = is_absent or (eos is None and reading.eos is None)
+    if is_open and (symbol := likely_end_symbol(messages, _from_run(table))):
+        raise source.error(
+            f"'{symbol}' looks like an end symbol or padding. Add {source.setting('eos', symbol)} "
+            f"to cut each message there, or {source.setting('eos', False)} if it is ordinary."
+        )
     if eos is None:
-        if reading.eos is None and not _from_run(table) and (symbol := likely_end_symbol(messages)):
-            source.warn(
-                f"'{symbol}' looks like an end symbol, but is read as an ordinary one. Add "
-                f"{source.setting('eos', symbol)} to cut there, or {source.setting('eos', False)}."
-            )
         return messages
     cut = cut_at(messages, eos)
-    if reading.eos and cut == messages and eos != table.eos:
-        source.warn(f"the end symbol '{eos}' occurs in no message.")
     if not reading.eos and any(
         set(m[len(c) :]) - {eos} for m, c in zip(messages, cut, strict=True)
     ):
         source.warn(
-            f"messages are cut at their first {eos}, which drops other symbols. If the listener "
-            f"read on, add {source.setting('eos', False)}; if not, {source.setting('eos', eos)}."
+            f"messages end at their first {eos}, as for EGG's listeners. If yours read on, add "
+            f"{source.setting('eos', False)}."
         )
     return cut
 
@@ -231,18 +308,20 @@ def _frequencies(table: Table, names: list[str]) -> np.ndarray:
     return numbers.to_numpy()
 
 
-def _groups(table: Table, by: list[str]) -> tuple[pd.DataFrame | None, dict[str, np.ndarray]]:
-    """Each group's values of `by`, and its rows under its name, in order of appearance."""
+def _groups(
+    table: Table, by: list[str], spellings: Spellings | None
+) -> tuple[pd.DataFrame | None, dict[str, np.ndarray], np.ndarray | None]:
+    """Each group's values of `by`, its rows under its name, and each row's group."""
     if not by:
-        return None, {"": np.arange(len(table.cells))}
+        return None, {"": np.arange(len(table.cells))}, None
     for name in by:
         for row in table.cells.index[table.cells[name] == ""][:1]:
             raise table.source.error(f"'{name}' is empty, so this row is in no group.", row)
-    values = pd.concat([read_meanings(table, [name]) for name in by], axis=1)
+    values = read_meanings(table, by, spellings=spellings)
     codes = values.groupby(by, sort=False).ngroup().to_numpy()
     groups = values.drop_duplicates().reset_index(drop=True)
     names = [", ".join(row) for row in groups.itertuples(False, None)]
     if len(set(names)) < len(names):  # the values hold commas themselves
         names = [str(row) for row in groups.itertuples(False, None)]
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return groups, dict(zip(names, members, strict=True))
+    return groups, dict(zip(names, members, strict=True)), codes

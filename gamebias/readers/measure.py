@@ -1,6 +1,7 @@
 """`gamebias measure`, for Python."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from gamebias.metrics.distances import Distance
 from gamebias.metrics.measures import EXACT_LIMIT, MANTEL, PERMUTATIONS, measure_language
 from gamebias.options import check_options
 from gamebias.readers.arrays import attribute_columns, symbol_array
-from gamebias.readers.languages import Corpus, Reading, corpus_of, read_corpus
-from gamebias.readers.table import Source, Table, cell
+from gamebias.readers.formats import idle_on, refuse_idle
+from gamebias.readers.languages import Corpus, Reading, corpus_of, needed_by, read_corpus
+from gamebias.readers.table import Source, Table, cell, told_apart
 
+FOR_FILES = ("header", "separator", "encoding", "sheet", "all_rows")
 NOT_MEASURES = ("topsim_items", "mantel_items", "undefined")
 
 
@@ -51,9 +54,12 @@ def measure(
     elif messages is None and isinstance(meanings, str | Path):
         corpus = read_corpus(Path(meanings), settings, prefix="")
     else:
-        for key in {"header", "separator", "encoding", "sheet"} & set(reading):
-            Source("The data").warn(f"{key}= says how to read a file, and has no effect here.")
-        corpus = corpus_of(_table(meanings, messages), settings)
+        source = Source("The data", prefix="", needs=needed_by(settings))
+        of_files = {key: getattr(settings, key) for key in FOR_FILES}
+        refuse_idle([idle_on(source, "data that is not in a file", **of_files)])
+        table = replace(_table(source, meanings, messages), decimal=settings.decimal)
+        # In a training loop the end symbol may well go unused, so its absence is no error here.
+        corpus = corpus_of(table, settings)
     return measure_corpus(
         corpus,
         distance=distance,
@@ -77,7 +83,7 @@ def measure_corpus(corpus: Corpus, measures: Iterable[Entry] = (), **options: An
     for language in corpus.languages.values():
         found = measure_language(
             language,
-            numeric=reading.numeric,
+            numeric=reading.numeric or (),
             circular=reading.circular,
             measures=further,
             **options,
@@ -108,6 +114,10 @@ def measure_corpus(corpus: Corpus, measures: Iterable[Entry] = (), **options: An
 
 def _settings(given: dict[str, Any]) -> Reading:
     given = dict(given)
+    if given.get("numeric", ()) is None:
+        del given["numeric"]
+    elif given.get("numeric") is False:
+        given["numeric"] = []
     for key in {"message", "meaning", "ignore", "numeric", "by"} & set(given):
         names = [given[key]] if isinstance(given[key], str | int) else given[key]
         given[key] = [str(name) for name in ([] if names is None else names)]
@@ -119,16 +129,15 @@ def _settings(given: dict[str, Any]) -> Reading:
     return Reading(**check_options(Reading, {"circular": {}} | given, ""))
 
 
-def _table(meanings: Any, messages: Any) -> Table:
-    source = Source("The data", prefix="")
+def _table(source: Source, meanings: Any, messages: Any) -> Table:
+    faults: dict[str, GamebiasError] = {}
     columns: dict[str, Sequence] = {}
     rows: Any = None
     if isinstance(meanings, pd.Series):
         meanings = meanings.to_frame()
     if isinstance(meanings, pd.DataFrame):
-        columns = {str(cell(name)): column.tolist() for name, column in meanings.items()}
-        if len(columns) < meanings.shape[1]:
-            raise source.error("two columns have the same name.")
+        names, faults = told_apart(source, [str(cell(name)) for name in meanings.columns])
+        columns = {name: meanings.iloc[:, i].tolist() for i, name in enumerate(names)}
         rows = meanings.index if meanings.index.is_unique else None
     elif messages is None:
         raise source.error("there are no messages. Call measure(meanings, messages).")
@@ -143,7 +152,7 @@ def _table(meanings: Any, messages: Any) -> Table:
             raise source.error(f"there are {count:,} meanings but {len(said):,} messages.")
         columns["message"] = said
     count = max(map(len, columns.values()), default=0)
-    return Table.of(source, columns, range(count) if rows is None else rows)
+    return replace(Table.of(source, columns, range(count) if rows is None else rows), faults=faults)
 
 
 def _messages(source: Source, messages: Any) -> list[Any]:

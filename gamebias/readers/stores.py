@@ -1,10 +1,11 @@
-"""Files of named arrays: NumPy's `.npy` and `.npz`, and torch's `.pt`. No pickle is run."""
+"""Files of named arrays: `.npy`, `.npz`, torch's `.pt` and `.safetensors`. No pickle is run."""
 
 import pickle
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from gamebias.readers.arrays import attribute_columns, symbol_array
-from gamebias.readers.table import Source, Table, fold
+from gamebias.readers.table import Source, Table, fold, uneven
 
-SUFFIXES = (".npy", ".npz", ".pt", ".pth")
+SUFFIXES = (".npy", ".npz", ".pt", ".pth", ".safetensors")
 
 Load = Callable[[], np.ndarray]
 
@@ -24,6 +25,8 @@ def open_arrays(source: Source, path: Path) -> dict[str, Load]:
     with _reading(source, "it"):
         if path.suffix.lower() in (".pt", ".pth"):
             stored = _torch_load(path)
+        elif path.suffix.lower() == ".safetensors":
+            stored = _safetensors_load(source, path)
         else:
             stored = np.load(path, mmap_mode="c", allow_pickle=False)
     if isinstance(stored, list | tuple) and len(stored) == 2:
@@ -48,14 +51,30 @@ def read_language_arrays(source: Source, path: Path, key: str) -> Table:
             f"it has no array '{key}', only {', '.join(arrays)}. Name that of the messages with "
             f"{source.setting('message', 'NAME')}."
         )
-    messages, columns = arrays.pop(said), dict[str, Any]()
+    messages, columns, faults = arrays.pop(said), dict[str, Any](), {}
     for name, array in arrays.items():
-        if array.shape[:1] != (len(messages),):
-            source.warn(f"'{name}' is left out, as it has not one row for each of the messages.")
+        if not array.ndim:  # a setting, such as the size of the vocabulary
+            continue
+        if len(array) != len(messages):
+            columns[name], faults[name] = [""] * len(messages), uneven(source, name)
+        elif array.ndim == 1:
+            columns[name] = array
+        elif array.size > len(array) * source.most_columns and not source.needs(name):
+            columns[name] = [""] * len(messages)
         else:
-            columns |= {name: array} if array.ndim == 1 else attribute_columns(source, array, name)
+            columns |= attribute_columns(source, array, name)
     columns[key] = messages if messages.dtype.kind == "U" else symbol_array(source, messages)
-    return Table.of(source, columns, range(1, len(messages) + 1))
+    return replace(Table.of(source, columns, range(1, len(messages) + 1)), faults=faults)
+
+
+def _safetensors_load(source: Source, path: Path) -> dict[str, Any]:
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file  # NumPy has no bfloat16
+
+    try:
+        return dict(sorted(load_file(path).items()))
+    except SafetensorError as error:
+        raise source.error(f"it is not a readable safetensors file ({error}).") from None
 
 
 def _torch_load(path: Path) -> Any:

@@ -6,7 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-from gamebias.readers.spelling import as_list, plain
+from gamebias.errors import GamebiasError
+from gamebias.readers.spelling import Spellings, as_list, lower, plain
 from gamebias.readers.table import Cell, Source, brief
 
 Symbols = Literal["characters", "words", "commas"]
@@ -20,7 +21,7 @@ _DAMAGED = {
     r"\A\d[.,]\d+E\+\d+\Z": "has been rounded by a spreadsheet",
     r"\A#(N/A|[A-Z/0]+[!?])\Z": "is a spreadsheet's error",
 }
-_PADDING = {"0", "-1", "<eos>", "<pad>", "eos", "pad", "</s>"}
+_PADDING = {"0", "-1", "<eos>", "<pad>", "eos", "pad", "</s>", "[eos]", "[pad]", "<end>", "-100"}
 
 
 def split_messages(
@@ -29,24 +30,38 @@ def split_messages(
     """One way of cutting serves the whole column. `from_run`: it is laid out as language.csv."""
     firsts = {value: row for row, value in column.drop_duplicates().items()}
     lists = {value: as_list(value) for value in firsts if value != ""}
-    if symbols == "characters" or (symbols and None in lists.values()):
+    texts = {str(value): firsts[value] for value, parts in lists.items() if parts is None}
+    if symbols == "characters" or (symbols and texts):
         lists = {value: value for value in lists if isinstance(value, tuple)}
+    elif texts and len(texts) < len(lists):
+        raise _mixture(source, texts, {str(v): firsts[v] for v in lists if v not in texts})
     found: dict[Cell, Message] = {"": ()}
     found |= {
         v: _listed(source, parts, firsts[v]) for v, parts in lists.items() if parts is not None
     }
     texts = {str(value): row for value, row in firsts.items() if value not in found}
-    if texts and len(found) > 1 and not symbols:
-        text, row = next(iter(texts.items()))
-        raise source.error(
-            f"'{brief(text)}' is not a list, as other messages are. Mend it, or add "
-            f"{source.setting('symbols', 'characters')} if brackets are symbols.",
-            row,
-        )
     if texts:
         cut = CUTS[symbols] if symbols else _choose_cut(source, texts, eos, from_run)
         found |= {text: cut(text) for text in texts}
     return [found[value] for value in column]
+
+
+def _mixture(source: Source, texts: dict[str, object], lists: dict[str, object]) -> GamebiasError:
+    """Name a message of the rarer kind, and the flag that reads brackets as a part of the text."""
+    if len(lists) < len(texts):
+        (text, row), fault = next(iter(lists.items())), "is in brackets like a list, unlike"
+    else:
+        (text, row), fault = next(iter(texts.items())), "is not a list, unlike"
+    cuts = ["characters"]
+    for cut, gap in (("words", " "), ("commas", ",")):
+        if any(gap in other for other in texts):
+            cuts.insert(0, cut)
+    flags = " or ".join(source.setting("symbols", cut) for cut in cuts)
+    return source.error(
+        f"'{brief(text)}' {fault} other messages. Mend it, or if brackets belong to the symbols, "
+        f"add {flags}.",
+        row,
+    )
 
 
 CUTS: dict[str, Callable[[str], Message]] = {
@@ -61,7 +76,9 @@ def _listed(source: Source, parts: Message, row: object) -> Message:
         parts = parts[:-1]
     if "..." in parts or "" in parts or any(part[:1] in "([" and part[1:] for part in parts):
         raise source.error(
-            "this message is nested, has a gap or was cut short with '...'. Give a flat list.", row
+            "this message is nested, has a gap or was cut short with '...'. Give a flat list, or "
+            f"if brackets are symbols, add {source.setting('symbols', 'characters')}.",
+            row,
         )
     return parts
 
@@ -103,7 +120,8 @@ def _choose_cut(
     odd = (others if 0 < 2 * len(others) <= len(texts) else gaps or list(texts))[0]
     raise source.error(
         f"'{brief(odd)}' is spelt unlike the other messages, so the symbols are ambiguous. "
-        f"Mend it, or add {setting('characters')} or {setting('words')}.",
+        f"Mend it, or add {setting('characters')} or "
+        f"{setting('commas' if ',' in odd else 'words')}.",
         texts[odd],
     )
 
@@ -115,34 +133,90 @@ def _cut_digits(
     longest = max(texts, key=len)
     if len(longest) == 1 or any(text[0] == "0" and text[1:] for text in texts):
         return CUTS["characters"]
-    choice = (
-        f"{source.setting('symbols', 'characters')} for a symbol a digit, "
-        f"or {source.setting('symbols', 'words')} for a symbol a number."
-    )
-    if not from_run and any(len(text) != len(longest) for text in texts):
-        raise source.error(
-            f"the symbols of '{brief(longest)}' are ambiguous. Check that no leading zeros were "
-            f"lost, then add {choice}",
-            texts[longest],
+    characters, words = (source.setting("symbols", cut) for cut in ("characters", "words"))
+    is_even = all(len(text) == len(longest) for text in texts)
+    if is_even and not from_run:
+        source.warn(
+            f"'{brief(longest)}' is read as with {characters}, a symbol a digit. If each number is "
+            f"one symbol, add {words}."
         )
-    count = "one symbol" if from_run else f"{len(longest)} symbols"
-    source.warn(f"'{brief(longest)}' is ambiguous, and is read as {count}. Add {choice}")
-    return CUTS["words" if from_run else "characters"]
+        return CUTS["characters"]
+    if from_run and not is_even and len(longest) == 2:
+        source.warn(
+            f"'{longest}' is read as one symbol, as a run writes it. If not, add {characters}."
+        )
+        return CUTS["words"]
+    raise source.error(
+        f"the symbols of '{brief(longest)}' are ambiguous. Check that no leading zeros were lost, "
+        f"then add {characters} for a symbol a digit, or {words} for a symbol a number.",
+        texts[longest],
+    )
+
+
+def spelt_alike(
+    source: Source, messages: list[Message], rows: pd.Index, spellings: Spellings | None
+) -> list[Message]:
+    """Capitals, full-width letters and a final full stop are slips or symbols. The user says."""
+    if spellings == "merge":
+        return [_tidy(message) for message in messages]
+    slips = set() if spellings else _slips(set(messages))
+    for row, message in zip(rows, messages, strict=True):
+        if message in slips:
+            merge, keep = (source.setting("message_spellings", way) for way in ("merge", "keep"))
+            raise source.error(
+                f"the message [{brief(' '.join(message))}] has a capital, a full-width letter or a "
+                f"final full stop that others lack. Add {merge} to ignore these, or {keep} if they "
+                "tell symbols apart.",
+                row,
+            )
+    return messages
+
+
+def _tidy(message: Message) -> Message:
+    symbols = [lower(symbol) for symbol in message]
+    if symbols and symbols != ["."]:
+        symbols[-1] = symbols[-1].removesuffix(".")
+    return tuple(filter(None, symbols))
+
+
+def _slips(messages: set[Message]) -> set[Message]:
+    """The messages that may be mistyped. A capital or a full stop inside a message is meant."""
+    used = set().union(*messages)
+    if all(lower(symbol) == symbol and "." not in symbol for symbol in used):
+        return set()
+    texts = {message: "".join(message) for message in messages}
+    slips = {m for m in messages if _tidy(m) != m and _tidy(m) in messages}
+    is_cased = any(
+        text[1:] != text[1:].lower() and not (text.isupper() and len(text) > 2)
+        for text in texts.values()
+    )
+    twins = {s for s in used if lower(s) != s and lower(s) in used}
+    if is_cased:
+        twins = {symbol for symbol in twins if lower(symbol) != symbol.lower()}
+    slips |= {message for message in messages if twins.intersection(message)}
+    stopped = {message for message, text in texts.items() if text.endswith(".") and text[1:]}
+    if stopped != messages - {()} and not any("." in text[:-1] for text in texts.values()):
+        slips |= stopped
+    return slips
 
 
 def cut_at(messages: list[Message], eos: str) -> list[Message]:
     return [message[: message.index(eos)] if eos in message else message for message in messages]
 
 
-def likely_end_symbol(messages: list[Message]) -> str | None:
-    """A usual end symbol that closes every message, or that only ever pads them."""
+def likely_end_symbol(messages: list[Message], from_run: bool = False) -> str | None:
+    """A usual end symbol that closes every message, or that only ever comes at their ends.
+
+    A sender may well close every message alike, so `from_run` counts only repeated padding.
+    """
     distinct = set(messages)
+    if len(distinct) < 2 or max(map(len, distinct)) < 2:
+        return None
     for symbol in sorted({m[-1] for m in distinct if m and m[-1].lower() in _PADDING}):
         tails = [m[m.index(symbol) :] for m in distinct if symbol in m]
         closes = all(m[-1:] == (symbol,) for m in distinct)
-        pads = all(set(tail) == {symbol} for tail in tails) and (
-            symbol != "0" or max(map(len, tails)) > 1
-        )
-        if len(distinct) > 1 and (closes or pads):
-            return symbol
+        pads = all(set(tail) == {symbol} for tail in tails)
+        if (pads and len(set(map(len, tails))) > 1) if from_run else (pads or closes):
+            # Padding may follow an end symbol of its own.
+            return likely_end_symbol(cut_at(list(distinct), symbol), from_run) or symbol
     return None

@@ -1,22 +1,26 @@
 """What every format is read into: cells that remember their file and row."""
 
 import re
+import shlex
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import pandas as pd
 
 from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.options import suggest
+from gamebias.part import literal
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
 
 Cell = str | tuple[str, ...]
+DecimalMark = Literal["point", "comma"]
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _EDGES = re.compile(r"\A[\s\u200b\ufeff]+|[\s\u200b\ufeff]+\Z")
@@ -29,6 +33,8 @@ class Source:
     name: str
     prefix: str = "--"  # or "dataset." in a config, or "" in Python
     most_columns: int = MAX_COLUMNS
+    # Whether a column of this name may be used. Only those count towards `most_columns`.
+    needs: Callable[[str], bool] = lambda name: True
 
     def error(self, text: str, row: Any = None) -> GamebiasError:
         return GamebiasError(self._place(row) + text)
@@ -36,16 +42,19 @@ class Source:
     def warn(self, text: str, row: Any = None) -> None:
         warnings.warn(self._place(row) + text, GamebiasWarning, stacklevel=2)
 
-    def setting(self, key: str, value: str | bool) -> str:
+    def setting(self, key: str, value: str | bool | Sequence[str]) -> str:
+        """As its user would type it: a flag, an override or a keyword."""
+        if not self.prefix:
+            return f"{key}={value!r}"
         if self.prefix == "--":
+            flag = key.replace("_", "-")
             if isinstance(value, bool):
-                return f"--{key}" if value else f"--no-{key}"
-            return f"--{key} '{value}'" if " " in value else f"--{key} {value}"
-        if self.prefix and isinstance(value, bool):
-            return f"{self.prefix}{key}={str(value).lower()}"
-        if self.prefix and " " not in str(value):
-            return f"{self.prefix}{key}={value}"
-        return f'"{self.prefix}{key}={value!r}"' if self.prefix else f"{key}={value!r}"
+                return f"--{flag}" if value else f"--no-{flag}"
+            words = value if isinstance(value, str) else ",".join(value)
+            return f"--{flag} {shlex.quote(words)}" if words else f"--no-{flag}"
+        plain = value if isinstance(value, str | bool) else list(value)
+        override = f"{self.prefix}{key}={literal(plain)}"
+        return f'"{override}"' if re.search(r"['\[]", override) else override
 
     def check_size(self, rows: int, columns: int = 0) -> None:
         if rows > MAX_ROWS or columns > self.most_columns:
@@ -65,18 +74,27 @@ class Table:
     eos: str | None = None  # where the format has an end symbol
     extras: tuple[str, ...] = ()  # columns that are attributes only when asked for
     copies: pd.Series | None = None  # equal for rows with equal inputs, where the file has those
+    # What is wrong with a column. It is an error only once that column is used.
+    faults: Mapping[str, GamebiasError] = field(default_factory=dict)
+    idle: Mapping[str, GamebiasError] = field(default_factory=dict)  # settings that had no effect
+    separator: str | None = None
+    dropped: tuple[str, ...] = ()  # unused columns of a table that was too wide
+    decimal: DecimalMark | None = None  # where the user has said which
 
     @classmethod
     def of(cls, source: Source, columns: Mapping[str, Iterable], rows: Iterable) -> "Table":
         index = pd.Index(rows)
-        source.check_size(len(index), len(columns))
+        is_wide = len(columns) > source.most_columns
+        dropped = dict.fromkeys(name for name in columns if is_wide and not source.needs(name))
+        source.check_size(len(index), len(columns) - len(dropped))
         if not len(index):
             raise source.error("it has no rows of data.")
         cells = {
             name: pd.Series(list(map(cell, values)), index, dtype=object)
             for name, values in columns.items()
+            if name not in dropped
         }
-        return cls(source, pd.DataFrame(cells, index))
+        return cls(source, pd.DataFrame(cells, index), dropped=tuple(dropped))
 
     @property
     def names(self) -> list[str]:
@@ -85,15 +103,24 @@ class Table:
     def with_cells(self, cells: pd.DataFrame) -> "Table":
         return replace(self, cells=cells)
 
+    def ignoring(self, words: Iterable[str | int]) -> list[str]:
+        """As `find`, but a word may also name columns that were dropped already."""
+        return self.find(w for w in words if not any(_is_named(n, str(w)) for n in self.dropped))
+
+    def check(self, used: Iterable[str]) -> None:
+        """Refuse the use of a column that has a fault."""
+        for name in used:
+            if name in self.faults:
+                raise self.faults[name]
+
     def find(self, wanted: Iterable[str | int], advice: str = "") -> list[str]:
-        """Columns by name in any letter case, or by number from 1. `a` also finds a_1, a_2, ..."""
+        """Columns by name in any letter case, or by number from 1, or else a word's parts."""
         found: list[str] = []
         for word in map(str, wanted):
-            numbered = re.compile(re.escape(fold(word)) + r"_\d+")
             matches = (
                 [name for name in self.names if name == word]
                 or [name for name in self.names if fold(name) == fold(word)]
-                or [name for name in self.names if numbered.fullmatch(fold(name))]
+                or [name for name in self.names if is_part(name, word)]
                 or [name for i, name in enumerate(self.names, 1) if str(i) == word]
             )
             if not matches:
@@ -101,6 +128,52 @@ class Table:
                 raise self.source.error(f"there is no column '{word}'. {hint} {advice}".strip())
             found += matches
         return list(dict.fromkeys(found))
+
+
+def is_part(name: str, word: str) -> bool:
+    """The parts of `a` are a_1, a_2 and so on, and the nested keys a.x, a.y."""
+    return bool(re.fullmatch(re.escape(fold(word)) + r"(_\d+|\.\D.*)", fold(name)))
+
+
+def _is_named(name: str, word: str) -> bool:
+    return fold(name) == fold(word) or is_part(name, word)
+
+
+def needing(used: Sequence[str] | None, ignored: Sequence[str]) -> Callable[[str], bool]:
+    """For `Source.needs`. A position counts every column, so with one, all of them are needed."""
+    if any(word.isdigit() for word in (*(used or ()), *ignored)):
+        return lambda name: True
+
+    def needs(name: str) -> bool:
+        if any(_is_named(name, word) for word in ignored):
+            return False
+        return used is None or any(_is_named(name, word) or is_part(word, name) for word in used)
+
+    return needs
+
+
+def told_apart(
+    source: Source, names: Sequence[str], row: Any = None
+) -> tuple[list[str], dict[str, GamebiasError]]:
+    """Columns that share a name get their positions added to it, and a fault each."""
+    counts, distinct, faults = Counter(names), [], {}
+    for position, name in enumerate(names, 1):
+        if name and counts[name] > 1:
+            advice = f"Rename one, or add {source.setting('ignore', name)}."
+            fault = source.error(f"two columns are called '{brief(name)}'. {advice}", row)
+            name = f"{name}_{position}"
+            if name in counts:
+                raise fault
+            faults[name] = fault
+        distinct.append(name)
+    return distinct, faults
+
+
+def uneven(source: Source, name: str) -> GamebiasError:
+    return source.error(
+        f"'{brief(name)}' has not one value for each message. Mend it, or add "
+        f"{source.setting('ignore', name)}."
+    )
 
 
 def cell(value: Any) -> Cell:

@@ -57,6 +57,8 @@ def _rows(source: Source, sheet: Any) -> list[Row]:
             cells.pop()
         if cells:
             rows.append(Row(number, cells))
-            source.check_size(len(rows) - TOP, len(cells))
+            source.check_size(len(rows) - TOP)
     width = max((len(row.cells) for row in rows), default=0)
+    if width * len(rows) > MAX_BYTES:
+        raise source.error(f"a sheet spans over {MAX_BYTES:,} cells. Save the table as CSV.")
     return [Row(number, cells + [""] * (width - len(cells))) for number, cells in rows]

@@ -25,10 +25,12 @@ class Entry:
     language: Language
 
 
-def align(entries: Sequence[Entry]) -> list[Entry]:
+def align(entries: Sequence[Entry], keep_split: bool = False) -> list[Entry]:
     """Put every language in one order of rows and columns. Refuses differing meanings."""
     first = entries[0]
     names = {str(name).casefold(): str(name) for name in first.language.meanings}
+    if keep_split and all(entry.language.held_out is None for entry in entries):
+        raise GamebiasError("--keep-split has no effect, since no file has a split column.")
     aligned: list[Entry] = []
     for entry in entries:
         meanings = entry.language.meanings.rename(columns=lambda name: str(name).casefold())
@@ -50,7 +52,7 @@ def align(entries: Sequence[Entry]) -> list[Entry]:
         aligned.append(replace(entry, language=language))
         _check_kinds(aligned[-1], aligned[0])
         _check_meanings(aligned[-1], aligned[0])
-        _check_split(aligned[-1])
+        _check_split(aligned[-1], keep_split)
     return aligned
 
 
@@ -153,19 +155,19 @@ def _check_meanings(entry: Entry, first: Entry) -> None:
         )
 
 
-def _check_split(entry: Entry) -> None:
+def _check_split(entry: Entry, keep_split: bool) -> None:
     language = entry.language
     if language.held_out is None:
         return
     if language.held_out.all() or not language.held_out.any():
         raise GamebiasError(f"The split of {entry.label} needs both train and test rows.")
     sides = language.meanings.assign(split=language.held_out).drop_duplicates()
-    if both := int(sides.duplicated(list(language.meanings)).sum()):
-        warnings.warn(
-            f"The split of {entry.label} has {both} meanings on both sides, which flatters its "
-            "held-out scores.",
-            GamebiasWarning,
-            stacklevel=2,
+    both = int(sides.duplicated(list(language.meanings)).sum())
+    if both and not keep_split:
+        raise GamebiasError(
+            f"The split of {entry.label} has {both} meanings on both sides, so listeners would be "
+            "tested on what they trained on. Add --ignore split for a split by meaning, or "
+            "--keep-split to follow it all the same."
         )
 
 
@@ -180,7 +182,7 @@ def _store(folder: Path, kind: str, table: pd.DataFrame) -> Path:
     text = csv_text(table)
     path = folder / f"{kind}-{hashlib.sha256(text.encode()).hexdigest()[:12]}.csv"
     if not path.exists():
-        write_text(path, text)
+        write_text(path, text, within=folder.parent)
     return path
 
 

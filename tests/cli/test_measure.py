@@ -1,4 +1,3 @@
-import argparse
 import io
 import json
 import subprocess
@@ -10,7 +9,6 @@ import pytest
 from scipy import stats
 
 from gamebias.cli import main
-from gamebias.cli.reading import add_reading_flags, read_languages
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 real_files = pytest.mark.skipif(not DATA.is_dir(), reason="needs other people's files")
@@ -108,14 +106,6 @@ def test_an_error_is_one_line(capsys, path):
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert "--message COLUMN" in err
-
-
-def test_other_commands_read_languages_with_the_same_flags(path):
-    parser = argparse.ArgumentParser()
-    add_reading_flags(parser)
-    languages = read_languages(path, parser.parse_args(["--message", "word", "--by", "run"]))
-    assert list(languages) == ["=good", "mute"]
-    assert languages["mute"].held_out.tolist() == [False, True, True, False]
 
 
 def test_measuring_never_imports_torch(path):

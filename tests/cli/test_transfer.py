@@ -132,13 +132,17 @@ def test_a_group_never_pools_two_meaning_distances(tmp_path, capsys, without_wor
         (["a.csv", "--group", "B"], "--group B has no files"),
         (["sides.csv", "split=combinations"], "the files' split column decides"),
         (["one.csv", "two.csv", "--numeric", "1"], "by name, not by position"),
+        (["twice.csv"], "28 meanings on both sides"),
+        (["a.csv", "--keep-split"], "--keep-split has no effect"),
+        (["a.csv", "sides.csv", "--sheet", "Words"], "--sheet Words has no effect"),
         ([], "at least one file"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(tmp_path, capsys, words, cause):
     write(tmp_path / "a.csv")
     write(tmp_path / "short.csv", rows=MEANINGS[1:])
-    write(tmp_path / "wide.csv", extra=range(64))
+    write(tmp_path / "wide.csv", extra=np.arange(64) % 3)
+    write(tmp_path / "twice.csv", rows=MEANINGS * 2, split=["train"] * 100 + ["test"] * 28)
     write(tmp_path / "sides.csv", split=["train", "test"] * 32)
     for name, header in (("one", "a,b"), ("two", "b,a")):
         (tmp_path / f"{name}.csv").write_text(f"{header},message\n1,1,x\n2,2,y\n")

@@ -215,7 +215,7 @@ def test_each_game_learns_resumes_and_transfers(tmp_path, saved, game):
     assert csvs(config.study_dir) == csvs(tmp_path / "whole/default")
     score, last = run.record().training.score, run.curve().iloc[-1]
     assert score.baseline + score.margin < last["test_score"]
-    assert load_agents(run).score(run.language()) == pytest.approx(last["test_score"])
+    assert load_agents(run, trust=True).score(run.language()) == pytest.approx(last["test_score"])
     rebuilt = [t.score for t in run.record().transfers.values() if t.target == "reconstruction"]
     assert rebuilt[0].name == "variance explained" and abs(rebuilt[0].baseline) < 0.3
 

@@ -63,5 +63,5 @@ def test_a_condition_that_took_them_as_categories_goes_on_so(path):
     with pytest.warns(GamebiasWarning, match="took length as categories"):
         assert train(config_on(path, "train.epochs=15")) == old
     new = train(config_on(path, "dataset.numeric=[length]", "game=classification"))
-    assert load_agents(new).game.sizes == [2, 4]
+    assert load_agents(new, trust=True).game.sizes == [2, 4]
     assert new.record().data.quantities == ["length"]

@@ -120,8 +120,8 @@ def test_the_config_lists_every_option_at_its_default(name):
 @pytest.mark.skipif(not DATA.is_dir(), reason="needs other people's files")
 def test_real_tables():
     with pytest.warns(GamebiasWarning, match="'animal name' .* only names them"):
-        table(path=DATA / "zoo.csv")
-    zoo = table(path=DATA / "zoo.csv", ignore=("animal name",))
+        zoo = table(path=DATA / "zoo.csv")
+    assert zoo.content == table(path=DATA / "zoo.csv", ignore=("animal name",)).content
     distinct = pd.read_csv(DATA / "zoo.csv", index_col=0).drop_duplicates()
     assert (zoo.codes.shape, zoo.meaning_ids.max() + 1) == ((101, 17), len(distinct))
     cars = table(path=DATA / "car.data")

@@ -120,10 +120,11 @@ def test_only_a_declared_end_symbol_cuts(read):
     content = column("1 0 2 0", "0 1 1 0", "2 2 1 0")
     assert said(read(content, eos="0")) == ["1", "", "2 2 1"]
     assert said(read(content, eos=False))[0] == "1 0 2 0"
-    with pytest.warns(GamebiasWarning, match="--eos 0"):
-        assert said(read(content))[0] == "1 0 2 0"
-    with pytest.warns(GamebiasWarning, match="occurs in no message"):
-        read(content, eos="9")
+    for eos in (None, "9"):
+        with pytest.raises(GamebiasError, match=r"--eos 0 .* --no-eos"):
+            read(content, eos=eos)
+    with pytest.raises(GamebiasError, match="occurs in no message"):
+        read(CLEAN, eos="9")
 
 
 def test_empty_messages_are_kept_or_skipped_on_request(read):
@@ -243,18 +244,9 @@ def test_bad_input_names_the_file_row_and_cause(read, content, settings, text):
     assert settings.get("name", "words.csv") in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    ("content", "text"),
-    [
-        (CLEAN + "Star,3,ha\n", "row 6: 'shape' has both 'Star' and 'star'"),
-        (CLEAN + "star,,ha\n", "row 6: 'size' is empty"),
-        ("id,a,message\n" + "".join(f"{i},{i % 2},x\n" for i in range(9)), "--ignore id"),
-        ("a,b,c,d,message\n1,0,1,0,x\n0,1,1,0,y\n1,0,0,1,z\n", "one-hot"),
-    ],
-)
-def test_doubtful_meanings_get_a_warning(read, content, text):
-    with pytest.warns(GamebiasWarning, match=text):
-        read(content)
+def test_an_empty_attribute_is_a_value_of_its_own(read):
+    with pytest.warns(GamebiasWarning, match="row 6: 'size' is empty"):
+        assert rows(read(CLEAN + "star,,ha\n"))[4] == ["star", "", "h a"]
 
 
 def test_a_file_over_the_limit_is_refused(read, monkeypatch):
@@ -280,13 +272,13 @@ def test_a_doubtful_header_is_asked_about(read):
     assert sizes == [6, 7]
     with pytest.raises(GamebiasError, match="could be a header or an item"):
         read("Miko,Red\nmila,red\ntuko,tan\ntula,tan\n", message=["1"])
-    with pytest.warns(GamebiasWarning, match="row 1: this is read as the header"):
+    with pytest.raises(GamebiasError, match="row 1: this could be a header or an item"):
         read("miko,red\nmila,tan\ntuko,blue\n", message=["1"])
 
 
 def test_a_word_for_a_missing_attribute_is_pointed_out_but_is_still_a_message(read):
-    with pytest.warns(GamebiasWarning, match="row 6: 'shape' has 'NA' and 'n/a'.* missing"):
-        assert rows(read(CLEAN + "NA,1,NA\nn/a,2,ko\n"))[4] == ["NA", "1", "N A"]
+    with pytest.warns(GamebiasWarning, match="row 6: 'shape' has 'NA'.* missing"):
+        assert rows(read(CLEAN + "NA,1,NA\nNA,2,ko\n"))[4] == ["NA", "1", "N A"]
 
 
 @pytest.mark.parametrize("names", [["a", "b", "item"], ["a", "item", "item_"]])
@@ -334,6 +326,6 @@ def test_groups_whose_values_hold_commas_stay_apart(read):
         ("a.jsonl", '{"a": 1, "message": "ab"}', {"header": False}),
     ],
 )
-def test_a_setting_that_the_format_has_no_use_for_is_pointed_out(read, name, text, setting):
-    with pytest.warns(GamebiasWarning, match=f"{next(iter(setting))}.* has no effect"):
+def test_a_setting_that_the_format_has_no_use_for_is_refused(read, name, text, setting):
+    with pytest.raises(GamebiasError, match=f"{next(iter(setting))}.* has no effect"):
         read(text, name, **setting)
