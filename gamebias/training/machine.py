@@ -1,6 +1,7 @@
 """The device, and the process-wide settings that a run needs."""
 
 import ctypes
+import os
 import platform
 import re
 import warnings
@@ -21,24 +22,49 @@ def resolve_device(name: str, slot: int = 0) -> torch.device:
         raise GamebiasError("device=mps, but torch sees no Apple GPU. Use device=cpu.")
     if name != "auto" and not name.startswith("cuda"):
         return torch.device(name)
-    gpus = torch.cuda.device_count()
-    if name == "auto" and not gpus:
-        return torch.device("cpu")
-    index = None if name == "auto" else torch.device(name).index
-    if (index or 0) >= gpus:
-        raise GamebiasError(f"device={name}, but torch sees {gpus} CUDA GPUs. Use device=cpu.")
-    offered = range(gpus) if index is None else [index]
-    if usable := [gpu for gpu in offered if _has_kernels(gpu)]:
-        return torch.device("cuda", usable[slot % len(usable)])
-    major, minor = torch.cuda.get_device_capability(offered[0])
-    lack = (
-        f"torch {torch.__version__} has no kernels for {torch.cuda.get_device_name(offered[0])} "
-        f"(sm_{major}{minor}). Install a build of torch that has, as pytorch.org shows"
-    )
+    if gpus := usable_gpus(name):
+        return torch.device("cuda", gpus[slot % len(gpus)])
     if name != "auto":
-        raise GamebiasError(f"device={name}, but {lack}, or use device=cpu.")
-    _warn_once(f"Training on the CPU, since {lack}, to use the GPU.")
+        seen = f"torch sees {torch.cuda.device_count()} CUDA GPUs"
+        raise GamebiasError(f"device={name}, but {_obstacle(name) or seen}. Use device=cpu.")
+    if note := unused_gpu_note(name):
+        _warn_once(note)
     return torch.device("cpu")
+
+
+def usable_gpus(name: str) -> list[int]:
+    """The numbers of the CUDA GPUs that this value of `device` can train on."""
+    # The count comes from the driver, even where that is too old for torch to use them.
+    return [gpu for gpu in _offered(name) if torch.cuda.is_available() and _has_kernels(gpu)]
+
+
+def unused_gpu_note(name: str) -> str | None:
+    """Why `auto` trains on the CPU although the machine or the Slurm job has a GPU."""
+    if name != "auto" or usable_gpus(name) or not (obstacle := _obstacle(name)):
+        return None
+    return f"Training is on the CPU, since {obstacle}."
+
+
+def _offered(name: str) -> list[int]:
+    if name != "auto" and not name.startswith("cuda"):
+        return []
+    index = None if name == "auto" else torch.device(name).index
+    return [gpu for gpu in range(torch.cuda.device_count()) if index in (None, gpu)]
+
+
+def _obstacle(name: str) -> str | None:
+    """What keeps torch from the GPUs on offer, or None if there are none."""
+    build = f"torch {torch.__version__}"
+    remedy = "pytorch.org shows how to install a build that suits"
+    if not (offered := _offered(name)):
+        if os.environ.get("SLURM_GPUS_ON_NODE") and not torch.cuda.device_count():
+            return f"{build} does not see the GPU of this Slurm job ({remedy})"
+        return None
+    if not torch.cuda.is_available():
+        return f"{build} cannot start CUDA, perhaps as the NVIDIA driver is too old ({remedy})"
+    major, minor = torch.cuda.get_device_capability(offered[0])
+    card = torch.cuda.get_device_name(offered[0])
+    return f"{build} has no kernels for {card}, sm_{major}{minor} ({remedy})"
 
 
 def _has_kernels(gpu: int) -> bool:
@@ -91,12 +117,15 @@ def tuned(threads: int) -> Iterator[None]:
 
     Denormal floats are slow and Adam's moments decay into them. And glibc would hand each step's
     tensors back to the kernel, to fault them in again at the next.
+
+    cuDNN would also round the factors of fp32 convolutions and recurrent layers to TF32.
     """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     before = torch.get_num_threads()
+    torch.backends.cudnn.allow_tf32 = False
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:

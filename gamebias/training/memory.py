@@ -19,11 +19,12 @@ from gamebias.games.base import scored_items
 from gamebias.sections import Learning
 from gamebias.seeds import stream
 from gamebias.store import Run
-from gamebias.training.machine import resolve_device
+from gamebias.training.machine import usable_gpus
 from gamebias.training.rehearsal import EVALUATION, Need, Rehearsal
 
 SURELY_FITS = 1_000_000_000  # a stage whose rough bound is below this is not worth a rehearsal
 BYTES_A_WEIGHT = 16  # itself, the two moments of Adam, and a gradient or a copy while resuming
+GPU_BYTES_A_PROCESS = 1_000_000_000  # its CUDA context, and the workspaces of cuBLAS and cuDNN
 
 _rehearsed: dict[Hashable, list[Need]] = {}  # a sweep's runs share most of their shapes
 
@@ -58,18 +59,17 @@ class _Room(NamedTuple):
 
 
 def check_memory(config: RunConfig, dataset: Dataset, stages: list[Stage]) -> float:
-    """The share of the memory that the run's largest stage takes, or 0 if all are small.
+    """The share of the machine that the run's largest stage takes, or 0 where that is small.
 
     A stage that cannot fit is refused, unless it is finished already, as on a larger machine.
     """
     large = [stage for stage in stages if _rough_bound(config, dataset, stage) >= SURELY_FITS]
-    if not large:
-        return 0.0
-    missing, device = Run.of(config, dataset).missing(config), resolve_device(config.device)
+    missing = Run.of(config, dataset).missing(config) if large else []
     main = fast = _Room(main_memory(), "this machine's or job's memory")
-    if device.type == "cuda":
-        fast = _Room(torch.cuda.get_device_properties(device).total_memory, "the GPU's memory")
-    share = 0.0
+    if gpus := usable_gpus(config.device):
+        smallest = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus)
+        fast = _Room(smallest, "the GPU's memory")
+    most_tensors = most_arrays = 0
     for stage in large:
         for need in needs(config, dataset, stage, fast.size) if stage.key in missing else ():
             tensors = need.tensors + BYTES_A_WEIGHT * stage.others
@@ -84,8 +84,11 @@ def check_memory(config: RunConfig, dataset: Dataset, stages: list[Stage]) -> fl
                     )
                 if wanted > room.size:
                     raise GamebiasError(_refusal(config, dataset, stage, need, room))
-                share = max(share, wanted / room.size)
-    return share
+            most_tensors, most_arrays = max(most_tensors, tensors), max(most_arrays, need.arrays)
+    if not gpus:
+        return max(most_tensors, most_arrays) / main.size
+    runs_a_gpu = max(fast.size // (most_tensors + GPU_BYTES_A_PROCESS), 1)
+    return max(1 / (runs_a_gpu * len(gpus)), most_arrays / main.size)
 
 
 def needs(

@@ -57,7 +57,8 @@ def _gains(func: Callable, x: Tensor, weight: Tensor) -> bool:
 def has_bf16(device: torch.device) -> bool:
     """Whether it has instructions for it. Others round alike, and multiply in fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        # torch.cuda.is_bf16_supported has the same rule, but asks only the current GPU.
+        return bool(torch.version.hip) or torch.cuda.get_device_properties(device).major >= 8
     if platform.machine().lower() in ("x86_64", "amd64"):
         return torch.cpu._is_avx512_bf16_supported()
     return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()

@@ -1,5 +1,7 @@
 """Devices that this machine lacks, simulated from their documentation."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -7,11 +9,13 @@ import torch
 from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.layers.batch import on_device
 from gamebias.training import machine
-from gamebias.training.machine import resolve_device
+from gamebias.training.machine import resolve_device, unused_gpu_note
+from gamebias.training.precision import has_bf16
 
 
 def fit_gpus(monkeypatch, built, *capabilities):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: len(capabilities))
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(capabilities))
     monkeypatch.setattr(torch.cuda, "get_arch_list", built.split)
     monkeypatch.setattr(torch.cuda, "get_device_capability", capabilities.__getitem__)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda gpu: "Old Card")
@@ -50,6 +54,33 @@ def test_a_gpu_without_kernels_is_passed_over_or_refused(monkeypatch, built, cap
     for name in ("cuda", "cuda:0"):
         with pytest.raises(GamebiasError, match=f"device={name}, but .* no kernels"):
             resolve_device(name)
+
+
+def test_a_driver_that_is_too_old_leaves_the_cpu(monkeypatch):
+    fit_gpus(monkeypatch, "", (8, 6))
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.warns(GamebiasWarning, match="on the CPU.*driver is too old"):
+        assert resolve_device("auto") == torch.device("cpu")
+    with pytest.raises(GamebiasError, match=r"device=cuda, but .* driver is too old"):
+        resolve_device("cuda")
+
+
+def test_the_cpu_needs_a_note_only_where_a_gpu_was_to_be_had(monkeypatch):
+    fit_gpus(monkeypatch, "")
+    monkeypatch.delenv("SLURM_GPUS_ON_NODE", raising=False)
+    assert unused_gpu_note("auto") is None
+    monkeypatch.setenv("SLURM_GPUS_ON_NODE", "1")
+    assert "does not see the GPU of this Slurm job" in unused_gpu_note("auto")
+    assert unused_gpu_note("cpu") is None
+
+
+def test_bf16_instructions_are_those_of_the_runs_own_gpu(monkeypatch):
+    def properties(device):
+        return SimpleNamespace(major=[7, 8][device.index])
+
+    monkeypatch.setattr(torch.cuda, "get_device_properties", properties)
+    found = [has_bf16.__wrapped__(torch.device("cuda", gpu)) for gpu in (0, 1)]
+    assert found == [False, True]
 
 
 def test_workers_share_only_the_gpus_that_work(monkeypatch):

@@ -122,9 +122,9 @@ def test_on_a_gpu_it_is_the_gpus_memory_that_counts(tmp_path, monkeypatch):
     config = tiny_config(tmp_path, "channel.vocab_size=100000", "channel.length=12")
     config = replace(config, targets={})
     gpu = SimpleNamespace(total_memory=22 * GB)
-    monkeypatch.setattr(memory, "resolve_device", lambda name: torch.device("cuda:0"))
+    monkeypatch.setattr(memory, "usable_gpus", lambda name: [0])
     monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: gpu)
-    assert check(config, load_dataset(config)) == pytest.approx(0.1, abs=0.01)
+    assert check(config, load_dataset(config)) == 1 / 6  # 2.2 GB and a CUDA context each
     gpu.total_memory = GB
     with pytest.raises(GamebiasError, match=r"1\.0 GB of the GPU's memory"):
         check(config, load_dataset(config))
@@ -154,6 +154,15 @@ def test_no_more_runs_start_at_a_time_than_fit_unless_a_number_is_asked(tmp_path
     monkeypatch.setattr(launcher, "effective_n_jobs", lambda asked: 8 if asked < 0 else asked)
     jobs = [Job(tiny_config(tmp_path), None, share=0.3)] * 10
     assert (launcher.at_a_time(jobs, -1), launcher.at_a_time(jobs, 5)) == (3, 5)
+
+
+@pytest.mark.parametrize(("gpus", "at_a_time"), [([0], 8), ([0, 1], 16), ([], 32)])
+def test_small_runs_count_their_cuda_contexts(tmp_path, monkeypatch, gpus, at_a_time):
+    monkeypatch.setattr(launcher, "effective_n_jobs", lambda asked: 32)
+    monkeypatch.setattr(memory, "usable_gpus", lambda name: gpus)
+    gpu = SimpleNamespace(total_memory=8 * GB)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: gpu)
+    assert launcher.at_a_time(plan([tiny_config(tmp_path)]) * 40, -1) == at_a_time
 
 
 def test_a_cluster_job_is_not_held_to_the_login_nodes_memory(tmp_path, monkeypatch):
