@@ -27,6 +27,8 @@ class Adam:
         self.group = self.optimiser.param_groups[0]
         self.weights = self.group["params"]
         self.is_decoupled = type(optimiser) is optimisers.AdamW
+        # A copy of the count, since reading it back would wait for a GPU. None until it is read.
+        self.steps: float | None = None if optimiser.state else 0
         for weight in self.weights:
             self.optimiser.state[weight] = self.optimiser.state.get(weight) or {
                 "step": torch.zeros((), device=weight.device if self.group["fused"] else "cpu"),
@@ -48,6 +50,7 @@ class Adam:
 
     @torch.no_grad()
     def step(self) -> None:
+        self.steps = None
         group, gradients = self.group, [weight.grad for weight in self.weights]
         if not group["fused"] or any(g is None or g.is_sparse for g in gradients):
             self.optimiser.step()
@@ -68,7 +71,9 @@ class Adam:
 
     def advance(self, rate: float) -> list[float]:
         """Count a step, and give the numbers that `update` needs for it."""
-        steps, (beta1, beta2) = self.counts.add_(1).tolist()[0], self.group["betas"]
+        steps = self.steps = 1 + (float(self.counts[0]) if self.steps is None else self.steps)
+        self.counts.add_(1)
+        beta1, beta2 = self.group["betas"]
         lr = self.group["lr"] = self.group["initial_lr"] * rate
         return [lr, lr / (1 - beta1**steps), (1 - beta2**steps) ** -0.5]
 

@@ -13,11 +13,12 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn.utils import parameters_to_vector
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from gamebias import GamebiasError, GamebiasWarning, Part, load_agents, train
+from gamebias import GamebiasError, GamebiasWarning, Part, load_agents, optimisers, train
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.sweep import advice
 from gamebias.sweep.plan import plan
 from gamebias.training import precision, speed
+from gamebias.training.adam import Adam
 from gamebias.training.assemble import transfer_for
 from gamebias.training.compiled import graph
 from tests.studies import configs_of, csvs, fitted, loop_of, tiny_config, train_with_kills
@@ -68,6 +69,15 @@ def test_a_graph_trains_as_the_eager_step_does(traced, case):
     words = [*SHORT, *case.split()]
     assert_same_training(fitted(loop_of(*words, "compile=true")), fitted(loop_of(*words)))
     assert len(traced) == (3 if "iterated" in case else 1)  # a new player needs no new graph
+
+
+def test_a_graphs_adam_never_reads_from_the_device():
+    weight = torch.nn.Parameter(torch.zeros(3, device="meta"))
+    optimiser = optimisers.Adam([weight], lr=0.1)
+    optimiser.param_groups[0] |= {"fused": True, "initial_lr": 0.1}  # so its count is on meta too
+    adam = Adam(optimiser)
+    sizes = [adam.advance(1.0)[1] for _ in range(2)]
+    assert sizes == pytest.approx([0.1 / (1 - 0.9), 0.1 / (1 - 0.9**2)])
 
 
 @pytest.mark.parametrize("eos", ["false", "true"])
