@@ -4,6 +4,7 @@ A GPU has its own generator, so both draw their noise on the CPU for these tests
 """
 
 import os
+from itertools import islice
 
 import pytest
 import torch
@@ -11,7 +12,10 @@ import torch
 from gamebias import load_agents, train
 from gamebias.datasets import load_dataset
 from gamebias.training.assemble import training_for
+from gamebias.training.compiled import graph
+from gamebias.training.machine import tuned
 from tests.studies import fitted, tiny_config, train_with_kills
+from tests.training.test_compile import CASES as COMPILED_CASES
 
 DEVICE = os.environ.get("GAMEBIAS_TEST_DEVICE", "cuda")  # `cpu` tries the tests themselves
 pytestmark = [
@@ -34,16 +38,20 @@ CASES = [
 ]
 
 
-def losses(device, *words):
+def trained(device, *words):
     config = tiny_config("unused", *SHORT, *words)
-    loop = fitted(training_for(config, load_dataset(config), torch.device(device)))
+    with tuned(1):
+        loop = fitted(training_for(config, load_dataset(config), torch.device(device)))
     assert not loop.engine.notes
-    return [row["train_loss"] for row in loop.rows]
+    return loop
+
+
+def losses(device, *words):
+    return [row["train_loss"] for row in trained(device, *words).rows]
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_first_losses_are_the_cpus(monkeypatch, case):
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     monkeypatch.setattr(torch, "rand_like", lambda like: torch.rand(like.shape).to(like.device))
     assert losses(DEVICE, *case.split()) == pytest.approx(losses("cpu", *case.split()), rel=2e-3)
 
@@ -54,7 +62,45 @@ def test_compiling_and_bf16_train_as_the_plain_step_does(words):
     assert losses(DEVICE, *shared, *words) == pytest.approx(losses(DEVICE, *shared), rel=0.01)
 
 
-@pytest.mark.parametrize("protocol", ["pair", "iterated protocol.every=2", "population"])
+@pytest.mark.parametrize("case", COMPILED_CASES)
+def test_a_replayed_cuda_graph_trains_as_the_eager_step_does(monkeypatch, case):
+    monkeypatch.setattr(graph, "_compiled", lambda module, examples: torch.no_grad()(module))
+    monkeypatch.setattr(graph, "_built", {})
+    words = ["train.batches=6", "channel.length=2", *case.split()]
+    loop = trained(DEVICE, *words, "compile=true")
+    assert DEVICE == "cpu" or any(each.run.captures for each in loop.engine.graphs.values())
+    replayed = [row["train_loss"] for row in loop.rows]
+    assert replayed == pytest.approx(losses(DEVICE, *words), rel=1e-4)
+
+
+@pytest.mark.skipif(DEVICE == "cpu", reason="only CUDA is waited for")
+@pytest.mark.parametrize("words", [[], ["compile=true"]], ids=str)
+def test_a_step_never_waits_for_the_gpu(words):
+    config = tiny_config("unused", "train.batches=20", *words)
+    steps = training_for(config, load_dataset(config), torch.device(DEVICE)).steps()
+    assert not any(islice(steps, 10))  # the first steps compile and capture
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        assert not any(islice(steps, 10))
+        with pytest.raises(RuntimeError, match="synchronizing"):
+            next(steps)  # the epoch's loss is the first thing read
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def test_a_convolution_keeps_the_digits_of_fp32(monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)  # torch's default
+    torch.manual_seed(0)
+    images, kernels = torch.randn(64, 64, 32, 32), torch.randn(64, 64, 3, 3)
+    exact = torch.conv2d(images.double(), kernels.double())
+    with tuned(1):
+        found = torch.conv2d(images.to(DEVICE), kernels.to(DEVICE)).cpu()
+    assert (found - exact).norm() / exact.norm() < 1e-5  # TF32 gives 3e-4
+
+
+@pytest.mark.parametrize(
+    "protocol", ["pair", "iterated protocol.every=2", "population", "pair compile=true"]
+)
 def test_a_run_resumes_and_its_agents_load_on_the_cpu(tmp_path, protocol):
     words = [*SHORT, f"device={DEVICE}", "channel.noise=0.1", *f"protocol={protocol}".split()]
     whole = train(tiny_config(tmp_path / "whole", *words))

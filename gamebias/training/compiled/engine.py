@@ -132,12 +132,12 @@ class Compiled(Engine):
         }
         plan = Plan(objective, players, adams, batch, cards)
         numbers = [getattr(players[0].speaker.channel, key) for key in plan.scheduled]
-        given = [batch.rows]
+        given = []
         for player, adam in adams.items():
             if adam:
                 numbers += adam.advance(player.rate)
                 given += adam.means + adam.squares
-        given.append(on_device(np.array(numbers, np.float32), batch.device))
+        given += [batch.rows, on_device(np.array(numbers, np.float32), batch.device)]
 
         roles = [(h.shapes, p in adams, bool(adams.get(p))) for p, h in zip(players, held)]  # noqa: B905
         key = (name, len(batch), *roles, *(card.shape for card in cards))
@@ -146,7 +146,7 @@ class Compiled(Engine):
             inputs += [card.detach().requires_grad_(card.requires_grad) for card in cards]
             function = self._function(plan)
             if key not in self.graphs:
-                self.graphs[key] = self._graph(function, inputs)
+                self.graphs[key] = self._graph(function, inputs, fresh=2 + len(cards))
         if graph := self.graphs[key]:
             weights = chain.from_iterable(each.detached for each in held)
             loss, memory, *gradients = graph([*weights, *given, *map(Tensor.detach, cards)])
@@ -180,9 +180,11 @@ class Compiled(Engine):
 
         return function
 
-    def _graph(self, function: Callable[..., list[Any]], inputs: list[Tensor]) -> Graph | None:
+    def _graph(
+        self, function: Callable[..., list[Any]], inputs: list[Tensor], fresh: int
+    ) -> Graph | None:
         try:
-            return Graph(function, inputs)
+            return Graph(function, inputs, fresh)
         except GamebiasError:
             raise
         except Exception as error:  # the compiler's faults have no common class

@@ -11,8 +11,11 @@ from typing import Any
 
 import torch
 from torch import Tensor, fx
+from torch._guards import TracingContext, tracing
+from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 
+from gamebias.training.compiled.replay import Replay
 from gamebias.training.precision import has_bf16
 
 aten = torch.ops.aten
@@ -23,9 +26,14 @@ _built: dict[str, Callable] = {}
 
 
 class Graph:
-    """`function` gives a list of tensors, and may change its inputs in place."""
+    """`function` gives a list of tensors, and may change its inputs in place.
 
-    def __init__(self, function: Callable[..., list[Tensor]], inputs: Sequence[Tensor]) -> None:
+    The last `fresh` inputs are new tensors at every call, and are only read.
+    """
+
+    def __init__(
+        self, function: Callable[..., list[Tensor]], inputs: Sequence[Tensor], fresh: int
+    ) -> None:
         module = _traced(function, inputs)
         self.draws: list[Callable[[], Any]] = []
         self.extras = self._lift(module)
@@ -34,6 +42,8 @@ class Graph:
         if (key := f"{module.code}{shapes}") not in _built:
             _built[key] = _compiled(module, examples)
         self.run = _built[key]
+        if examples[0].is_cuda:
+            self.run = Replay(self.run, examples, range(len(inputs) - fresh, len(inputs)))
 
     def __call__(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         for draw in self.draws:
@@ -87,6 +97,7 @@ def _traced(function: Callable[..., list[Tensor]], inputs: Sequence[Tensor]) -> 
 
 def _compiled(module: fx.GraphModule, examples: list[Tensor]) -> Callable:
     import torch._inductor  # takes seconds
+    from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
     options = {
         "cpp_wrapper": examples[0].is_cpu,  # no Python between the kernels
@@ -94,5 +105,7 @@ def _compiled(module: fx.GraphModule, examples: list[Tensor]) -> Callable:
         "size_asserts": False,
         "emulate_precision_casts": not has_bf16(examples[0].device),  # or fp32 would skip them
     }
-    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+    # The compiler bypasses its cache on disk unless it finds an environment for shapes.
+    shapes = TracingContext(FakeTensorMode(shape_env=ShapeEnv(), static_shapes=True))
+    with torch.no_grad(), tracing(shapes), warnings.catch_warnings(action="ignore"):
         return torch._inductor.compile(module, examples, options)  # type: ignore[arg-type]
