@@ -1,4 +1,4 @@
-"""Error rates of sequential seeds, factorial effects, correlations and the band over time.
+"""Error rates of sequential seeds, factorial effects, correlations and verdicts over time.
 
     python -m benchmarks.designs [--studies N]
 
@@ -6,14 +6,13 @@ Each simulated study is decided by the report's own functions.
 """
 
 import argparse
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.error_rates import ALPHA, NOISES, Noise
-from gamebias.analysis import correlations, effects, over_time, statistics, verdicts
+from benchmarks.error_rates import ALPHA, NOISES, Noise, print_row
+from gamebias.analysis import correlations, effects, evidence, over_time, verdicts
 from gamebias.study_plan import Sequential
 
 LOOKS = Sequential().looks
@@ -23,17 +22,14 @@ def sequential(
     truth: float, spread: float, noise: Noise, studies: int, looks: tuple[int, ...] = LOOKS
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The three verdicts of each study, and its seeds. Truth and spread are in margins."""
-    rng, found, seeds = np.random.default_rng(0), [], []
-    for _ in range(studies):
-        samples = 2 * spread * noise(rng, (1, 3, looks[-1]))[0] + truth
-        for n in looks:
-            each = [replace(statistics.one_sample(s), looks=looks) for s in samples[:, :n].tolist()]
-            words = [decision.verdict for decision in verdicts.decide(each, [1] * 3, ALPHA)]
-            if "inconclusive" not in words:
-                break
-        found.append(words)
-        seeds.append(n)
-    return pd.DataFrame(found), np.array(seeds)
+    samples = 2 * spread * noise(np.random.default_rng(0), (studies, 3, looks[-1])) + truth
+    words, seeds = np.full((studies, 3), "inconclusive"), np.zeros(studies, int)
+    for n in looks:
+        is_open = (words == "inconclusive").any(1)
+        if is_open.any():
+            found = evidence.paired(samples[is_open, :, :n], 1, looks)
+            words[is_open], seeds[is_open] = verdicts.decide(found, ALPHA).verdict, n
+    return pd.DataFrame(words), seeds
 
 
 def false_verdicts(truth: float, noise: Noise, studies: int) -> float:
@@ -68,6 +64,40 @@ def false_effects(noise: Noise, studies: int) -> float:
     return wrong / studies
 
 
+def false_unpaired(truth: float, noise: Noise, studies: int) -> float:
+    """Three tests of ten seeds a side, where a has the noise and b a smaller, normal one."""
+    rng, wrong = np.random.default_rng(0), 0
+    # The truth is the median difference between a run of a and a run of b.
+    shift = np.median(noise(rng, (1, 1, 10**6)) - rng.normal(0, 0.25, 10**6))
+    scale, false = (1, ["equivalent", "lower"]) if truth else (6, ["higher", "lower"])
+    for _ in range(studies):
+        a = truth + scale * (noise(rng, (1, 3, 10))[0] - shift)
+        b = scale * rng.normal(0, 0.25, (3, 10))
+        tests = [evidence.unpaired(x, y, 1) for x, y in zip(a.tolist(), b.tolist(), strict=True)]
+        wrong += np.isin(verdicts.decide(evidence.stacked(tests), ALPHA).verdict, false).any()
+    return wrong / studies
+
+
+def false_main_effect(noise: Noise, studies: int) -> float:
+    """One setting with three levels, on three measures, where only the last level has the noise."""
+    rng, wrong = np.random.default_rng(0), 0
+    factors = [effects.Factor(["x"], list("abc"), None)]
+    shift = _shift(noise, 0.1 * 2**0.5)
+    for _ in range(studies):
+        cells = rng.normal(0, 0.1, (3, 10, 3))
+        cells[..., -1] += noise(rng, (1, 3, 10))[0] + shift
+        rows = [row for values in cells for row in effects.tests(values, factors, 1 - ALPHA)]
+        effects.decide(rows, ALPHA)
+        wrong += any(row["verdict"] != "inconclusive" for row in rows)
+    return wrong / studies
+
+
+def _shift(noise: Noise, spread: float) -> float:
+    """The shift that makes the pseudomedian zero again, once a normal noise is added."""
+    rng, shape = np.random.default_rng(0), (2, 1, 10**5)
+    return -float(np.median((noise(rng, shape) + rng.normal(0, spread, shape)).mean(0)))
+
+
 def false_correlations(noise: Noise, studies: int) -> float:
     """Two unrelated measures in four conditions, in each of which a seed is much the same."""
     rng, wrong = np.random.default_rng(0), 0
@@ -78,39 +108,39 @@ def false_correlations(noise: Noise, studies: int) -> float:
     return wrong / studies
 
 
-def band_misses(noise: Noise, studies: int, seeds: int = 10) -> float:
+def false_times(noise: Noise, studies: int, seeds: int = 10) -> float:
     """Each seed's curve of 50 points is its own level, a random walk, and independent noise."""
     rng, wrong = np.random.default_rng(0), 0
+    spreads = 0.1 * np.sqrt(np.arange(2, 52))
+    shifts = np.array([_shift(noise, spread) for spread in spreads])
     for _ in range(studies):
         walk = rng.normal(0, 0.1, (seeds, 50)).cumsum(1) + rng.normal(0, 0.1, (seeds, 50))
-        curves = walk + noise(rng, (1, 1, seeds))[0].T
-        wrong += bool((abs(curves.mean(0)) > over_time.half_widths(curves, 1 - ALPHA)).any())
+        curves = walk + noise(rng, (1, 1, seeds))[0].T + shifts
+        wrong += (over_time.paired_band(curves, 1 - ALPHA)["verdict"] != "inconclusive").any()
     return wrong / studies
-
-
-def _row(cells: Iterable[object]) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--studies", type=int, default=4000)
+    parser.add_argument("--studies", type=int, default=2000)
     studies = parser.parse_args().studies
     rates: dict[str, Callable[[Noise], float]] = {
         "Sequential seeds, no difference": lambda noise: false_verdicts(0, noise, studies),
         "Sequential seeds, at the margin": lambda noise: false_verdicts(1, noise, studies),
-        "Effects": lambda noise: false_effects(noise, studies),
+        "Unpaired seeds, no difference": lambda noise: false_unpaired(0, noise, studies),
+        "Unpaired seeds, at the margin": lambda noise: false_unpaired(1, noise, studies),
+        "Effects, the same noise in every cell": lambda noise: false_effects(noise, studies),
+        "An effect, the noise in one level": lambda noise: false_main_effect(noise, studies),
         "A correlation within conditions": lambda noise: false_correlations(noise, studies),
-        "The band, 10 seeds": lambda noise: band_misses(noise, studies),
-        "The band, 4 seeds": lambda noise: band_misses(noise, studies, 4),
+        "A verdict at any time": lambda noise: false_times(noise, studies),
     }
-    _row(["False results of", *NOISES])
+    print_row(["False results of", *NOISES])
     for name, rate in rates.items():
-        _row([name, *(f"{rate(noise):.1%}" for noise in NOISES.values())])
-    _row(["Effect size", "Power", "Mean seeds", "A fixed design needs", "Saved"])
+        print_row([name, *(f"{rate(noise):.1%}" for noise in NOISES.values())])
+    print_row(["Effect size", "Power", "Mean seeds", "A fixed design needs", "Saved"])
     for effect in (0.6, 0.7, 0.8, 1.0):
-        power, seeds, fixed = saving(effect, studies // 2)
-        _row([effect, f"{power:.1%}", f"{seeds:.1f}", fixed, f"{1 - seeds / fixed:.0%}"])
+        power, seeds, fixed = saving(effect, studies)
+        print_row([effect, f"{power:.1%}", f"{seeds:.1f}", fixed, f"{1 - seeds / fixed:.0%}"])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Claims against results: a study's own, and the three of Guo et al. (2020) where they apply."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
 from itertools import product
@@ -11,7 +10,6 @@ import yaml
 
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.selection import Pair, pair_of
-from gamebias.analysis.statistics import ROUNDING
 from gamebias.study_plan import Claim
 
 PAPER = yaml.safe_load((files("gamebias.analysis") / "paper_claims.yaml").read_text())
@@ -22,14 +20,11 @@ CLAIMS = [(c.text, c.measure.partition("transfer_")[2] or None, c.verdict) for c
 NUMBERS = ["difference", "ci_low", "ci_high"]
 CORRECTED = ["ci_low_corrected", "ci_high_corrected"]
 COLUMNS = ["claim", "result", "measure", "a", "b", "n", *NUMBERS, "note", "margin", *CORRECTED]
-COLUMNS += ["source", "claimed", "verdict", "unit"]
+COLUMNS += ["source", "claimed", "verdict", "unit", "fewest_seeds"]
 
 
-def judge(claimed: str, verdict: str, low: float, high: float, margin: float) -> str:
-    """`low` and `high` end the corrected interval, which must exclude a claim to contradict it."""
-    claims = {"higher": (0, math.inf), "lower": (-math.inf, 0), "equivalent": (-margin, margin)}
-    least, most = claims[claimed]
-    if high < least - ROUNDING or low > most + ROUNDING:
+def judge(claimed: str, verdict: str, *, is_ruled_out: bool) -> str:
+    if is_ruled_out:
         return "contradicted"
     if verdict == claimed:
         return "reproduced"
@@ -78,11 +73,9 @@ def _checked(claim: Claim, row: dict | None) -> dict[str, Any]:
     entry = {"claim": claim.text or f"{claim}.", "claimed": claim.verdict, "measure": claim.measure}
     if row is None:
         return entry | {"result": "inconclusive", "n": 0, "note": ""}
-    low, high = (row[key] for key in CORRECTED)
-    result = judge(claim.verdict, row["verdict"], low, high, row["margin"])
-    if row["test"] == "ranks" and row["verdict"] not in ("inconclusive", claim.verdict):
-        result = "inconclusive" if claim.verdict == "equivalent" else "contradicted"
-    kept = ("measure", "n", "margin", "verdict", "unit", *NUMBERS, *CORRECTED)
+    is_ruled_out = claim.verdict in row["rules_out"].split()
+    result = judge(claim.verdict, row["verdict"], is_ruled_out=is_ruled_out)
+    kept = ("measure", "n", "margin", "verdict", "unit", "fewest_seeds", *NUMBERS, *CORRECTED)
     note = row["note"] if row["test"] == "none" else ""
     return entry | {key: row[key] for key in kept} | {"result": result, "note": note}
 
@@ -96,8 +89,12 @@ def _rows(tests: pd.DataFrame, a: str, b: str) -> dict[str, dict]:
 
 def _flipped(row: dict) -> dict:
     """The same row of comparisons.csv, for b minus a."""
-    verdict = {"higher": "lower", "lower": "higher"}.get(row["verdict"], row["verdict"])
-    flipped = row | {"verdict": verdict, "difference": -row["difference"]}
+    opposite = {"higher": "lower", "lower": "higher"}
+    flipped = row | {
+        "verdict": opposite.get(row["verdict"], row["verdict"]),
+        "rules_out": " ".join(opposite.get(word, word) for word in row["rules_out"].split()),
+        "difference": -row["difference"],
+    }
     for low, high in (NUMBERS[1:], CORRECTED):
         flipped |= {low: -row[high], high: -row[low]}
     return flipped

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gamebias.analysis import statistics, verdicts
+from gamebias.analysis import evidence, failures, statistics, verdicts
 from gamebias.analysis.conditions import Condition, Sample
 from gamebias.analysis.measures import Measure
+from gamebias.analysis.protocol_checks import protocol_obstacle, unequal_updates
 from gamebias.analysis.selection import Pair
 from gamebias.study_plan import StudyPlan
 from gamebias.words import count
@@ -21,8 +22,31 @@ COLUMNS = [
     *("verdict", "family", "mean_a", "mean_b", "n_a", "n_b", "unit", "effect_size", "margin"),
     *("p_equivalent", "p_noninferior_a", "p_noninferior_b", "seeds_needed", "seeds_needed_holm"),
     *("differs_in", "note", "p_equivalent_holm", "p_noninferior_a_holm", "p_noninferior_b_holm"),
-    *("ci_low_corrected", "ci_high_corrected", "unseen_share"),
+    *("ci_low_corrected", "ci_high_corrected", "unseen_share", "p_ranks", "p_equivalent_ranks"),
+    *("rules_out", "seeds_agree", "fewest_seeds", "failed_a", "failed_b"),
 ]
+COUNTS = ["seeds_needed", "seeds_needed_holm", "seeds_agree", "fewest_seeds"]
+
+
+@dataclass(frozen=True)
+class Side:
+    """One condition's values of one measure."""
+
+    condition: Condition
+    values: Sample
+    ranked: Sample
+    failed: int = 0
+    learned_nothing: bool = False
+
+    @classmethod
+    def of(cls, condition: Condition, measure: Measure) -> "Side":
+        return cls(
+            condition,
+            failures.sample(condition, measure),
+            failures.ranked(condition, measure),
+            sum(failures.failure(result) is not None for result in condition.results),
+            failures.learned_nothing(condition, measure.key),
+        )
 
 
 def compare(
@@ -33,7 +57,7 @@ def compare(
     level: float,
     plan: StudyPlan | None = None,
 ) -> pd.DataFrame:
-    plan, sample, rows = plan or StudyPlan(), cache(Condition.sample), []
+    plan, side, rows = plan or StudyPlan(), cache(Side.of), []
     looks = plan.sequential.looks if plan.sequential else ()
     for pair in pairs:
         named = list(plan.primary) or [headline]
@@ -41,20 +65,21 @@ def compare(
         primary = {*named, *(m.name for m in shared_targets(pair, measures) if not plan.primary)}
         family = "references" if pair.has_reference else "primary"
         for measure in sorted(measures, key=lambda m: m.name not in primary):
-            a, b = sample(pair.a, measure), sample(pair.b, measure)
-            is_wanted = measure.name in primary or (measure.is_tested and a and b)
+            a, b = side(pair.a, measure), side(pair.b, measure)
+            is_wanted = measure.name in primary or (measure.is_tested and a.values and b.values)
             why_not = obstacle(pair, measure)
             # A measure that was named always has a row, which says why it has no test.
             if is_wanted and (not why_not or measure.name in named):
                 margin = margins.get(measure.name) or margin_of(measure, pair.a, pair.b)
-                samples = ({}, {}) if why_not else (a, b)
-                row = _test(pair, measure, *samples, margin, level, looks)
+                if why_not:
+                    a, b = (replace(each, values={}, ranked={}) for each in (a, b))
+                row = _test(pair, measure, a, b, margin, level, looks)
                 row["note"] = why_not or row["note"]
                 rows.append(row | {"family": family if measure.name in primary else "exploratory"})
-    for family in ("primary", "references", "exploratory"):
-        _decide([row for row in rows if row["family"] == family], 1 - level)
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    return table.astype({"seeds_needed": "Int64", "seeds_needed_holm": "Int64"})
+    for family in ("primary", "references"):
+        _decide([row for row in rows if row["family"] == family], 1 - level, looks)
+    _explore([row for row in rows if row["family"] == "exploratory"], 1 - level, looks)
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COUNTS, "Int64"))
 
 
 def shared_targets(pair: Pair, measures: Sequence[Measure]) -> list[Measure]:
@@ -69,9 +94,9 @@ def shared_targets(pair: Pair, measures: Sequence[Measure]) -> list[Measure]:
 
 def obstacle(pair: Pair, measure: Measure) -> str | None:
     """Why the two conditions' values of this measure are not like for like, if they are not."""
+    if reason := protocol_obstacle(pair):
+        return reason
     if measure.is_of_language:
-        if {pair.a.repeats, pair.b.repeats} == {"once", "keep"}:
-            return "one side counted every copy of an item, and the other each item once"
         return None
     if measure.column.startswith("test_") and not (pair.a.has_test_split and pair.b.has_test_split):
         return "with split=none, nothing is held out"
@@ -116,37 +141,54 @@ def paired_units(a: Sample, b: Sample) -> list[tuple[Any, ...]]:
 def _test(
     pair: Pair,
     measure: Measure,
-    a: Sample,
-    b: Sample,
+    a: Side,
+    b: Side,
     margin: float,
     level: float,
     looks: tuple[int, ...],
 ) -> dict[str, Any]:
-    shared = paired_units(a, b)
-    x, y = ([side[unit] for unit in shared or side] for side in (a, b))
+    shared = [] if measure.is_censored else paired_units(a.values, b.values)
+    x, y = ([side.values[unit] for unit in shared or side.values] for side in (a, b))
+    ranked_x, ranked_y = ([side.ranked[unit] for unit in shared or side.values] for side in (a, b))
     estimate = statistics.paired(x, y) if shared else statistics.welch(x, y)
     means, test = (statistics.mean(x), statistics.mean(y)), "paired" if shared else "welch"
-    if measure.is_censored and a and b:
-        test = "ranks"
-        x, y = _censored(pair, measure, a, b)
-        estimate, means = statistics.by_ranks(x, y), (float(np.median(x)), float(np.median(y)))
+    if measure.is_censored and x and y:
+        x, y = _censored(measure, a, b)
+        means, test = (float(np.median(x)), float(np.median(y))), "ranks"
+        estimate = statistics.Estimate(means[0] - means[1])
     unit = "language" if "language" in (pair.a.unit, pair.b.unit) else "seed"
-    notes = _missing(pair.a, measure, a) + _missing(pair.b, measure, b)
-    if measure.is_of_language and x and y and _is_fixed(pair.a, x) and _is_fixed(pair.b, y):
-        estimate = statistics.Estimate(estimate.difference)
-        notes.append("each side is one fixed language, so no test is possible")
-    elif min(len(x), len(y)) == 1:
-        notes.append(f"with a single {unit}, no test is possible")
+    notes, agree = _missing(a, measure) + _missing(b, measure), None
+    is_fixed = measure.is_of_language and x and y and _is_fixed(pair.a, x) and _is_fixed(pair.b, y)
+    if is_fixed or min(len(x), len(y)) < 2:
+        test, found, estimate = "none", evidence.NO_TEST, statistics.Estimate(estimate.difference)
+        if is_fixed:
+            notes.append("each side is one fixed language, so no test is possible")
+        elif x and y:
+            notes.append(f"with a single {unit}, no test is possible")
     elif test == "ranks":
-        never = x.count(math.inf), y.count(math.inf)
+        found = evidence.censored(x, y, looks)
         notes.append("the means and their difference are of medians")
-        notes += [f"never reached by {never[0]} of a and {never[1]} of b"] * any(never)
-    elif shared and (left := len(a) + len(b) - 2 * len(shared)):
-        notes.append(f"{count(left, 'run')} without a matching seed left out")
-    elif not shared and unit == "seed" and x and y:
-        notes.append("too few seeds and splits match for a paired test")
+        if math.inf in x + y:
+            notes.append(f"never reached by {x.count(math.inf)} of a and {y.count(math.inf)} of b")
+    elif shared:
+        ranked = np.subtract(ranked_x, ranked_y)
+        found = evidence.paired(np.subtract(x, y), margin, looks, ranked)
+        agree = np.count_nonzero(ranked * np.sign(estimate.difference) > statistics.ROUNDING)
+        if left := len(a.values) + len(b.values) - 2 * len(shared):
+            notes.append(f"{count(left, 'run')} without a matching seed left out")
+    else:
+        found = evidence.unpaired(x, y, margin, looks, (ranked_x, ranked_y))
+        if unit == "seed":
+            notes.append("too few seeds and splits match for a paired test")
+    if unequal := unequal_updates(pair):
+        notes.append(unequal)
     if estimate.error == 0:
         notes.append(f"the difference does not vary over {unit}s, so its interval is a point")
+    t, ranks = (tails[[0, -1], [evidence.ABOVE, evidence.BELOW]] for tails in vars(found).values())
+    is_void = test != "none" and a.learned_nothing and b.learned_nothing
+    if is_void and not math.isnan(margin):
+        found = found.without_margins()
+        notes.append("both sides learned nothing, so they are never called equivalent")
     estimate = replace(estimate, looks=looks)
     low, high = estimate.interval(level)
     return {
@@ -157,8 +199,9 @@ def _test(
         "difference": estimate.difference,
         "ci_low": low,
         "ci_high": high,
-        "test": "none" if math.isnan(estimate.p) else test,
-        "p": estimate.p,
+        "test": test,
+        "p": float(found.p),
+        "p_ranks": float(found.p_ranks),
         "mean_a": means[0],
         "mean_b": means[1],
         "n_a": len(x),
@@ -166,34 +209,57 @@ def _test(
         "unit": unit,
         "effect_size": estimate.effect_size,
         "margin": margin,
-        "p_equivalent": estimate.p_equivalent(margin),
-        "p_noninferior_a": estimate.p_above(-margin),
-        "p_noninferior_b": estimate.p_below(margin),
-        "estimate": estimate,
+        "p_equivalent": t.max(),
+        "p_equivalent_ranks": np.minimum(1, 2 * ranks.max()),
+        "p_noninferior_a": t[0],
+        "p_noninferior_b": t[1],
+        "seeds_agree": agree,
+        "failed_a": a.failed,
+        "failed_b": b.failed,
         "differs_in": " ".join(pair.differs_in),
         "note": "; ".join(notes),
+        "estimate": estimate,
+        "evidence": found,
+        "is_void": is_void,
     }
 
 
-def _censored(
-    pair: Pair, measure: Measure, a: Sample, b: Sample
-) -> tuple[list[float], list[float]]:
-    """Beyond the first epoch at which any run gave up, all are tied as never."""
-    sides = [(a, pair.a.censored(measure)), (b, pair.b.censored(measure))]
-    horizon = min((sample[unit] for sample, never in sides for unit in never), default=math.inf)
+def _censored(measure: Measure, *sides: Side) -> tuple[list[float], list[float]]:
+    """Beyond the first epoch at which any run gave up, all are tied as never, as a diverged run."""
+    gave_up = [side.condition.censored(measure) for side in sides]
+    ends = (side.values[unit] for side, units in zip(sides, gave_up, strict=True) for unit in units)
+    horizon = min(ends, default=math.inf)
     x, y = (
-        [math.inf if unit in never or value > horizon else value for unit, value in sample.items()]
-        for sample, never in sides
+        [
+            math.inf if unit in units or value > horizon or value == failures.LAST else value
+            for unit, value in side.ranked.items()
+        ]
+        for side, units in zip(sides, gave_up, strict=True)
     )
     return x, y
 
 
-def _missing(condition: Condition, measure: Measure, sample: Sample) -> list[str]:
-    """Runs that ended without the measure. Leaving them out favours the runs that went well."""
-    ended = [result for result in condition.measured(measure) if measure.key in result.finals]
-    if undefined := sum(math.isnan(measure.of(result)) for result in ended):
-        return [f"undefined in {undefined} of {count(len(ended), 'run')} of {condition.name}"]
-    return [] if sample else [f"no run of {condition.name} has finished it"]
+def _missing(side: Side, measure: Measure) -> list[str]:
+    """What became of the runs that ended without the measure."""
+    condition, notes = side.condition, []
+    if not side.values:
+        is_undefined = any(measure.key in result.finals for result in condition.finished)
+        if is_undefined:
+            return [f"undefined in every run of {condition.name}"]
+        return [f"no run of {condition.name} has finished it"]
+    ended = [result for result in condition.finished if measure.key in result.finals]
+    undefined = [condition.unit_of(r) for r in ended if math.isnan(measure.of(r))]
+    filled = sum(unit in side.values for unit in undefined)
+    if filled:
+        value = "0" if measure.is_of_structure else "the lowest"
+        notes.append(
+            f"taken as {value} in {count(filled, 'run')} of {condition.name} with no value"
+        )
+    if left_out := len(undefined) - filled:
+        notes.append(f"undefined in {left_out} of {count(len(ended), 'run')} of {condition.name}")
+    if diverged := list(side.ranked.values()).count(failures.LAST):
+        notes.append(f"{count(diverged, 'diverged run')} of {condition.name} ranked last")
+    return notes
 
 
 def _is_fixed(condition: Condition, values: Sequence[float]) -> bool:
@@ -202,23 +268,55 @@ def _is_fixed(condition: Condition, values: Sequence[float]) -> bool:
     return "language" in condition.settings and not statistics.variance(values) > 0
 
 
-def _decide(family: Sequence[dict[str, Any]], alpha: float) -> None:
-    is_corrected = any(row["family"] != "exploratory" for row in family)
-    if is_corrected:
-        estimates, margins = ([row[key] for row in family] for key in ("estimate", "margin"))
-        for row, decision in zip(family, verdicts.decide(estimates, margins, alpha), strict=True):
-            row |= vars(decision)
-    tests = sum(row["test"] != "none" for row in family)
-    sizes = {"seeds_needed": 1} | ({"seeds_needed_holm": tests} if is_corrected else {})
-    for row in family:
-        if not is_corrected:
-            numbers = row["estimate"].direction, row["p"], row["p_equivalent"]
-            row["verdict"] = statistics.verdict(*numbers, alpha)
-        if row["verdict"] == "equivalent":
-            row["unseen_share"] = verdicts.unseen_share(row["n"], alpha)
-        if row["verdict"] == "inconclusive" and row["test"] in ("paired", "welch"):
-            spread, is_paired = row["estimate"].spread, row["test"] == "paired"
-            for column, size in sizes.items():
-                row[column] = statistics.seeds_needed(
-                    spread, row["margin"], alpha / size, is_paired=is_paired
-                )
+def _decide(family: Sequence[dict[str, Any]], alpha: float, looks: tuple[int, ...]) -> None:
+    found = evidence.stacked([row["evidence"] for row in family])
+    decisions, ruled_out = vars(verdicts.decide(found, alpha)), verdicts.ruled_out(found, alpha)
+    tests = max(1, sum(row["test"] != "none" for row in family))
+    clearest = statistics.holm([_clearest_p(row, looks) for row in family])
+    for i, row in enumerate(family):
+        row |= {column: values[i].item() for column, values in decisions.items()}
+        row["rules_out"] = " ".join(claim for claim, is_out in ruled_out.items() if is_out[i])
+        low, high = row["estimate"].interval(1 - alpha / tests)
+        row |= {"ci_low_corrected": low, "ci_high_corrected": high}
+        if clearest[i] >= alpha:
+            row["fewest_seeds"] = _fewest_seeds(row, tests, alpha, looks)
+        _advise(row, alpha, {"seeds_needed": 1, "seeds_needed_holm": tests})
+
+
+def _explore(rows: Sequence[dict[str, Any]], alpha: float, looks: tuple[int, ...]) -> None:
+    """Each test is a family of its own."""
+    found = evidence.stacked([row["evidence"] for row in rows])
+    alone = evidence.Evidence(found.t[:, None], found.ranks[:, None])
+    for row, (verdict,) in zip(rows, verdicts.decide(alone, alpha).verdict.tolist(), strict=True):
+        row["verdict"] = verdict
+        if _clearest_p(row, looks) >= alpha:
+            row["fewest_seeds"] = _fewest_seeds(row, 1, alpha, looks)
+        _advise(row, alpha, {"seeds_needed": 1})
+
+
+def _clearest_p(row: dict[str, Any], looks: tuple[int, ...]) -> float:
+    if row["test"] == "none":
+        return math.nan
+    return verdicts.clearest_p(row["n_a"], row["n_b"], looks, is_paired=row["test"] == "paired")
+
+
+def _fewest_seeds(row: dict[str, Any], tests: int, alpha: float, looks: tuple[int, ...]) -> int:
+    return verdicts.fewest_seeds(tests, alpha, looks, is_paired=row["test"] == "paired")
+
+
+def _advise(row: dict[str, Any], alpha: float, sizes: dict[str, int]) -> None:
+    """What more seeds would do. `sizes` gives each column the number of tests that it is for."""
+    if row["verdict"] == "equivalent":
+        row["unseen_share"] = verdicts.unseen_share(row["n"], alpha)
+    if row["verdict"] != "inconclusive" or row["test"] == "none":
+        return
+    if row.get("p_holm", verdicts.p_of_both(row["p"], row["p_ranks"])) < alpha:
+        note = "the mean and the ranks point opposite ways"
+        row["note"] = "; ".join(filter(None, [row["note"], note]))
+    spread, is_paired = row["estimate"].spread, row["test"] == "paired"
+    for column, tests in sizes.items():
+        needed = statistics.seeds_needed(spread, row["margin"], alpha / tests, is_paired=is_paired)
+        if not (math.isnan(needed) or row["is_void"]):
+            row[column] = max(needed, _fewest_seeds(row, tests, alpha, ()))
+        elif "fewest_seeds" in row:
+            row[column] = _fewest_seeds(row, tests, alpha, ())

@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import special
 
 from gamebias.analysis.conditions import Condition
+from gamebias.analysis.failures import LAST, ranked
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.statistics import ROUNDING, Estimate
 
@@ -68,8 +69,9 @@ def _z(points: np.ndarray) -> float:
 
 
 def _points(condition: Condition, x: Measure, y: Measure) -> pd.DataFrame:
-    a, b = condition.sample(x), condition.sample(y)
-    points = {str(unit[0]): (a[unit], b[unit]) for unit in a if unit in b}
+    """A diverged run has no values of its own, and so no point."""
+    a, b = ranked(condition, x), ranked(condition, y)
+    points = {str(u[0]): (a[u], b[u]) for u in a if u in b and LAST not in (a[u], b[u])}
     return pd.DataFrame.from_dict(points, "index", float, ["x", "y"])
 
 

@@ -1,10 +1,11 @@
 """effects.csv: main effects, interactions and trends in a full grid of conditions.
 
 The seed is the repeated unit, so each test is that of a repeated-measures analysis of variance.
+A verdict also needs a signed-rank test of the seeds' own contrasts.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -13,10 +14,10 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
+from gamebias.analysis import failures, ranks, statistics, verdicts
 from gamebias.analysis import looks as sequential
-from gamebias.analysis import statistics
 from gamebias.analysis.comparisons import obstacle
-from gamebias.analysis.conditions import Condition, differences, shown, varying
+from gamebias.analysis.conditions import Condition, Sample, crossed, differences, shown
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.selection import Pair
 from gamebias.words import count, listed
@@ -25,6 +26,7 @@ MAX_FACTORS = 6
 COLUMNS = [
     *("measure", "effect", "kind", "n", "contrast", "difference", "ci_low", "ci_high", "f", "df"),
     *("df_error", "p", "p_holm", "p_sphericity", "p_sphericity_holm", "verdict", "family", "note"),
+    *("p_ranks", "p_both_holm", "fewest_seeds"),
 ]
 
 
@@ -44,15 +46,17 @@ class Grid:
     cells: dict[tuple[int, ...], Condition]
     why_not: str = ""  # where the conditions vary in several settings, but make no full grid
 
-    def values(self, measure: Measure) -> tuple[np.ndarray, int]:
+    def values(
+        self, measure: Measure, sample: Callable[[Condition, Measure], Sample] = failures.sample
+    ) -> tuple[np.ndarray, int]:
         """(seeds, levels, levels, ...) of the seeds with a value in every cell, and how many more
         have one in some."""
         shape = [len(factor.levels) for factor in self.factors]
-        samples = [self.cells[cell].sample(measure) for cell in np.ndindex(*shape)]
-        by_seed = [{unit[0]: value for unit, value in sample.items()} for sample in samples]
+        samples = [sample(self.cells[cell], measure) for cell in np.ndindex(*shape)]
+        by_seed = [{unit[0]: value for unit, value in each.items()} for each in samples]
         seeds = sorted(set.intersection(*map(set, by_seed)))
         values = np.array([[cell[seed] for cell in by_seed] for seed in seeds])
-        ran = {result.record.seed for c in self.cells.values() for result in c.finished}
+        ran = {result.record.seed for c in self.cells.values() for result in failures.ended(c)}
         return values.reshape(len(seeds), *shape), len(ran) - len(seeds)
 
     def obstacle(self, measure: Measure) -> str | None:
@@ -65,12 +69,12 @@ class Grid:
 
 def find_grid(conditions: Sequence[Condition]) -> Grid:
     """It has no factors unless there is more to say than a comparison of two conditions does."""
-    trained = [condition for condition in conditions if condition.kind == "trained"]
+    trained, varied = crossed([c for c in conditions if c.kind == "trained"])
     if len(trained) < 3:
         return Grid([], {})
     texts = {
         key: [shown(key, c.settings[key]) if key in c.settings else "none" for c in trained]
-        for key in varying(trained)
+        for key in varied
     }
     codes = {key: tuple(pd.factorize(np.array(values))[0]) for key, values in texts.items()}
     factors, places = [], []
@@ -127,42 +131,69 @@ def effects(
         values, left_out = grid.values(measure)
         if len(values) < 2:
             continue
-        note = f"{count(left_out, 'seed')} left out, lacking a value in some cell" * bool(left_out)
+        note = f"{count(left_out, 'seed')} left out, lacking a value in some cell"
+        note = note if left_out else ""
+        ranked = grid.values(measure, failures.ranked)[0]
         family = "primary" if measure in primary else "exploratory"
-        for row in tests(values, grid.factors, level, looks):
+        for row in tests(values, grid.factors, level, looks, ranked):
             row |= {"measure": measure.name, "family": family, "note": note}
             families.setdefault("" if measure in primary else measure.name, []).append(row)
     for rows in families.values():
-        decide(rows, 1 - level)
-    return pd.DataFrame([row for rows in families.values() for row in rows], columns=COLUMNS)
+        decide(rows, 1 - level, looks)
+    table = pd.DataFrame([row for rows in families.values() for row in rows], columns=COLUMNS)
+    return table.astype({"fewest_seeds": "Int64"})
 
 
 def tests(
-    values: np.ndarray, factors: Sequence[Factor], level: float, looks: tuple[int, ...] = ()
+    values: np.ndarray,
+    factors: Sequence[Factor],
+    level: float,
+    looks: tuple[int, ...] = (),
+    ranked: np.ndarray | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """A difference is of the first level from the last, averaged over the other factors."""
-    axes = range(1, values.ndim)
+    """A difference is of the first level from the last, averaged over the other factors.
+
+    `ranked` takes the place of the values in the rank tests.
+    """
+    axes, ranked = range(1, values.ndim), values if ranked is None else ranked
     for chosen in (c for size in axes for c in combinations(axes, size)):
-        own = [factors[axis - 1] for axis in chosen]
-        means = values.mean(axis=tuple(set(axes) - set(chosen)))
-        contrasts, ends = means, means
+        own, others = [factors[axis - 1] for axis in chosen], tuple(set(axes) - set(chosen))
+        means, ranked_means = values.mean(axis=others), ranked.mean(axis=others)
+        contrasts, ends, differences = means, means, ranked_means
         for factor in own:  # each takes the axis after the seeds'
             contrasts = np.tensordot(contrasts, linalg.helmert(len(factor.levels)), (1, 1))
             ends = ends[:, 0] - ends[:, -1]
+            first, second = np.triu_indices(len(factor.levels), 1)
+            differences = np.moveaxis(differences[:, first] - differences[:, second], 1, -1)
         spans = [f"{factor.levels[0]} − {factor.levels[-1]}" for factor in own]
-        yield _row(ends, contrasts.reshape(len(values), -1), level, looks) | {
+        yield {
+            **_row(ends, contrasts.reshape(len(values), -1), level, looks),
+            **_by_ranks(differences.reshape(len(values), -1), looks),
             "effect": " × ".join(factor.name for factor in own),
             "kind": "main effect" if len(own) == 1 else "interaction",
             "contrast": spans[0] if len(own) == 1 else " × ".join(f"({span})" for span in spans),
         }
         if len(own) == 1 and (numbers := own[0].numbers):
             is_log = numbers[0] > 0 and numbers[-1] / numbers[0] >= 8
-            slopes = np.polyfit(np.log2(numbers) if is_log else numbers, means.T, 1)[0]
-            yield _row(slopes, slopes[:, None], level, looks) | {
+            x = np.log2(numbers) if is_log else numbers
+            slopes, ranked_slopes = (np.polyfit(x, y.T, 1)[0] for y in (means, ranked_means))
+            yield {
+                **_row(slopes, slopes[:, None], level, looks),
+                **_by_ranks(ranked_slopes[:, None], looks),
                 "effect": f"trend in {own[0].name}",
                 "kind": "trend",
                 "contrast": "for each doubling" if is_log else "for each unit",
             }
+
+
+def _by_ranks(differences: np.ndarray, looks: tuple[int, ...]) -> dict[str, float]:
+    """From (seeds, differences), which are those of every two levels."""
+    if differences.shape[1] == 1:
+        above, below = ranks.signed_rank_test(differences[:, 0])
+    else:
+        above = below = ranks.joint_signed_rank_test(differences) / 2
+    p = min(1.0, 2 * float(sequential.repeated(min(above, below), looks)))
+    return {"p_ranks": p, "lean": below - above}
 
 
 def _row(
@@ -177,10 +208,9 @@ def _row(
     else:
         f, epsilon = math.inf if signal > statistics.ROUNDING**2 else 0.0, 1.0
     # The second allows for contrasts of unequal variance (Greenhouse and Geisser 1959).
-    p, p_sphericity = (
-        min(1.0, 2 * sequential.repeated(special.fdtrc(e * df, e * df * (n - 1), f) / 2, looks))
-        for e in (1, epsilon)
-    )
+    scaled = df * np.array([1, epsilon])
+    tails = sequential.repeated(special.fdtrc(scaled, scaled * (n - 1), f) / 2, looks)
+    p, p_sphericity = np.minimum(1, 2 * tails)
     low, high = estimate.interval(level)
     numbers = {"difference": estimate.difference, "ci_low": low, "ci_high": high, "f": f}
     return numbers | {
@@ -192,10 +222,17 @@ def _row(
     }
 
 
-def decide(rows: Sequence[dict[str, Any]], alpha: float) -> None:
-    for key in ("p", "p_sphericity"):
+def decide(rows: Sequence[dict[str, Any]], alpha: float, looks: tuple[int, ...] = ()) -> None:
+    for row in rows:
+        row["p_both"] = verdicts.p_of_both(row["p_sphericity"], row["p_ranks"])
+        row["clearest"] = verdicts.clearest_p(row["n"], row["n"], looks, is_paired=True)
+    for key in ("p", "p_sphericity", "p_both", "clearest"):
         for row, p in zip(rows, statistics.holm([row[key] for row in rows]), strict=True):
             row[f"{key}_holm"] = p
     for row in rows:
-        found = "differs" if row["df"] > 1 else "positive" if row["difference"] > 0 else "negative"
-        row["verdict"] = found if row["p_sphericity_holm"] < alpha else "inconclusive"
+        sign = verdicts.direction(row["difference"], row["lean"])
+        found = {1: "positive", -1: "negative"}.get(int(sign), "inconclusive")
+        found = "differs" if row["df"] > 1 else found
+        row["verdict"] = found if row["p_both_holm"] < alpha else "inconclusive"
+        if row["clearest_holm"] >= alpha:
+            row["fewest_seeds"] = verdicts.fewest_seeds(len(rows), alpha, looks, is_paired=True)

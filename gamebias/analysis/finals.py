@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gamebias.measures import BUILTIN
 from gamebias.sections import reaches
+
+# These are undefined for a language of one message, and 0 for any other that has no structure.
+OF_STRUCTURE = [
+    measure.column_name(part)
+    for name, measure in BUILTIN.items()
+    if name.startswith(("topsim", "posdis", "bosdis"))
+    for part in ("", *measure.parts)
+]
 
 
 def last_tenth(epochs: np.ndarray) -> np.ndarray:
@@ -24,21 +33,30 @@ def generation_ends(curve: pd.DataFrame, ended: int) -> np.ndarray:
 
 
 def window(curve: pd.DataFrame, *, is_stopped: bool = False, ended: int = 0) -> np.ndarray:
-    """The rows whose mean is a run's number. None has a listener that was just replaced."""
+    """The rows whose mean is a run's number. They end with the row of its stored language."""
     epochs = curve["epoch"].to_numpy()
     if is_stopped:
         return epochs == epochs[-1]
-    if (ends := generation_ends(curve, ended)).any():
-        return ends & (last_tenth(epochs) | (epochs == epochs[ends][-1]))
+    if (ends := generation_ends(curve, ended))[-1]:
+        return ends & last_tenth(epochs)
+    if ends.any():  # the last generation has no end, and the stored language is of that one
+        return last_tenth(epochs) & (epochs > epochs[ends][-1])
     return last_tenth(epochs)
 
 
 def final_values(curve: pd.DataFrame, rows: np.ndarray | None = None) -> dict[str, float]:
-    """Each column's mean over these rows, or the last tenth. NaN if the last has no value."""
+    """Each column's mean over these rows, or the last tenth. NaN if the last has no value.
+
+    An earlier evaluation at which the language had one message counts as having no structure.
+    """
     chosen = curve.to_numpy(float)[window(curve) if rows is None else rows]
+    columns = dict(zip(curve.columns, chosen.T, strict=True))
+    has_one_message = columns.get("distinct_messages", np.zeros(len(chosen)))[:-1] == 1
+    for name in columns.keys() & OF_STRUCTURE:
+        columns[name][:-1][has_one_message] = 0
     return {
         name: float(values[np.isfinite(values)].mean()) if np.isfinite(values[-1]) else math.nan
-        for name, values in zip(curve.columns, chosen.T, strict=True)
+        for name, values in columns.items()
     }
 
 
@@ -58,8 +76,9 @@ def acquisition(curve: pd.DataFrame, settings: Mapping[str, Any]) -> dict[str, f
     """The epochs to `stop_at`. Where `acquired` is 0 it was never reached: they are censored."""
     if settings.get("stop_at") is None:
         return {}
-    last = float(curve["epoch"].iloc[-1])
-    return {"acquisition_speed": last, "acquired": float(has_reached(curve, settings))}
+    reached = [reaches(score, settings["stop_at"]) for score in curve["train_score"]]
+    row = reached.index(True) if any(reached) else -1
+    return {"acquisition_speed": float(curve["epoch"].iloc[row]), "acquired": float(any(reached))}
 
 
 def cross_play(table: pd.DataFrame) -> dict[str, float]:

@@ -8,16 +8,18 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 BOUNDS = np.linspace(-4, 9, 53)
 
 
-def repeated(p: float, looks: tuple[int, ...]) -> float:
-    """From a one-sided p-value. `looks` are the numbers of seeds, and without any it stays."""
-    if len(looks) < 2 or not 0 < p < 1:
-        return p
-    return min(1.0, p * float(np.interp(-special.ndtri(p), BOUNDS, _inflation(looks))))
+def repeated(p: ArrayLike, looks: tuple[int, ...]) -> np.ndarray:
+    """From one-sided p-values. `looks` are the numbers of seeds, and without any they stay."""
+    values = np.asarray(p, float)
+    if len(looks) < 2:
+        return values
+    return np.minimum(1, values * np.interp(-special.ndtri(values), BOUNDS, _inflation(looks)))
 
 
 @cache
@@ -27,7 +29,7 @@ def nominal(alpha: float, looks: tuple[int, ...]) -> float:
         return alpha
     p = alpha
     for _ in range(20):
-        p *= alpha / repeated(p, looks)
+        p *= alpha / float(repeated(p, looks))
     return p
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gamebias.analysis.collect import Result
+from gamebias.analysis.finals import OF_STRUCTURE
 from gamebias.config import GROUPS, LATER, Transfer
 from gamebias.measures import BUILTIN
 
@@ -27,6 +28,7 @@ OF_LEARNING = {
     "acquired": "reached the threshold",
     "self_play": "sender i with listener i",
     "cross_play": "cross-play",
+    "stranger_play": "play between strangers",
 }
 SPLITS = ("train", "test", "validation")
 
@@ -34,7 +36,8 @@ SPLITS = ("train", "test", "validation")
 NOT_MEASURES = {"epoch", "generation", "temperature", "lr", "train_loss", "peak"}
 DESCRIPTIVE = {  # the columns of runs.csv that no measure may take the name of
     *("condition", "game", "language", "seed", "score", "candidates", "repeats", "status", "run"),
-    *(*GROUPS, *LATER, "stopped_at", "precision"),
+    *(*GROUPS, *LATER, "stopped_at", "precision", "failed", "failure"),
+    *("sender_updates", "listener_updates"),
 }
 
 
@@ -75,12 +78,21 @@ class Measure:
         is_score = self.column.partition("_")[0] in SPLITS or self.column in OF_LEARNING
         return self.key is None and not is_score
 
+    @property
+    def is_of_structure(self) -> bool:
+        return self.column in OF_STRUCTURE
+
+    @property
+    def is_score(self) -> bool:
+        """Whether it is on the scale of a game's score."""
+        others = ("ease_of_teaching", "self_play", "cross_play", "stranger_play")
+        return self.column in ("test_score", "train_score", *others)
+
     def of(self, result: Result) -> float:
         return result.finals.get(self.key, {}).get(self.column, math.nan)
 
     def default_margin(self, result: Result) -> float:
-        is_score = self.column in ("test_score", "ease_of_teaching", "self_play", "cross_play")
-        if is_score and (score := result.score(self.key)):
+        if self.is_score and (score := result.score(self.key)):
             return score.margin
         if self.column in OF_LANGUAGE:
             return OF_LANGUAGE[self.column]["margin"] or math.nan

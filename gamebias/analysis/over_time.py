@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gamebias.analysis import statistics
+from gamebias.analysis import failures, ranks, statistics, verdicts
 from gamebias.analysis.comparisons import obstacle, paired_units, shared_targets
 from gamebias.analysis.conditions import Condition
+from gamebias.analysis.evidence import two_sided
+from gamebias.analysis.looks import nominal
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.selection import Pair
 
@@ -17,15 +18,19 @@ MAX_PAIRS = 30
 MAX_POINTS = 50  # neighbouring evaluations are averaged down to this many
 DRAWS = 2000
 FEWEST_TO_FLIP = 8
-COLUMNS = ["measure", "a", "b", "epoch", "n", "difference", "band_low", "band_high"]
+COLUMNS = ["measure", "a", "b", "epoch", "n", "difference", "band_low", "band_high", "verdict"]
 
 
 def over_time(
-    pairs: Sequence[Pair], curved: Sequence[Measure], measures: Sequence[Measure], level: float
+    pairs: Sequence[Pair],
+    curved: Sequence[Measure],
+    measures: Sequence[Measure],
+    level: float,
+    looks: tuple[int, ...] = (),
 ) -> pd.DataFrame:
     """`curved` are the measures to follow through training. A transfer is followed over the epochs
     whose languages were transferred."""
-    tables = []
+    tables, level = [], 1 - 2 * nominal((1 - level) / 2, looks)
     trained = [pair for pair in pairs if pair.a.kind == pair.b.kind == "trained"]
     for pair in trained[:MAX_PAIRS]:
         for measure, a, b in _series(pair, curved, measures):
@@ -37,11 +42,12 @@ def over_time(
 
 
 def reversals(table: pd.DataFrame) -> pd.DataFrame:
-    """The curves whose band lies above zero at one time and below it at another, and when most."""
+    """The curves with the verdict `higher` at one time and `lower` at another, and when most."""
     rows = []
     for key, curve in table.groupby(["measure", "a", "b"], sort=False):
-        if curve["band_low"].max() > 0 > curve["band_high"].min():
-            above, below = curve["band_low"].idxmax(), curve["band_high"].idxmin()
+        higher, lower = (curve[curve["verdict"] == word] for word in ("higher", "lower"))
+        if len(higher) and len(lower):
+            above, below = higher["band_low"].idxmax(), lower["band_high"].idxmin()
             rows.append([*key, curve.at[above, "epoch"], curve.at[below, "epoch"]])
     return pd.DataFrame(rows, columns=["measure", "a", "b", "a_ahead_at", "b_ahead_at"])
 
@@ -66,6 +72,36 @@ def half_widths(differences: np.ndarray, level: float) -> np.ndarray:
     return np.clip(math.sqrt((n - 1) * share / (1 - share)), least, most) * errors
 
 
+def paired_band(differences: np.ndarray, level: float) -> dict[str, np.ndarray]:
+    """From (seeds, times)."""
+    p_ranks = ranks.simultaneous_signed_rank_test(differences)
+    leans = ranks.signed_ranks(differences.T).sum(1)
+    return _band(differences.mean(0), half_widths(differences, level), p_ranks, leans, level)
+
+
+def _unpaired_band(a: np.ndarray, b: np.ndarray, level: float) -> dict[str, np.ndarray]:
+    """From two (seeds, times), with Bonferroni's correction."""
+    columns = list(zip(a.T.tolist(), b.T.tolist(), strict=True))
+    estimates = [statistics.welch(*column) for column in columns]
+    centre = np.array([estimate.difference for estimate in estimates])
+    half = np.array([e.interval(1 - (1 - level) / len(columns))[1] for e in estimates]) - centre
+    tails = np.array([ranks.rank_sum_test(*column) for column in columns])
+    return _band(centre, half, two_sided(tails) * len(columns), tails[:, 1] - tails[:, 0], level)
+
+
+def _band(
+    centre: np.ndarray, half: np.ndarray, p_ranks: np.ndarray, leans: np.ndarray, level: float
+) -> dict[str, np.ndarray]:
+    """The band is the t-test, so a verdict needs it to exclude zero."""
+    signs = verdicts.direction(np.where(abs(centre) > half + statistics.ROUNDING, centre, 0), leans)
+    return {
+        "difference": centre,
+        "band_low": centre - half,
+        "band_high": centre + half,
+        "verdict": verdicts.named(signs, p_ranks, 1 - level),
+    }
+
+
 def _series(
     pair: Pair, curved: Sequence[Measure], measures: Sequence[Measure]
 ) -> Iterator[tuple[Measure, pd.DataFrame, pd.DataFrame]]:
@@ -73,7 +109,7 @@ def _series(
     sides = (pair.a, pair.b)
     for measure in curved:
         if not obstacle(pair, measure):
-            a, b = (side.curves(measure) for side in sides)
+            a, b = (failures.curves(side, measure) for side in sides)
             for ends in (side.generation_ends for side in sides if side.has_generations):
                 a = a[a.index.isin(ends)]  # never a listener that was just replaced
             yield measure, a, b
@@ -87,7 +123,8 @@ def _series(
 
 
 def _transferred(condition: Condition, times: Sequence[Measure]) -> pd.DataFrame:
-    samples = {m.at or condition.settings["train.epochs"]: condition.sample(m) for m in times}
+    epochs = condition.settings["train.epochs"]
+    samples = {m.at or epochs: failures.sample(condition, m) for m in times}
     units = list(dict.fromkeys(unit for sample in samples.values() for unit in sample))
     rows = [[sample.get(unit, math.nan) for unit in units] for sample in samples.values()]
     return pd.DataFrame(rows, list(samples), pd.Index(units, tupleize_cols=False)).sort_index()
@@ -108,12 +145,9 @@ def _differences(a: pd.DataFrame, b: pd.DataFrame, level: float) -> pd.DataFrame
     )
     if shared := paired_units(x, y):
         differences = np.array([x[unit] - y[unit] for unit in shared])
-        n, centre, half = len(shared), differences.mean(0), half_widths(differences, level)
+        n, band = len(shared), paired_band(differences, level)
     else:
-        columns: Any = (np.transpose(list(side.values())).tolist() for side in (x, y))
-        estimates = [statistics.welch(*pair) for pair in zip(*columns, strict=True)]
-        n, centre = min(len(x), len(y)), np.array([e.difference for e in estimates])
-        half = np.array([e.interval(1 - (1 - level) / len(centre))[1] for e in estimates]) - centre
+        n = min(len(x), len(y))
+        band = _unpaired_band(np.array(list(x.values())), np.array(list(y.values())), level)
     middles = epochs.to_series().groupby(bins).mean().round().astype(int).to_numpy()
-    band = {"difference": centre, "band_low": centre - half, "band_high": centre + half}
     return pd.DataFrame({"epoch": middles, "n": n} | band)

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamebias.analysis import claims, comparisons, expressivity, statistics
+from gamebias.analysis import claims, comparisons, expressivity, failures, statistics
 from gamebias.analysis.collect import MACHINERY, Problem
 from gamebias.analysis.conditions import Condition, varying
 from gamebias.analysis.correlations import correlations
 from gamebias.analysis.effects import Grid, effects, find_grid
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.over_time import over_time
+from gamebias.analysis.protocol_checks import update_columns
 from gamebias.analysis.selection import Pair
 from gamebias.analysis.specimens import Specimen, typical
 from gamebias.errors import GamebiasError
@@ -133,14 +134,15 @@ class Analysis:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """runs.csv: one row for each run that has finished training."""
+        """runs.csv: one row for each run that has finished training, or diverged in it."""
         settings = [key for key in self.varying if key not in ("game", "language")]
         has_given = any("language" in c.settings for c in self.conditions)
         has_stops = any(None in r.stopped for c in self.conditions for r in c.finished)
-        has_copies = any(c.repeats for c in self.conditions)
+        has_copies = any(r.repeats for c in self.conditions for r in c.finished)
+        has_protocols = any(c.settings.get("protocol", "pair") != "pair" for c in self.conditions)
         rows = []
-        for condition in self.conditions:
-            for result in condition.finished:
+        for condition in self.requested:
+            for result in failures.ended(condition):
                 own = result.settings
                 row = {"condition": condition.name, "game": own.get("game")}
                 if has_given:
@@ -149,13 +151,27 @@ class Analysis:
                 row |= {name: measure.of(result) for name, measure in self.measures.items()}
                 score = result.score(None)
                 row |= {"score": score and score.name, "candidates": score and score.candidates}
+                failure = failures.failure(result)
+                row |= {"failed": failure is not None, "failure": failure}
                 if has_stops and (training := result.record.training):
                     row["stopped_at"] = training.last_epoch if None in result.stopped else None
+                if has_protocols:
+                    row |= update_columns(result)
                 if has_copies:
                     row["repeats"] = result.repeats
                 row |= {key: own.get(key) for key in settings}
                 rows.append(row | {"status": result.status, "run": str(result.run)})
         return pd.DataFrame(rows).astype({"candidates": "Int64"})
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """How many of each trained condition's runs failed, and why."""
+        return failures.failure_counts(self.requested, self.choices.level)
+
+    @property
+    def looks(self) -> tuple[int, ...]:
+        """The numbers of seeds at which a sequential study may stop."""
+        return self.plan.sequential.looks if self.plan.sequential else ()
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -166,11 +182,11 @@ class Analysis:
         rows = []
         for condition in self.conditions:
             for name, measure in self.measures.items():
-                if sample := condition.sample(measure):
-                    never = condition.censored(measure) if measure.is_censored else set()
+                if sample := failures.sample(condition, measure):
+                    never = failures.censored(condition, measure) if measure.is_censored else set()
                     values = [math.inf if unit in never else v for unit, v in sample.items()]
                     e = statistics.one_sample([] if never else values)
-                    e = replace(e, looks=self.plan.sequential.looks if self.plan.sequential else ())
+                    e = replace(e, looks=self.looks)
                     spread = (e.spread, *e.interval(self.choices.level))
                     numbers = (e.difference, *spread, float(np.median(values)), len(never))
                     rows.append([condition.name, name, len(values), condition.unit, *numbers])
@@ -250,9 +266,8 @@ class Analysis:
     @cached_property
     def effects(self) -> pd.DataFrame:
         """effects.csv: for a full grid, a row for each measure and effect."""
-        measures, rule = list(self.measures.values()), self.plan.sequential
-        looks = rule.looks if rule else ()
-        return effects(self.grid, measures, self.main_measures, self.choices.level, looks)
+        measures = list(self.measures.values())
+        return effects(self.grid, measures, self.main_measures, self.choices.level, self.looks)
 
     @cached_property
     def correlations(self) -> pd.DataFrame:
@@ -273,4 +288,4 @@ class Analysis:
         names = dict.fromkeys([*(m.name for m in self.main_measures), "test_score"])
         curved = [self.measures[name] for name in names if self.measures[name].key is None]
         measures = list(self.measures.values())
-        return over_time(self.pairs, curved, measures, self.choices.level)
+        return over_time(self.pairs, curved, measures, self.choices.level, self.looks)

@@ -47,48 +47,20 @@ class Estimate:
         return self._tail(margin - abs(self.difference))
 
     @property
-    def direction(self) -> float:
-        return self.difference
-
-    @property
     def effect_size(self) -> float:
         """Cohen's d_z when paired, and otherwise d with the two variances averaged."""
         return self.difference / self.spread if self.spread else math.nan
 
     def _tail(self, excess: float) -> float:
-        if self.error == 0 and not math.isnan(excess):
-            return float(excess <= ROUNDING)
-        return repeated(
-            float(special.stdtr(self.df, -excess / (self.error or math.nan))), self.looks
-        )
+        return float(t_tails(excess, self.error, self.df, self.looks)[0])
 
 
-@dataclass(frozen=True)
-class Ranked(Estimate):
-    """A difference of medians, with the p-value of a test by ranks and no interval."""
-
-    p_ranks: float = math.nan
-    lean: float = 0.0  # above 0 where a ranks higher, even if the medians are equal
-
-    @property
-    def p(self) -> float:
-        return float(np.minimum(1, 2 * repeated(self.p_ranks / 2, self.looks)))
-
-    @property
-    def direction(self) -> float:
-        return self.lean
-
-
-def by_ranks(a: Sequence[float], b: Sequence[float]) -> Ranked:
-    """Mann and Whitney's test. A value that was never reached is infinite, and ranks last."""
-    from scipy.stats import mannwhitneyu  # slow to import
-
-    with np.errstate(invalid="ignore"):
-        difference = float(np.median(a) - np.median(b))
-    if min(len(a), len(b)) < 2:
-        return Ranked(difference)
-    u, p = mannwhitneyu(a, b)
-    return Ranked(difference, p_ranks=1.0 if math.isnan(p) else p, lean=u - len(a) * len(b) / 2)
+def t_tails(excess: ArrayLike, error: ArrayLike, df: float, looks: tuple[int, ...]) -> np.ndarray:
+    """The one-sided p-values for a true excess above zero, and below it, on a last axis."""
+    sides, errors = np.multiply.outer(excess, [1, -1]), np.expand_dims(error, -1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        tails = repeated(special.stdtr(df, -sides / errors), looks)
+    return np.where((errors == 0) & ~np.isnan(sides), sides <= ROUNDING, tails)
 
 
 def mean(values: Sequence[float]) -> float:
@@ -124,22 +96,14 @@ def welch(a: Sequence[float], b: Sequence[float]) -> Estimate:
 
 
 def holm(p: ArrayLike) -> np.ndarray:
-    """Holm's (1979) adjusted p-values. A NaN is no test: it stays NaN and is not counted."""
+    """Holm's (1979) adjusted p-values, along the last axis. A NaN is no test, and stays NaN."""
     values = np.asarray(p, dtype=float)
-    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-    adjusted = np.full(len(values), np.nan)
-    steps = values[order] * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(steps))
+    order = np.argsort(values)
+    left = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True) - np.arange(values.shape[-1])
+    steps = np.maximum.accumulate(np.take_along_axis(values, order, -1) * left, axis=-1)
+    adjusted = np.empty(values.shape)
+    np.put_along_axis(adjusted, order, np.minimum(1, steps), -1)
     return adjusted
-
-
-def verdict(difference: float, p: float, p_equivalent: float, alpha: float) -> str:
-    """A difference shown to lie inside the margin is `equivalent`, even if it is significant."""
-    if p_equivalent < alpha:
-        return "equivalent"
-    if p < alpha:
-        return "higher" if difference > 0 else "lower"
-    return "inconclusive"
 
 
 def seeds_needed(spread: float, margin: float, alpha: float, *, is_paired: bool) -> float:

@@ -11,9 +11,10 @@ from gamebias.analysis.comparisons import obstacle
 from gamebias.analysis.expressivity import order_obstacle
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.over_time import reversals
+from gamebias.analysis.protocol_checks import unequal_updates
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.selection import Pair
-from gamebias.analysis.statistics import POWER
+from gamebias.analysis.statistics import POWER, ROUNDING
 from gamebias.analysis.verdicts import unseen_share
 from gamebias.report.flags import Flag, flags_of, in_brief, sentences
 from gamebias.report.memo import once
@@ -25,6 +26,7 @@ from gamebias.report.wording import (
     p_value,
     percent,
     places_for,
+    too_few,
     unseen,
 )
 
@@ -165,8 +167,7 @@ def overview(study: Analysis) -> list[str]:
             f"({count(row['n'], row['unit'])})"
             for row in rows.to_dict("records")
         ]
-        rules = {c.repeats for c in study.conditions if c.name in set(rows["condition"])}
-        if means and not (measure.is_of_language and rules >= {"once", "keep"}):
+        if means:
             span = f"runs from {means[0]} to {means[-1]}" if len(means) > 1 else f"is {means[0]}"
             found.append(f"{centre.title()} {measure.label} {span}.")
     if not study.pairs:
@@ -235,8 +236,10 @@ def _evidence(row: Any, name: str, level: float) -> str:
         return f"{text}.{note}"
     units = f"{row.n} paired {row.unit}s"
     if row.test != "paired":
-        kind = "by ranks" if row.test == "ranks" else "Welch's test"
+        kind = "by ranks" if row.test == "ranks" else "unpaired"
         units = f"{row.n_a} against {row.n_b} {row.unit}s, {kind}"
+    if not pd.isna(row.seeds_agree) and abs(row.difference) > ROUNDING:
+        units += f", {row.seeds_agree} of which {'agrees' if row.seeds_agree == 1 else 'agree'}"
     if row.test != "ranks":
         units = f"{percent(level)} interval {interval(row.ci_low, row.ci_high)}; {units}"
     test, p = "Holm's", row.p_holm
@@ -244,10 +247,12 @@ def _evidence(row: Any, name: str, level: float) -> str:
         test, p = "equivalence at Holm's", row.p_equivalent_holm
     test += " p < 0.001" if p < 0.001 else f" p = {p_value(p)}"
     text += f" ({units}; {test}).{note}"
-    if not pd.isna(row.seeds_needed):
+    if not pd.isna(row.fewest_seeds):
+        text += f" {too_few(row.fewest_seeds, row.unit)}"
+    elif not pd.isna(row.seeds_needed):
         text += (
-            f" A fresh study needs about {count(row.seeds_needed, row.unit)} a condition to detect "
-            f"a difference of {row.margin:g} with {percent(POWER)} power, or "
+            f" A fresh study needs about {count(row.seeds_needed, row.unit)} a condition for the "
+            f"t-test to detect a difference of {row.margin:g} with {percent(POWER)} power, or "
             f"{row.seeds_needed_holm:,} with this report's correction for multiple tests."
         )
     elif row.verdict == "inconclusive" and row.test != "ranks" and math.isnan(row.margin):
@@ -288,6 +293,8 @@ def _caveats(pair: Pair) -> list[str]:
             f"Confounded: these conditions differ in {listed(pair.differs_in)}, "
             "so a difference cannot be put down to any one of them."
         )
+    if unequal := unequal_updates(pair):
+        caveats.append(f"Their players were not trained equally: {unequal}.")
     imported = [c for c in (pair.a, pair.b) if c.kind == "imported"]
     if single := [c.name for c in imported if c.unit == "seed"]:
         caveats.append(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 import pandas as pd
 
+from gamebias.analysis import failures
 from gamebias.analysis.collect import MACHINERY, Problem, Result
 from gamebias.analysis.results import Analysis
 from gamebias.config import Target
@@ -19,7 +20,9 @@ def problems(study: Analysis) -> list[Problem]:
         for result in condition.results:
             name = f"{result.run} ({condition.name})"
             damaged += [Problem(name, "damaged", sentence) for sentence in result.damage]
-            if missing := _missing(result):
+            if failures.has_diverged(result):
+                found.append(Problem(name, "failed", f"{result.record.error} It ranks last."))
+            elif missing := _missing(result):
                 status = "unfinished" if result.status in ("done", "damaged") else result.status
                 found.append(
                     Problem(name, status, f"{result.record.error or ''} {missing}".strip())
@@ -28,7 +31,7 @@ def problems(study: Analysis) -> list[Problem]:
                 found.append(Problem(name, "failed", result.record.error or ""))
             if result.is_trained and result.record.training and condition.kind != "reference":
                 if result.has_collapsed:
-                    detail = "Every meaning has the same message, so there is no topsim."
+                    detail = "Every meaning has the same message, so its topsim counts as 0."
                     found.append(Problem(name, "collapsed", detail))
                 elif undefined := result.record.training.undefined:
                     detail = " ".join(f"{k}: {why.rstrip('.')}." for k, why in undefined.items())
@@ -60,12 +63,32 @@ def unfinished(study: Analysis) -> str | None:
 def cautions(study: Analysis, said: Collection[Flag] = ()) -> list[str]:
     """All of them, but for the flags that have been `said` beside verdicts."""
     flags = (flag for c in study.conditions for flag in flags_of(study)[c] if flag not in said)
-    found = [unfinished(study), *plan_cautions(study), *_editions(study), *sentences(flags)]
+    found = [unfinished(study), *plan_cautions(study), *below_the_floor(study)]
+    found += [*all_diverged(study), *_editions(study), *sentences(flags)]
     return [caution for caution in (*found, *_runs(study), *_pooling(study)) if caution]
+
+
+def below_the_floor(study: Analysis) -> Iterator[str]:
+    tests = study.comparisons.query("family == 'primary' and test != 'none'")
+    if not (few := tests.dropna(subset="fewest_seeds")).empty:
+        unit = few["unit"].iloc[0]
+        which = "any verdict" if len(few) == len(tests) else f"a verdict in {len(few):,} of them"
+        yield (
+            f"This study has {count(len(tests), 'primary test')}, and too few {unit}s for {which}. "
+            f"That takes at least {few['fewest_seeds'].max():,} {unit}s a condition."
+        )
+
+
+def all_diverged(study: Analysis) -> Iterator[str]:
+    lost = [c.name for c in study.requested if not c.finished and failures.ended(c)]
+    if lost:
+        yield f"Every run of {listed(lost)} diverged, so there are no numbers to compare."
 
 
 def _missing(result: Result) -> str:
     """What has not been done yet, as opposed to what was done and then damaged."""
+    if failures.has_diverged(result):
+        return ""
     if result.record.training is None:
         return "It has not finished training, and is left out."
     if result.longer:
@@ -88,7 +111,7 @@ def _editions(study: Analysis) -> Iterator[str]:
 
 
 def _runs(study: Analysis) -> Iterator[str]:
-    if single := [c.name for c in study.conditions if len(c.finished) == 1]:
+    if single := [c.name for c in study.conditions if len(failures.ended(c)) == 1]:
         yield f"With a single seed, no test is possible for {listed(single)}."
     if unsplit := [c.name for c in study.conditions if not c.has_test_split]:
         yield (

@@ -7,12 +7,13 @@ import pandas as pd
 
 from gamebias.analysis.claims import LENGTH, SCHEDULE
 from gamebias.analysis.conditions import varying
+from gamebias.analysis.protocol_checks import unequal_updates
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.selection import Pair, pair_of
 from gamebias.analysis.verdicts import unseen_share
 from gamebias.config import Train, Transfer
 from gamebias.report.memo import once
-from gamebias.report.wording import listed, unseen
+from gamebias.report.wording import listed, too_few, unseen
 
 
 @once
@@ -52,15 +53,19 @@ def _notes(study: Analysis, row: dict[Any, Any]) -> list[str]:
         words = row["measure"].replace("transfer_", "transfer to ", row["source"] == "paper")
         return [f"There is no {words}."]
     notes = [f"Not tested: {row['note']}."] if row["note"] else []
+    pair = pair_of(named[row["a"]], named[row["b"]])
+    if unequal := unequal_updates(pair):
+        notes.append(f"Their players were not trained equally: {unequal}.")
     if row["source"] == "paper":
-        pair = pair_of(named[row["a"]], named[row["b"]])
         notes += _departures(pair, study.measures[row["measure"]].settings)
     if row["verdict"] == "equivalent":
         notes.append(unseen(row["n"], row["unit"], unseen_share(row["n"], 1 - study.choices.level)))
+    elif not pd.isna(row["fewest_seeds"]):
+        notes.append(too_few(int(row["fewest_seeds"]), row["unit"]))
     elif row["result"] == "inconclusive" and row["verdict"] != "inconclusive":
         notes.append(
-            "A significant difference leaves a claim inconclusive while its corrected interval "
-            "still reaches what was claimed."
+            "A significant difference leaves a claim inconclusive until both corrected tests rule "
+            "out what was claimed."
         )
     elif row["claimed"] == "equivalent" and pd.isna(row["margin"]):
         notes.append(f"Equivalence needs a margin, and {row['measure']} has none.")

@@ -5,10 +5,20 @@ import math
 import pandas as pd
 
 from gamebias.analysis.correlations import ALL, FEWEST
+from gamebias.analysis.failures import KINDS
 from gamebias.analysis.results import Analysis
 from gamebias.report.claims import annotated
 from gamebias.report.table import Table
-from gamebias.report.wording import MISSING, difference, interval, number, p_value, percent
+from gamebias.report.wording import (
+    MISSING,
+    difference,
+    interval,
+    listed,
+    number,
+    p_value,
+    percent,
+    too_few,
+)
 
 
 def claims(study: Analysis) -> Table:
@@ -30,8 +40,8 @@ def claims(study: Analysis) -> Table:
     names = {"plan": "the study's plan", "paper": "Guo et al. (2020)"}
     lead = (
         f"The claims of {', then those of '.join(names[s] for s in data['source'].unique())}. A "
-        "claim is reproduced where the corrected test finds it, and contradicted where the "
-        "interval that is corrected for multiple tests excludes it."
+        "claim is reproduced where the t-test and the rank test both find it, and contradicted "
+        "where both rule it out, after correction for multiple tests."
     )
     if "negligible" in set(data["result"]):
         lead += " A claimed difference is negligible if shown to be smaller than the margin."
@@ -48,20 +58,27 @@ def effects(study: Analysis) -> Table:
             "n": str(row["n"]),
             "difference": difference(row),
             f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"]),
-            "Holm's p": p_value(row["p_sphericity_holm"]),
+            "Holm's p": p_value(row["p_both_holm"]),
             "verdict": row["verdict"],
         }
         for row in data.to_dict("records")
     ]
     caption = (
         "A main effect is one setting's difference, averaged over the other settings. An "
-        "interaction (×) is how much that difference changes with another setting."
+        "interaction (×) is how much that difference changes with another setting. Holm's p is "
+        "from the weaker of an analysis of variance and a rank test."
     )
     if (data["df"] > 1).any():
         caption += " With over two levels, p is for all of them, with Greenhouse and Geisser's "
         caption += "correction, and the difference is of the two ends."
+    if not (fewest := data["fewest_seeds"].dropna()).empty:
+        caption += f" {too_few(fewest.max())}"
+    trained = [c for c in study.conditions if c.kind == "trained"]
+    if outside := [c.name for c in trained if c not in study.grid.cells.values()]:
+        caption += f" The grid leaves out {listed(outside)}, where these settings do not apply."
     for measure, note in dict(zip(data["measure"], data["note"], strict=True)).items():
-        caption += f" In {study.measures[measure].label}, {note}." * bool(note)
+        if note:
+            caption += f" In {study.measures[measure].label}, {note}."
     return Table(caption, data, pd.DataFrame(rows))
 
 
@@ -76,6 +93,26 @@ def without_effects(study: Analysis) -> list[str]:
         for measure in study.main_measures
         if grid.factors and measure.name not in set(study.effects["measure"])
     ]
+
+
+def failures(study: Analysis) -> Table:
+    """It is empty where no run failed."""
+    data = study.failures if study.failures["failed"].any() else study.failures[:0]
+    rows = [
+        {
+            "condition": row["condition"],
+            "n": str(row["n"]),
+            "failed": str(row["failed"]),
+            f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"], 2),
+            **{kind: str(row[kind]) for kind in KINDS},
+        }
+        for row in data.to_dict("records")
+    ]
+    caption = (
+        "Failed runs, with an exact interval of the share of seeds that fail. No comparison drops "
+        "them: a language of one message has a topsim of 0, and a diverged run ranks last."
+    )
+    return Table(caption, data, pd.DataFrame(rows))
 
 
 def correlations(study: Analysis) -> Table:

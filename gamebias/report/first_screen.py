@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from gamebias.analysis.failures import size
 from gamebias.analysis.results import Analysis
 from gamebias.report import flags
 from gamebias.report.answers import Answer, Finding, main_answers, overview
+from gamebias.report.cautions import all_diverged, below_the_floor
 from gamebias.report.claims import dependence, depends_on
 from gamebias.report.planning import plan_cautions
 from gamebias.report.wording import count, listed
@@ -13,9 +15,10 @@ from gamebias.report.wording import count, listed
 MAX_SENTENCES = 4  # on one topic
 IN_PLAIN_WORDS = {
     flags.LEAK: "Test items were taught, so held-out scores are too high",
-    flags.COPIES: "Repeated items inflate topsim",
-    flags.MIXED: "Some runs are left out of the measures of the language",
-    flags.COLLAPSED: "Some languages have only one message",
+    flags.NEVER_ACTED: "Training ended before the protocol first acted",
+    flags.CUT: "Training ended inside a generation",
+    flags.EMPTY: "Some new senders had nothing to imitate",
+    flags.FAILED: "Some runs failed, and count as they are",
     flags.IDLE: "Some listeners are not clearly better than if they ignored the message",
     flags.CHANGING: "Some numbers were still changing when training ended",
     flags.FALLEN: "Some numbers had fallen from their peak, so a shorter run may differ",
@@ -30,9 +33,7 @@ class Topic(NamedTuple):
 
 
 def lead(study: Analysis) -> str:
-    sizes = Counter(
-        count(len({c.unit_of(result) for result in c.finished}), c.unit) for c in study.conditions
-    )
+    sizes = Counter(count(size(c), c.unit) for c in study.conditions)
     conditions = count(len(study.conditions), "condition")
     seeds = f"{' or '.join(sizes)}{' each' * (len(study.conditions) > 1)}"
     return (
@@ -74,7 +75,7 @@ def overturning(study: Analysis) -> list[str]:
     for condition, raised in flags.flags_of(study).items():
         for kind in {flag.kind for flag in raised}:
             subjects[kind].append(condition.name)
-    found = [*plan_cautions(study)]
+    found = [*plan_cautions(study), *below_the_floor(study), *all_diverged(study)]
     if reversed_in := [f"{a.a} against {a.b}" for a in answers if a.reversals]:
         found.append(f"The answer depends on the length of training: {listed(reversed_in, 2)}.")
     if dependence(study):

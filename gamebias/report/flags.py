@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition
+from gamebias.analysis.protocol_checks import tally_of
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.signs import doubtful_gain, drift, fall
 from gamebias.analysis.statistics import mean
@@ -12,15 +14,16 @@ from gamebias.config import Train, Transfer
 from gamebias.report.memo import once
 from gamebias.report.wording import count, listed, number
 
-COLLAPSED = "collapsed runs"
-COPIES = "measures inflated by copies"
+FAILED = "failed runs"
 IDLE = "no better than ignoring the message"
 CHANGING = "still changing"
 FALLEN = "fallen from its peak"
 SHORT = "far shorter than the paper's"
-MIXED = "runs left out of the language's measures"
 LEAK = "held-out items in lessons"
-KINDS = [LEAK, COPIES, MIXED, COLLAPSED, IDLE, CHANGING, FALLEN, SHORT]
+NEVER_ACTED = "the protocol never acted"
+CUT = "ended inside a generation"
+EMPTY = "empty lessons"
+KINDS = [LEAK, NEVER_ACTED, CUT, EMPTY, FAILED, IDLE, CHANGING, FALLEN, SHORT]
 
 
 class Flag(NamedTuple):
@@ -37,8 +40,8 @@ def flags_of(study: Analysis) -> dict[Condition, list[Flag]]:
 
 def find_flags(study: Analysis, condition: Condition) -> list[Flag]:
     if condition.kind == "reference":  # it is not trained, and may be useless by design
-        return list(_copies(study, condition))
-    finders = (_leak, _copies, _collapsed, _idle, _unsettled, _short)
+        return []
+    finders = (_leak, _protocol, _failed, _idle, _unsettled, _short)
     return [flag for finder in finders for flag in finder(study, condition)]
 
 
@@ -64,33 +67,46 @@ def _leak(study: Analysis, condition: Condition) -> Iterator[Flag]:
         )
 
 
-def _copies(study: Analysis, condition: Condition) -> Iterator[Flag]:
-    if condition.repeats == "keep":
+def _protocol(study: Analysis, condition: Condition) -> Iterator[Flag]:
+    tally = tally_of(condition)
+    runs = f"{count(len(condition.finished), 'run')} of {condition.name}"
+    if tally.never_acted:
         yield Flag(
-            COPIES,
-            "Topsim and the other measures of the language are inflated by copies for",
-            condition.name,
-            ": those runs counted every copy of an item, which makes any language look "
-            "structured. To count each item once, launch them again as a new study.",
+            NEVER_ACTED,
+            "Training ended before the protocol first acted in",
+            f"{tally.never_acted} of {runs}",
+            ". Raise train.epochs, lower protocol.every, or drop the stopping rule.",
         )
-    elif kept := sum(result.repeats == "keep" for result in condition.finished):
+    if tally.inside_generation:
         yield Flag(
-            MIXED,
-            "The measures of the language leave out",
-            f"{kept} of {count(len(condition.finished), 'run')} of {condition.name}",
-            ". Those runs counted every copy of an item, which inflates their numbers, and the "
-            "others counted each item once. Their scores count.",
+            CUT,
+            "Training ended inside a generation in",
+            f"{tally.inside_generation} of {runs}",
+            ", so new players may have lowered the scores. Raise train.epochs to a generation's "
+            "end, or with a stopping rule launch a new study.",
+        )
+    if tally.empty_lesson:
+        yield Flag(
+            EMPTY,
+            "A lesson was empty in",
+            f"{tally.empty_lesson} of {runs}",
+            ": the filter dropped every message, so a new sender imitated nothing. Lengthen the "
+            "generations, or use protocol.filter=randomise.",
         )
 
 
-def _collapsed(study: Analysis, condition: Condition) -> Iterator[Flag]:
-    if n := sum(result.has_collapsed for result in condition.finished):
-        yield Flag(
-            COLLAPSED,
-            "The language collapsed to one message in",
-            f"{n} of {count(len(condition.finished), 'run')} of {condition.name}",
-            ". Such a run has no topsim, so it is left out of that mean, but its scores count.",
-        )
+def _failed(study: Analysis, condition: Condition) -> Iterator[Flag]:
+    for row in failures.failure_counts([condition], study.choices.level).to_dict("records"):
+        if row["failed"]:
+            kinds = ", ".join(f"{kind}: {row[kind]}" for kind in failures.KINDS if row[kind])
+            share = f"{row['ci_low']:.0%} to {row['ci_high']:.0%} of seeds would"
+            yield Flag(
+                FAILED,
+                "Training failed in",
+                f"{row['failed']} of {count(row['n'], 'run')} of {condition.name} "
+                f"({kinds}; so {share})",
+                ". Those runs count in every comparison.",
+            )
 
 
 def _idle(study: Analysis, condition: Condition) -> Iterator[Flag]:
@@ -115,7 +131,7 @@ def _unsettled(study: Analysis, condition: Condition) -> Iterator[Flag]:
         measure = study.measures[name]
         if any(measure.key in result.stopped for result in condition.finished):
             continue
-        curves = condition.curves(measure)
+        curves = failures.curves(condition, measure)
         if condition.has_generations and not measure.key:
             curves = condition.by_generation(measure).rename(lambda generation: generation + 1)
         for kind, words, test in tests if len(curves) > 1 else ():

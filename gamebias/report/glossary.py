@@ -12,11 +12,17 @@ TERMS = {
     "ceiling": "The best score that any listener could get, given that some items share a message.",
     "a − b": "Condition a's mean less condition b's. A pair has the same a throughout.",
     "margin": "The largest difference that is too small to matter.",
-    "higher, lower": "a's mean is above or below b's, by more than chance would explain.",
-    "equivalent": "The difference is shown to be smaller than the margin.",
-    "inconclusive": "Neither is shown. It does not mean equal.",
+    "verdict": "It needs two tests to agree: the t-test of the mean, and an exact test of the "
+    "seeds' ranks. So it is about the typical seed, and says nothing of rare failures.",
+    "higher, lower": "In the typical seed, a is above or below b by more than chance explains.",
+    "equivalent": "The typical seed's difference is shown to be smaller than the margin. Two "
+    "conditions that both learned nothing are never called so.",
+    "inconclusive": "Neither is shown, or there are too few seeds to show it. It does not mean "
+    "equal.",
+    "failed run": "Its training diverged, its language has one message, or on its training items "
+    "it does no better than with no message. It still counts.",
     "primary, exploratory": "Verdicts rest on the primary measures. Tests of the others are hints.",
-    "Holm's p": "A p-value that is corrected for the number of primary tests.",
+    "Holm's p": "The larger p-value of the two tests, corrected for the number of primary tests.",
     "d": "A difference in standard deviations.",
 }
 OF_MEASURES = {
@@ -31,7 +37,10 @@ OF_MEASURES = {
     "“By chance” is its value with the classes shuffled.",
     "class_information": "The mutual information between the message and the class.",
     "synchronisation": "How alike two senders' messages for an item are, from 0 to 1.",
-    "cross_play": "The score of a sender with the listeners that are not of its own number.",
+    "cross_play": "The score of a sender with the listeners that are not of its own number, "
+    "whether or not they trained together.",
+    "stranger_play": "The score of the senders and listeners that never trained together. It is "
+    "empty if all did.",
 }
 OF_COLUMNS = {
     "ease_of_teaching": (

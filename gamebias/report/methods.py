@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from gamebias.analysis.conditions import Condition, shown
+from gamebias.analysis.failures import size
 from gamebias.analysis.results import Analysis
 from gamebias.config import Transfer
 from gamebias.report.planning import stopping
@@ -18,7 +19,7 @@ def methods(study: Analysis) -> str:
 
 def _design(study: Analysis, words: Describer) -> Iterable[str]:
     conditions = study.conditions
-    sizes = either(count(len({c.unit_of(r) for r in c.finished}), c.unit) for c in conditions)
+    sizes = either(count(size(c), c.unit) for c in conditions)
     names = listed([c.name for c in conditions])
     each = " each" if len(conditions) > 1 else ""
     yield f"We studied {count(len(conditions), 'condition')} ({names}), with {sizes}{each}."
@@ -108,7 +109,7 @@ def _transfer(study: Analysis) -> Iterable[str]:
     if not (targets := [m for m in study.measures.values() if m.is_transfer]):
         return
     always = ("listener", "hidden_size", "epochs", "lr")
-    kind, size, epochs, lr = (
+    kind, units, epochs, lr = (
         either(f"{v:,}" if type(v := t.settings[key]) is int else v for t in targets)
         for key in always
     )
@@ -121,7 +122,7 @@ def _transfer(study: Analysis) -> Iterable[str]:
     scores = [name and f" (scored by {name})" for name in map(study.score_name, targets)]
     yield (
         f"To test each language in transfer, we froze it and trained a fresh "
-        f"{kind.upper() if len(kind) < 5 else kind} listener of {size} units for {epochs} epochs, "
+        f"{kind.upper() if len(kind) < 5 else kind} listener of {units} units for {epochs} epochs, "
         f"at a learning rate of {lr} and in batches of {batch}, on each of these games: "
         f"{listed([game + score for game, score in zip(games, scores, strict=True)])}."
     )
@@ -142,15 +143,27 @@ def _statistics(study: Analysis) -> Iterable[str]:
         yield "With several generations, only the evaluations at their ends count."
     if any(result.stopped for c in study.conditions for result in c.finished):
         yield "Where a rule ended a training, its last evaluation counts instead."
+    if any(result.is_recounted for c in study.conditions for result in c.finished):
+        yield "Runs stored by release 1 had their final language alone measured again."
+    if failed := study.failures["failed"].sum():
+        yield (
+            f"Of {count(study.failures['n'].sum(), 'run')}, {failed:,} failed: the training "
+            "diverged, the language had one message, or the agents did no better on their training "
+            "items than with no message. They stayed in the comparisons, where a language of one "
+            "message had a topsim of 0 and a diverged run ranked last."
+        )
     tests = study.comparisons[study.comparisons["test"] != "none"]
     tests = tests[tests["family"] != "exploratory"]
     if tests.empty:
         yield "No statistical test was possible."
         return
     level = study.choices.level
-    kinds = {"paired": "t-tests paired by seed", "welch": "Welch's t-tests"}
-    kinds["ranks"] = "Mann and Whitney's test of the epochs to a threshold"
-    used = either(words for test, words in kinds.items() if test in set(tests["test"]))
+    kinds = {
+        "paired": "a t-test and an exact signed-rank test, both paired by seed",
+        "welch": "Welch's t-test and an exact Mann-Whitney test, where seeds were not paired",
+        "ranks": "an exact Mann-Whitney test alone, for epochs to a threshold",
+    }
+    used = "; or with ".join(words for test, words in kinds.items() if test in set(tests["test"]))
     measures = listed([study.measures[name].label for name in tests["measure"].unique()])
     families = [
         f"{count(n, 'test')} of {measures}"
@@ -159,20 +172,24 @@ def _statistics(study: Analysis) -> Iterable[str]:
     ]
     margins = tests[["measure", "margin"]].dropna().drop_duplicates().to_numpy()
     yield (
-        f"Conditions were compared with two-sided {used}, with the "
-        f"{' or the '.join(tests['unit'].unique())} as the unit, at the {percent(1 - level)} level "
-        f"and with {percent(level)} intervals. Holm's correction covered {listed(families)}."
+        f"Conditions were compared with {used}. The unit was the "
+        f"{' or the '.join(tests['unit'].unique())}, the tests were two-sided and at the "
+        f"{percent(1 - level)} level, and intervals are {percent(level)} t intervals of the mean "
+        "difference. Where there were two tests, a verdict needed both, so the larger p-value "
+        f"counted. Holm's correction covered {listed(families)}."
     )
     if bounds := [f"{margin:g} for {study.measures[name].label}" for name, margin in margins]:
         yield (
-            "Equivalence was tested with two one-sided tests, with a Holm's correction of their "
-            f"own over the same comparisons, at margins of {listed(bounds)}."
+            f"Equivalence was tested at margins of {listed(bounds)}. It needed two one-sided "
+            "t-tests, and two one-sided rank tests at half the level, with a Holm's correction of "
+            "their own over the same comparisons."
         )
     yield from filter(None, [stopping(study)])
     if not study.effects.empty:
         yield (
             "Main effects and interactions come from a repeated-measures analysis of variance, "
-            "with the seed as the repeated unit and a Holm's correction of their own."
+            "with the seed as the repeated unit. Each also needed a signed-rank test of the seeds' "
+            "contrasts, and they had a Holm's correction of their own."
         )
     if study.targets and set(study.targets) <= set(study.main_measures):
         yield (

@@ -4,10 +4,11 @@ import math
 
 import pandas as pd
 
+from gamebias.analysis import failures
 from gamebias.analysis.conditions import shown
 from gamebias.analysis.measures import OF_LEARNING, OF_OWN_GAME, Measure
 from gamebias.analysis.results import Analysis
-from gamebias.analysis.statistics import mean
+from gamebias.analysis.verdicts import p_of_both
 from gamebias.report import design_tables
 from gamebias.report.cautions import problem_table
 from gamebias.report.table import Table
@@ -18,6 +19,7 @@ from gamebias.report.wording import (
     number,
     p_value,
     percent,
+    too_few,
     unseen,
 )
 
@@ -33,6 +35,7 @@ def tables(study: Analysis) -> dict[str, Table]:
         "claims": design_tables.claims(study),
         "effects": design_tables.effects(study),
         "correlations": design_tables.correlations(study),
+        "failures": design_tables.failures(study),
         "summary": summary(study, study.main_measures),
         "measures": summary(study, [m for m in others if m.is_of_language]),
         "details": summary(study, [m for m in others if _is_detail(m)]),
@@ -57,17 +60,17 @@ def summary(study: Analysis, measures: list[Measure]) -> Table:
     cells = {(row["condition"], row["measure"]): row for row in data.to_dict("records")}
     rows = []
     for condition in study.conditions:
-        n = len({condition.unit_of(result) for result in condition.finished})
+        n = failures.size(condition)
         row = {"condition": condition.name, "n": str(n)}
         for measure in measures:
             cell = cells.get((condition.name, measure.name))
             row[measure.label] = _mean_and_sd(cell) if cell else MISSING
-            if cell and measure.is_of_language and condition.repeats == "keep":
-                row[measure.label] += " (with copies)"
             if cell and cell["n"] != n:
                 row[measure.label] += f" (n={cell['n']})"
         rows.append(row)
     caption = "Mean ± standard deviation of n seeds, or n imported languages."
+    if study.failures["failed"].any():
+        caption += " Failed runs count, with the values that they have in a comparison."
     if any(measure.is_censored for measure in measures):
         caption += " Epochs to a threshold are medians, with the seeds that never reached it."
     if any("(n=" in cell for row in rows for cell in list(row.values())[2:]):
@@ -77,7 +80,7 @@ def summary(study: Analysis, measures: list[Measure]) -> Table:
 
 def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
     is_exploratory = bool((data["family"] == "exploratory").all())
-    p, p_label = ("p", "p") if is_exploratory else ("p_holm", "Holm's p")
+    p, p_label = ("p_both", "p") if is_exploratory else ("p_holm", "Holm's p")
     level = f"{percent(study.choices.level)} interval"
     rows = [
         {
@@ -88,16 +91,22 @@ def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
             "a − b": difference(row),
             level: interval(row["ci_low"], row["ci_high"]),
             "d": number(row["effect_size"], places=2),
+            "agree": MISSING if pd.isna(row["seeds_agree"]) else str(row["seeds_agree"]),
             p_label: p_value(row[p]),
             "margin": MISSING if math.isnan(row["margin"]) else f"{row['margin']:g}",
             "verdict": (row["verdict"] if row["n_a"] or row["n_b"] else "not compared")
             + ("*" if " " in row["differs_in"] else ""),
         }
-        for row in data.to_dict("records")
+        for row in data.assign(p_both=p_of_both(data["p"], data["p_ranks"])).to_dict("records")
     ]
     caption = (
-        "Differences of a from b, with Cohen's d (of the differences, where seeds are paired)."
+        "Differences of a from b, with Cohen's d (of the differences, where seeds are paired), and "
+        "how many paired seeds agree with the sign. p is from the weaker of the t-test and the "
+        "rank test."
     )
+    if not (few := data.dropna(subset="fewest_seeds")).empty:
+        which = "" if len(few) == (data["test"] != "none").sum() else " That is so in some rows."
+        caption += f" {too_few(few['fewest_seeds'].max(), few['unit'].iloc[0])}{which}"
     if is_exploratory:
         caption += " These tests are exploratory: they are not corrected, and decide nothing."
     if not (equal := data[data["verdict"] == "equivalent"]).empty:
@@ -110,14 +119,14 @@ def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
 
 def own_game(study: Analysis) -> Table:
     """How well each condition's agents play the game that they were trained on."""
-    held_out, trained = study.measures["test_score"], study.measures.get("train_score")
-    data = study.summary[study.summary["measure"] == held_out.name]
+    means = study.summary.set_index(["condition", "measure"])["mean"].to_dict()
+    data = study.summary[study.summary["measure"] == "test_score"]
     cells = {row["condition"]: row for row in data.to_dict("records")}
     rows = [
         {
             "condition": c.name,
             "own game": c.scores(None)[0].name,
-            "training": number(mean(list(c.sample(trained).values())) if trained else math.nan),
+            "training": number(means.get((c.name, "train_score"), math.nan)),
             "held out": _mean_and_sd(cells[c.name]) if c.name in cells else MISSING,
             "no message": number(c.score_level(None, "baseline")),
         }

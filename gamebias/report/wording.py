@@ -16,6 +16,7 @@ __all__ = [
     "p_value",
     "percent",
     "places_for",
+    "too_few",
     "unseen",
 ]
 
@@ -66,6 +67,11 @@ def percent(share: float) -> str:
 def unseen(n: int, unit: str, share: float) -> str:
     """What stands beside a finding of equivalence or non-inferiority."""
     return (
-        f"A bound within the margin holds for {unit}s like those seen: {count(n, unit)} cannot "
-        f"exclude that up to {share:.0%} of {unit}s behave otherwise, as by collapsing."
+        f"Equivalence and non-inferiority are about the typical {unit}: {count(n, unit)} cannot "
+        f"exclude that up to {share:.0%} of {unit}s fail. To compare rare failures, run more."
     )
+
+
+def too_few(fewest: int, unit: str = "seed") -> str:
+    """What stands beside a test that its number of seeds could not have decided."""
+    return f"There are too few {unit}s for a verdict, which takes at least {fewest:,} a condition."

@@ -38,6 +38,7 @@ class Score:
     candidates: int | None  # how many the listener chose from when scored
     baseline: float | None  # a listener that ignores the message
     ceiling: float | None  # the best that any listener can do, given the message collisions
+    train_baseline: float | None = None  # the baseline on the training items; older runs lack it
 
 
 @dataclass
@@ -150,6 +151,7 @@ class Record:
     commit: str | None = None
     device: str | None = None
     threads: int | None = None
+    cpu: str | None = None  # its kind, which decides the rounding
     earlier: list[dict[str, Any]] = field(default_factory=list)  # the four above, before a resume
     started: str | None = None
     finished: str | None = None

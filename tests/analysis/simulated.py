@@ -93,7 +93,7 @@ def write_run(
     name = digest([parts, {k: v for k, v in changed.items() if k not in free}, data])
     run = Run(study / f"{next(iter(parts.values()))}-{name}" / f"seed-{seed}")
     overrides = [f"{key}={value}" for key, value in (parts | changed).items()]
-    held = Data(data, split or f"split-{seed}", 173, 43, False)
+    held = Data(data, split or f"split-{seed}", 173, 43, False, copies=0)
     record = Record(FORMAT_VERSION, status, name, seed, overrides, held)
     record.versions = {"gamebias": "0.1.0", "torch": "2.13.0"}
     write_text(run.path / "config.yaml", yaml.safe_dump(config, sort_keys=False))
@@ -122,7 +122,7 @@ def _train(run, record, config, measures):
     run.save_language(Language.from_messages(MEANINGS, messages, np.arange(216) % 5 == 4))
 
 
-def write_condition(study, settings, seeds=range(6), means=(0.4, 0.95, 0.9), sd=0.002, **options):
+def write_condition(study, settings, seeds=range(8), means=(0.4, 0.95, 0.9), sd=0.002, **options):
     """Runs whose topsim and two transfer scores are normal around `means`."""
     runs = []
     for seed in seeds:
@@ -134,7 +134,7 @@ def write_condition(study, settings, seeds=range(6), means=(0.4, 0.95, 0.9), sd=
     return runs
 
 
-def write_paper(study, seeds=range(6), **options):
+def write_paper(study, seeds=range(8), **options):
     """The paper's three claims, all true."""
     write_condition(study, {"game": "referential"}, seeds, (0.45, 0.95, 0.89), **options)
     write_condition(study, {"game": "reconstruction"}, seeds, (0.35, 0.95, 0.92), **options)

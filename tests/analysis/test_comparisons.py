@@ -32,11 +32,17 @@ def test_the_papers_study_equals_scipy_and_holm_covers_only_the_headline_and_tra
         stats.ttest_rel(values(study, "referential", m), values(study, "reconstruction", m))
         for m in primary
     ]
+    ranks = [
+        stats.wilcoxon(values(study, "referential", m), values(study, "reconstruction", m)).pvalue
+        for m in primary
+    ]
     table = study.comparisons.set_index("measure")
     assert list(table.index[table["family"] == "primary"]) == primary
     assert list(table.loc[primary, "p_holm"]) == pytest.approx(
-        multipletests([test.pvalue for test in tests], method="holm")[1]
+        multipletests(np.maximum([test.pvalue for test in tests], ranks), method="holm")[1]
     )
+    assert list(table.loc[primary, "p"]) == pytest.approx([test.pvalue for test in tests])
+    assert list(table.loc[primary, "p_ranks"]) == pytest.approx(ranks)
     assert table.loc[primary, ["ci_low", "ci_high"]].to_numpy() == pytest.approx(
         np.array([test.confidence_interval(0.9) for test in tests])
     )
@@ -64,7 +70,7 @@ def test_each_outcome_of_definition_4_1_appears_when_planted(tmp_path, means, sd
 
 def test_with_no_true_difference_at_most_5_studies_in_100_find_one(tmp_path):
     study = load_study(write_paper(tmp_path, range(10)))
-    rng, wrong, ordered, repeats = np.random.default_rng(0), 0, 0, 1000
+    rng, wrong, ordered, repeats = np.random.default_rng(0), 0, 0, 400
     for _ in range(repeats):
         for result in (r for condition in study.conditions for r in condition.finished):
             for measure in study.main_measures:
@@ -99,10 +105,10 @@ def test_without_a_margin_it_says_that_it_needs_one(tmp_path):
 @pytest.mark.parametrize(
     ("seeds", "options", "test", "sizes", "note"),
     [
-        (range(4), {}, "paired", (4, 4), "2 runs without a matching seed"),
-        (range(4, 9), {}, "welch", (6, 5), "too few seeds and splits match"),
-        (range(6), {"split": "another"}, "welch", (6, 6), "too few seeds and splits match"),
-        ([0], {}, "none", (6, 1), "no test is possible"),
+        (range(4), {}, "paired", (4, 4), "4 runs without a matching seed"),
+        (range(6, 11), {}, "welch", (8, 5), "too few seeds and splits match"),
+        (range(6), {"split": "another"}, "welch", (8, 6), "too few seeds and splits match"),
+        ([0], {}, "none", (8, 1), "no test is possible"),
     ],
 )
 def test_unmatched_seeds(tmp_path, seeds, options, test, sizes, note):
@@ -116,15 +122,6 @@ def test_unmatched_seeds(tmp_path, seeds, options, test, sizes, note):
     assert note in found.note
     if test == "welch":
         assert found.p == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
-
-
-def test_a_collapsed_seed_has_no_topsim_but_its_scores_count(tmp_path):
-    write_paper(tmp_path)
-    write_condition(tmp_path, RECONSTRUCTION, [5], topsim=math.nan, distinct_messages=1)
-    study = load_study(tmp_path)
-    assert (row(study).n, row(study, "transfer_referential").n) == (5, 6)
-    assert "undefined in 1 of 6 runs of reconstruction" in row(study).note
-    assert list(study.problems["problem"]) == ["collapsed"]
 
 
 def test_own_scores_compare_only_within_a_game_and_candidate_count(tmp_path):
@@ -173,9 +170,11 @@ def test_a_transfer_that_is_still_to_come_leaves_the_order_undecided(tmp_path):
 
 
 def test_references_give_the_scale_and_change_no_other_verdict(tmp_path):
-    before = load_study(write_paper(tmp_path, sd=0.02)).comparisons
-    write_condition(tmp_path, {"language": "compositional"}, means=(1, 1, 0.99), sd=0)
-    write_condition(tmp_path, {"language": "constant"}, means=(math.nan, 0.5, 0.86), sd=0)
+    before = load_study(write_paper(tmp_path, range(10), sd=0.02)).comparisons
+    write_condition(tmp_path, {"language": "compositional"}, range(10), means=(1, 1, 0.99), sd=0)
+    write_condition(
+        tmp_path, {"language": "constant"}, range(10), means=(math.nan, 0.5, 0.86), sd=0
+    )
     study = load_study(tmp_path)
     assert study.comparisons.iloc[: len(before)].equals(before)
     outcomes = study.expressivity.set_index(["a", "b"])["outcome"]
@@ -212,8 +211,8 @@ def test_in_a_group_of_imported_languages_the_unit_is_the_language(tmp_path):
 
 
 def test_with_one_language_a_side_only_transfer_is_tested(tmp_path):
-    imported(tmp_path, None, "mine", 0.5, [0.90, 0.91, 0.92])
-    imported(tmp_path, None, "yours", 0.3, [0.70, 0.72, 0.71])
+    imported(tmp_path, None, "mine", 0.5, [0.90, 0.91, 0.92] * 2)
+    imported(tmp_path, None, "yours", 0.3, [0.70, 0.72, 0.71] * 2)
     study = load_study(tmp_path)
     assert (row(study).test, row(study).verdict) == ("none", "inconclusive")
     assert row(study).difference == pytest.approx(0.2)

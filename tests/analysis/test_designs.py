@@ -18,7 +18,7 @@ from tests.analysis.simulated import add_transfer, write_condition, write_run
 GAMES, AGENTS, LENGTHS = ("referential", "reconstruction"), ("lstm", "gru"), (2, 3, 5)
 
 
-def write_grid(study, cells, seeds=range(6)):
+def write_grid(study, cells, seeds=range(10)):
     for game, agent, length in cells:
         topsim = 0.3 + 0.05 * (game == GAMES[0]) * (agent == "gru") + 0.01 * length
         settings = {"game": game, "agent": agent, "channel.length": length}
@@ -26,7 +26,7 @@ def write_grid(study, cells, seeds=range(6)):
 
 
 def test_effects_equal_a_repeated_measures_anova(tmp_path):
-    write_grid(tmp_path, product(GAMES, AGENTS, LENGTHS))
+    write_grid(tmp_path, product(GAMES, AGENTS, LENGTHS), range(11))
     study = load_study(tmp_path)
     runs = study.runs.rename(columns={"channel.length": "length"})
     expected = AnovaRM(runs, "topsim", "seed", ["game", "agent", "length"]).fit().anova_table
@@ -51,13 +51,15 @@ def test_effects_equal_a_repeated_measures_anova(tmp_path):
     assert len(study.figure("interactions").axes) == 9
 
 
-def test_a_seed_with_an_undefined_cell_is_left_out_of_that_measure_alone(tmp_path):
+def test_a_collapsed_seed_stays_in_the_effects(tmp_path):
     write_grid(tmp_path, product(GAMES, AGENTS, [3]))
     transfers = {"referential": 0.5, "reconstruction": 0.86}
-    write_run(tmp_path, 2, {"agent": "gru"}, topsim=np.nan, transfers=transfers)
+    write_run(
+        tmp_path, 2, {"agent": "gru"}, topsim=np.nan, distinct_messages=1, transfers=transfers
+    )
     effects = load_study(tmp_path).effects.drop_duplicates("measure").set_index("measure")
-    assert list(effects.loc[["topsim", "transfer_referential"], "n"]) == [5, 6]
-    assert effects.loc["topsim", "note"].startswith("1 seed left out")
+    assert list(effects.loc[["topsim", "transfer_referential"], "n"]) == [10, 10]
+    assert effects.loc["topsim", "note"] == ""
 
 
 def test_an_incomplete_grid_gets_the_reason(tmp_path):
@@ -100,13 +102,13 @@ def test_unequal_looks_match_the_multivariate_normal():
 @pytest.mark.parametrize(
     "rate",
     [
-        lambda: designs.false_verdicts(0, normal, 800),
-        lambda: designs.false_verdicts(1, normal, 800),
+        lambda: designs.false_verdicts(0, normal, 4000),
+        lambda: designs.false_verdicts(1, normal, 4000),
         lambda: designs.false_effects(normal, 400),
         lambda: designs.false_correlations(normal, 400),
-        lambda: designs.band_misses(normal, 400),
+        lambda: designs.false_times(normal, 400),
     ],
-    ids=["no difference", "at the margin", "effects", "correlation", "band"],
+    ids=["no difference", "at the margin", "effects", "correlation", "over time"],
 )
 def test_false_results_are_at_most_5_in_100(rate):
     assert 0 < rate() < 0.072  # two standard errors of 400 studies above 5%
@@ -129,7 +131,7 @@ def test_a_difference_that_changes_sign_in_training_gets_a_warning(tmp_path):
 
 def test_so_does_expressivity_with_earlier_transfers(tmp_path):
     rng = np.random.default_rng(0)
-    for seed, (agent, gain) in product(range(5), {"lstm": 0.1, "gru": -0.1}.items()):
+    for seed, (agent, gain) in product(range(7), {"lstm": 0.1, "gru": -0.1}.items()):
         run = write_run(tmp_path, seed, {"agent": agent})
         add_transfer(run, "referential", 0.8 + gain + rng.normal(0, 0.01))
         add_transfer(run, "referential", 0.8 - gain + rng.normal(0, 0.01), at=30)

@@ -5,10 +5,9 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from gamebias import load_study, train
-from gamebias.analysis import finals, statistics
+from gamebias.analysis import evidence, finals
 from tests.studies import tiny_config
 
 CURVE = pd.DataFrame({"epoch": range(1, 6), "train_score": [0.2, 0.6, 0.9, 1, 1]})
@@ -31,7 +30,7 @@ def test_ease_of_teaching_is_the_same_for_a_listener_that_stopped_early():
 
 
 @pytest.mark.parametrize(
-    ("last", "ended", "expected"), [(100, 20, [95, 100]), (98, 19, [90, 95]), (14, 2, [10])]
+    ("last", "ended", "expected"), [(100, 20, [95, 100]), (98, 19, [96, 97, 98]), (14, 2, [13, 14])]
 )
 def test_a_runs_number_comes_from_the_ends_of_generations(last, ended, expected):
     epochs = np.arange(1, last + 1)
@@ -44,7 +43,7 @@ def test_ranks_hold_their_level_with_skewed_and_censored_epochs():
     rng = np.random.default_rng(0)
     epochs = np.ceil(rng.lognormal(3, 1, (600, 2, 10)))
     epochs[epochs > 40] = math.inf
-    false = np.mean([statistics.by_ranks(a, b).p < 0.05 for a, b in epochs])
+    false = np.mean([evidence.censored(a, b).p < 0.05 for a, b in epochs])
     assert 0.02 < false < 0.065
 
 
@@ -58,7 +57,7 @@ def test_a_run_that_never_reaches_the_threshold_is_censored_and_counts(tmp_path)
     assert list(quick["stopped_at"]) == list(quick["acquisition_speed"])
     assert list(quick["train_score"]) == [1] * 4  # the last evaluation, not the last tenth
     row = study.comparisons.set_index("measure").loc["acquisition_speed"]
-    expected = stats.mannwhitneyu(quick["acquisition_speed"], [1e9] * 4).pvalue
+    expected = 2 / math.comb(8, 4)
     assert (row["test"], row["n"], row["p"]) == ("ranks", 4, pytest.approx(expected))
     means = study.summary.set_index(["condition", "measure"])
     assert math.isnan(means.loc[("constant", "acquisition_speed"), "mean"])

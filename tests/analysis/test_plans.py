@@ -38,7 +38,7 @@ def test_only_the_primary_measures_are_corrected_and_have_verdicts(tmp_path):
     [row] = study.comparisons.query("family == 'primary'").itertuples()
     assert (row.measure, row.p_holm, row.verdict) == (
         "transfer_reconstruction",
-        row.p,
+        max(row.p, row.p_ranks),
         "equivalent",
     )
     [finding] = study.answers[0].findings
@@ -81,7 +81,7 @@ def test_the_released_codes_comparison_stands_beside_the_papers_claims(tmp_path)
 
 
 def test_a_sequential_studys_intervals_are_wider(tmp_path):
-    fixed = load_study(write_paper(tmp_path)).comparisons.iloc[0]
+    fixed = load_study(write_paper(tmp_path, range(6))).comparisons.iloc[0]
     state(tmp_path, sequential={"first": 6, "step": 6, "max": 30})
     wider = load_study(tmp_path).comparisons.iloc[0]
     # Pocock's level for five looks is 0.0158, at which t with 5 degrees of freedom is 3.58.
@@ -109,17 +109,17 @@ def launch(tmp_path, monkeypatch):
     return run
 
 
-RULE = ["seeds=sequential", "sequential.first=4", "sequential.step=2", "sequential.max=7"]
+RULE = ["seeds=sequential", "sequential.first=7", "sequential.step=2", "sequential.max=10"]
 
 
 def test_seeds_are_added_until_the_verdict_is_decided_or_there_are_enough(tmp_path, launch):
     assert launch(*RULE, "channel.length=2,3", "primary=[mean_length]", "study=clear") == 0
     assert launch(*RULE, "channel.length=2,3", "primary=[mean_length]", "study=clear") == 0
-    assert launch.rounds == [[0, 1, 2, 3]]
-    assert len(load_study(tmp_path / "clear").runs) == 8
+    assert launch.rounds == [list(range(7))]
+    assert len(load_study(tmp_path / "clear").runs) == 14
     assert launch(*RULE, "agent=gru,rnn", "primary=[mean_length]") == 0
-    assert launch.rounds[1:] == [[0, 1, 2, 3], [4, 5], [6]]
-    assert load_study(tmp_path / "default").plan.sequential.looks == (4, 6, 7)
+    assert launch.rounds[1:] == [list(range(7)), [7, 8], [9]]
+    assert load_study(tmp_path / "default").plan.sequential.looks == (7, 9, 10)
 
 
 @pytest.mark.parametrize(

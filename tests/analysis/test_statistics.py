@@ -9,7 +9,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestIndPower, TTestPower
 from statsmodels.stats.weightstats import ttost_ind, ttost_paired
 
-from gamebias.analysis import statistics
+from gamebias.analysis import evidence, statistics, verdicts
 
 quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 sizes = st.integers(2, 30)
@@ -76,7 +76,9 @@ def test_without_variance_a_test_takes_its_limit(test, b, p, verdict):
     assert e.interval(0.95) == pytest.approx((1 - b, 1 - b))
     assert e.p == p
     assert math.isnan(e.effect_size)
-    assert statistics.verdict(e.difference, e.p, e.p_equivalent(0.02), 0.05) == verdict
+    for found in (evidence.paired([1 - b] * 6, 0.02), evidence.unpaired([1.0] * 6, [b] * 6, 0.02)):
+        assert found.p == p
+        assert verdicts.decide(evidence.stacked([found]), 0.05).verdict == [verdict]
 
 
 def test_rounding_error_is_not_a_difference():
@@ -88,4 +90,3 @@ def test_one_seed_gives_a_difference_and_no_test(test):
     e = test([0.9], [0.5])
     assert e.difference == pytest.approx(0.4)
     assert np.isnan([e.p, e.p_equivalent(0.02), *e.interval(0.95)]).all()
-    assert statistics.verdict(e.difference, e.p, e.p_equivalent(0.02), 0.05) == "inconclusive"

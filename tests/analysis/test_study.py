@@ -309,13 +309,13 @@ def test_claims_can_be_contradicted_or_inconclusive_and_need_the_papers_settings
 
 
 def test_the_answer_names_the_winner_first_and_gives_a_minus_b(tmp_path):
-    for seed, gain in enumerate([0.09, 0.10, 0.11]):
+    for seed, gain in enumerate([0.09, 0.10, 0.11] * 2):
         write_run(tmp_path, seed, topsim=0.3)
         write_run(tmp_path, seed, RECONSTRUCTION, topsim=0.3 + gain)
     assert str(load_study(tmp_path).answers[0].compositionality) == (
         "reconstruction is more compositional than referential. Mean topsim is 0.300 for "
         "referential against 0.400 for reconstruction, a difference of −0.100 (95% interval "
-        "[−0.125, −0.075]; 3 paired seeds; Holm's p = 0.003)."
+        "[−0.109, −0.091]; 6 paired seeds, 6 of which agree; Holm's p = 0.031)."
     )
 
 
@@ -344,7 +344,7 @@ def test_methods_and_commands_come_from_the_runs(tmp_path):
         "3 seeds each",
         "a vocabulary of 9",
         "173 items",
-        "99% intervals",
+        "99% t intervals",
         "0.05 for topsim",
     ):
         assert fact in methods(study)

@@ -12,6 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.results import Analysis
@@ -106,7 +107,9 @@ def charts(study: Analysis) -> Iterator[Chart]:
     if any(condition.has_generations for condition in study.drawn):
         names = (study.headline, "distinct_messages", "train_score", "test_score")
         shown = [study.measures[name] for name in names if name in study.measures]
-        shown = [m for m in shown if any(condition.sample(m) for condition in study.drawn)]
+        shown = [
+            m for m in shown if any(failures.sample(condition, m) for condition in study.drawn)
+        ]
         caption = f"At the end of each generation: the mean over seeds, with its {level} band."
         yield chart("generations", "compositionality", curves.by_generation, caption, shown)
     caption = f"How alike the senders' messages are, from 0 to 1. {bands}"
@@ -128,7 +131,7 @@ def charts(study: Analysis) -> Iterator[Chart]:
     for target in study.targets:
         caption = f"Held-out {target.label}. {bands} {levels} of agents that played this game."
         yield from learning(target.name, "expressivity", target, caption)
-    if study.targets and any(condition.sample(headline) for condition in study.drawn):
+    if study.targets and any(failures.sample(condition, headline) for condition in study.drawn):
         caption = "Compositionality against transfer, with one point for each language."
         yield chart("topsim_against_transfer", "expressivity", points.against_topsim, caption)
 

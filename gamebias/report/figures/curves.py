@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy import special
 
+from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.measures import Measure
 from gamebias.analysis.results import Analysis
@@ -39,7 +40,11 @@ def on_training_items(measure: Measure) -> Measure:
 
 
 def with_curves(study: Analysis, measure: Measure) -> list[Condition]:
-    return [c for c in study.drawn if (measure.key or c.kind == "trained") and c.sample(measure)]
+    return [
+        c
+        for c in study.drawn
+        if (measure.key or c.kind == "trained") and failures.sample(c, measure)
+    ]
 
 
 def learning(study: Analysis, measure: Measure) -> Figure:
@@ -109,7 +114,7 @@ def _draw_resets(panel: Axes, conditions: Sequence[Condition]) -> Line2D | None:
 
 
 def _draw(panel: Axes, study: Analysis, condition: Condition, measure: Measure) -> Line2D:
-    return _line(panel, study, condition, condition.curves(measure))
+    return _line(panel, study, condition, failures.curves(condition, measure))
 
 
 def _line(panel: Axes, study: Analysis, condition: Condition, curves: pd.DataFrame) -> Line2D:
@@ -128,7 +133,7 @@ def _draw_levels(
     keys = {}
     for condition in conditions:
         if "train_score" in study.measures and _plays(condition, measure):
-            trained = mean(list(condition.sample(study.measures["train_score"]).values()))
+            trained = mean(list(failures.sample(condition, study.measures["train_score"]).values()))
             panel.axhline(trained, color=colour(study, condition), ls=":", lw=1.4)
             keys["own game, training items"] = Line2D([], [], color=INK, ls=":", lw=1.4)
     for level in {round(c.score_level(measure.key, "baseline"), 3) for c in conditions}:

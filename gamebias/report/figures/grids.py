@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
+from gamebias.analysis import failures
 from gamebias.analysis.collect import Problem
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.specimens import information
@@ -37,7 +38,7 @@ def transfer_matrix(study: Analysis) -> Figure:
             [
                 [
                     (
-                        mean(list(c.sample(target).values())),
+                        mean(list(failures.sample(c, target).values())),
                         c.score_level(target.key, "baseline"),
                         c.score_level(target.key, "ceiling"),
                     )

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from gamebias.analysis import failures
 from gamebias.analysis.comparisons import obstacle, paired_units
 from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.measures import Measure
@@ -41,7 +42,7 @@ def seeds(study: Analysis) -> Figure:
     figure, axes = panels(len(study.main_measures), height, extra=0.3, sharey=True)
     for panel, measure in zip(axes, study.main_measures, strict=True):
         for y, condition in enumerate(study.drawn):
-            if values := list(condition.sample(measure).values()):
+            if values := list(failures.sample(condition, measure).values()):
                 row = means.loc[condition.name, measure.name]
                 estimate = row["mean"], row["ci_low"], row["ci_high"]
                 if measure.is_censored:
@@ -82,7 +83,7 @@ def differences(study: Analysis) -> Figure:
         for y, pair in enumerate(pairs):
             row = rows.get((pair.a.name, pair.b.name, measure.name))
             if row and not obstacle(pair, measure):
-                a, b = pair.a.sample(measure), pair.b.sample(measure)
+                a, b = failures.sample(pair.a, measure), failures.sample(pair.b, measure)
                 values = [a[unit] - b[unit] for unit in paired_units(a, b)]
                 panel.barh(y, 2 * row["margin"], 1, -row["margin"], color="#E8E8E8", lw=0)
                 estimate = row["difference"], row["ci_low"], row["ci_high"]
@@ -122,7 +123,7 @@ def sweep(study: Analysis, key: str) -> Figure:
     keys = {}
     for panel, measure in zip(axes, measures, strict=True):
         for i, line in enumerate(lines):
-            estimates = [one_sample(list(c.sample(measure).values())) for c in line]
+            estimates = [one_sample(list(failures.sample(c, measure).values())) for c in line]
             x, y = [c.settings[key] for c in line], [e.difference for e in estimates]
             dash, shade = DASHES[i % len(DASHES)], (INK, "#AAAAAA")[i // len(DASHES)]
             rest = [k for k in others if k != key and k in line[0].settings]
@@ -148,14 +149,14 @@ def sweep(study: Analysis, key: str) -> Figure:
 
 def against_topsim(study: Analysis) -> Figure:
     headline = study.measures[study.headline]
-    conditions = [c for c in study.drawn if c.sample(headline)]
+    conditions = [c for c in study.drawn if failures.sample(c, headline)]
     names = [label(condition.name, 32) for condition in conditions]
     across = 3 if all(len(condition.name) <= 24 for condition in conditions) else 2
     legend = 0.7 * row_height(names) * math.ceil(len(names) / across)
     figure, axes = panels(len(study.targets), 2.6, columns=2, extra=legend)
     for panel, target in zip(axes, study.targets, strict=True):
         for condition in conditions:
-            x, y = condition.sample(headline), condition.sample(target)
+            x, y = failures.sample(condition, headline), failures.sample(condition, target)
             points = np.array([(x[unit], y[unit]) for unit in x if unit in y]).reshape(-1, 2)
             panel.plot(*points.T, ls="", alpha=0.8, mew=0, ms=5, **look(study, condition))
         panel.set(xlabel=headline.label, ylabel=measure_label(study, target))
