@@ -180,8 +180,8 @@ def _test(
         found = evidence.unpaired(x, y, margin, looks, (ranked_x, ranked_y))
         if unit == "seed":
             notes.append("too few seeds and splits match for a paired test")
-    if unequal := unequal_updates(pair):
-        notes.append(unequal)
+    if unequal_updates(pair):
+        notes.append("the players had unequal numbers of updates")
     if estimate.error == 0:
         notes.append(f"the difference does not vary over {unit}s, so its interval is a point")
     t, ranks = (tails[[0, -1], [evidence.ABOVE, evidence.BELOW]] for tails in vars(found).values())

@@ -100,13 +100,17 @@ def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
         for row in data.assign(p_both=p_of_both(data["p"], data["p_ranks"])).to_dict("records")
     ]
     caption = (
-        "Differences of a from b, with Cohen's d (of the differences, where seeds are paired), and "
-        "how many paired seeds agree with the sign. p is from the weaker of the t-test and the "
-        "rank test."
+        "Differences of a from b, with Cohen's d (of the differences, where seeds are paired). "
+        "The p-value is from the weaker of the t-test and the rank test."
     )
-    if not (few := data.dropna(subset="fewest_seeds")).empty:
-        which = "" if len(few) == (data["test"] != "none").sum() else " That is so in some rows."
-        caption += f" {too_few(few['fewest_seeds'].max(), few['unit'].iloc[0])}{which}"
+    text = pd.DataFrame(rows)
+    if (few := data.dropna(subset="fewest_seeds")).empty:
+        text = text.drop(columns="agree", errors="ignore")
+    else:
+        caption += " “Agree” counts the paired seeds whose difference has the same sign. "
+        caption += too_few(few["fewest_seeds"].max(), few["unit"].iloc[0])
+        if len(few) < (data["test"] != "none").sum():
+            caption += " That holds for only some of the rows."
     if is_exploratory:
         caption += " These tests are exploratory: they are not corrected, and decide nothing."
     if not (equal := data[data["verdict"] == "equivalent"]).empty:
@@ -114,7 +118,7 @@ def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
         caption += " " + unseen(fewest["n"], fewest["unit"], fewest["unseen_share"])
     if any(row["verdict"].endswith("*") for row in rows):
         caption += " * The conditions differ in more than one setting."
-    return Table(caption, data, pd.DataFrame(rows))
+    return Table(caption, data, text)
 
 
 def own_game(study: Analysis) -> Table:
