@@ -16,6 +16,7 @@ from omegaconf import DictConfig
 
 from gamebias import study_plan
 from gamebias.config import Part, RunConfig, literal
+from gamebias.defaults import differing, reference_values
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 from gamebias.study_plan import StudyPlan
@@ -216,9 +217,9 @@ class Composer:
         if counted := re.fullmatch(r"(.+)-(\d+)", name):
             name, options = counted[1], {"candidates": int(counted[2])} | options
         game = self.resolver.game(name)
-        words = [
-            _word(key, options[key]) for key in sorted(options) if options[key] != game.get(key)
-        ]
+        # A transfer's seed derives from its label, so a new default must leave old labels alone.
+        unusual = differing(differing(options, game), reference_values(game.get("_target_", "")))
+        words = [_word(key, unusual[key]) for key in sorted(unusual)]
         return "-".join([name, *words]), game | options
 
 

@@ -16,10 +16,9 @@ from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
+from gamebias.defaults import CONF
 from gamebias.errors import GamebiasError
 
-_PACKAGE = Path(__file__).parents[1]
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf/config.yaml").exists() else _PACKAGE.parent / "conf"
 PRIMARY = "config"
 NO_SEARCH = (
     "A launch plans every run before any starts, so a sweeper such as Optuna cannot choose values "

@@ -113,7 +113,7 @@ class Supervisor:
             "PYTHONIOENCODING": "utf-8:backslashreplace",  # as run.log is, whatever the locale
         }
         path = {"PYTHONPATH": os.pathsep.join([*own_path, *self.python_path])}
-        early_errors = tempfile.TemporaryFile(dir=self.scratch)  # noqa: SIM115  (`dismiss` closes it)
+        early_errors = tempfile.TemporaryFile()  # noqa: SIM115  (`dismiss` closes it)
         process = subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", MODULE, str(self.scratch), str(os.getpid())],
             stdin=subprocess.PIPE,

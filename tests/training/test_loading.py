@@ -124,3 +124,36 @@ def test_a_data_file_may_move_but_not_change(tmp_path):
     moved.write_text("\n".join(["one,two", *rows[::-1]]))
     with pytest.raises(GamebiasError, match="no longer gives the items"):
         load_agents(run, dataset_path=moved)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("images", {"path": "photos", "encoder": "someone/model"}),
+        ("images", {"path": "photos"}),
+        ("table", {"path": "t.csv", "images": "file"}),
+        ("table", {"path": "/home/me/private.csv"}),
+        ("table", {"path": "../private.csv"}),
+        ("table", {"path": "~/private.csv"}),
+        ("features", {"path": "t.csv", "labels": "../private.csv"}),
+    ],
+)
+def test_a_model_or_a_file_elsewhere_is_read_only_with_trust(
+    tmp_path, monkeypatch, run, kind, options
+):
+    monkeypatch.setattr("gamebias.training.loading.load_dataset", pytest.fail)
+    copy = shutil.copytree(run.path, tmp_path / "seed-0")
+    part = {"name": kind, "_target_": f"gamebias.datasets.{kind}.{kind}", **options}
+    write_settings(copy / "config.yaml", run.config() | {"dataset": part})
+    with pytest.raises(GamebiasError, match="trust=True"):
+        load_agents(copy)
+    if options.keys() & {"encoder", "labels"}:
+        with pytest.raises(GamebiasError, match="trust=True"):
+            load_agents(copy, dataset_path=tmp_path)
+
+
+def test_a_file_of_the_working_folder_needs_no_trust(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("t.csv").write_text("\n".join(["one,two", *(f"{a},{b}" for a in "abcd" for b in "wxyz")]))
+    run = train(tiny_config(tmp_path, *QUICK, "dataset=table", "dataset.path=t.csv"))
+    assert_is_of(load_agents(run), run)
