@@ -1,6 +1,8 @@
-"""Counts and lists as they read in a sentence."""
+"""Counts and lists as they read in a sentence, and text as it stands in a config."""
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 
 def count(n: float, noun: str) -> str:
@@ -12,3 +14,12 @@ def listed(items: Sequence[object], limit: int = 8) -> str:
     if len(words) > limit + 1:
         words = [*words[:limit], f"{len(words) - limit} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def escaped(value: Any) -> Any:
+    """Text that is resolved already must not be read as an interpolation again."""
+    if isinstance(value, dict):
+        return {key: escaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [escaped(item) for item in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value

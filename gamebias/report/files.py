@@ -60,6 +60,7 @@ def write_report(study: Analysis, out: Path) -> Path:
         "gamebias": version("gamebias"),
         "choices": asdict(study.choices),
         "commands": reproduce.commands(study),
+        "same_numbers": reproduce.same_numbers(study),
         "versions": study.versions,
     }
     paragraph = methods(study)

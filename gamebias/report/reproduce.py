@@ -1,43 +1,88 @@
 """The commands that reproduce a study and its report."""
 
+import os
+import re
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from gamebias.analysis.collect import Result, is_outside
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.results import Analysis, Choices
-from gamebias.config import Transfer, literal
-from gamebias.runs import TransferRecord
+from gamebias.config import RunConfig, Transfer, literal, stored_overrides
+from gamebias.defaults import default_options, differing
+from gamebias.report.stored_settings import Checked, checked, outside_code
+from gamebias.store import Record
+from gamebias.words import count, escaped, listed
 
 Overrides = dict[str, str]
 
 
+class _Request(NamedTuple):
+    """What a launch must ask for to give one run and one set of its transfers."""
+
+    condition: Condition
+    result: Result
+    overrides: Overrides
+
+
 def commands(study: Analysis) -> list[str]:
     """In an empty folder, they make these runs and then this report."""
-    notes, lines = [], []
-    for overrides in _merged(_launches(study, "trained")):
+    stored = {r: checked(r) for condition in study.requested for r in condition.results}
+    requests = [
+        _Request(condition, result, overrides | _of_condition(condition, study))
+        for condition in study.requested
+        for result in condition.results
+        if (settings := stored[result])
+        for overrides in _overrides(settings, result.record.threads)
+    ]
+    requests = _with_references(requests)
+    lines = _notes(study, stored)
+    for overrides in _merged(_launches(study, requests, "trained", "reference")):
         lines.append(shlex.join(["gamebias", "launch", "-m", *_words(overrides)]))
-    for overrides in _launches(study, "imported"):
+    for overrides in _launches(study, requests, "imported"):
         lines.append(shlex.join(["gamebias", "transfer", *_words(overrides), *_labels(study)]))
-    results = [result for condition in study.requested for result in condition.results]
-    parts = [part for result in results for part in result.config.values()]
-    parts += [t.settings["game"] for result in results for t in result.record.transfers.values()]
-    if any(map(is_outside, parts)):
-        notes.append("# Some parts come from outside gamebias: add their --config-dir.")
-    if _labels(study):
-        notes.append(
-            "# Put each language's file in place of its label, with the flags that read it."
-        )
-    if absent := {
-        path for c in study.requested for path in _files(c).values() if not path.exists()
-    }:
-        notes.append(f"# The data must be in this folder: {shlex.join(sorted(map(str, absent)))}")
     folder = Path("outputs", _name(study))
     choices = replace(study.choices, paths=[folder], margins=study.margins, plan=study.plan)
-    return [*(" ".join(note.splitlines()) for note in notes), *lines, report_command(choices)]
+    lines.append(report_command(choices))
+    # A terminal obeys a control character that is pasted, even within quotes.
+    return [re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "\ufffd", line) for line in lines]
+
+
+def same_numbers(study: Analysis) -> str:
+    """Where the commands give the numbers of this report, in sentences."""
+    records = [result.record for condition in study.conditions for result in condition.finished]
+    cpus = listed(sorted({record.cpu or "not recorded" for record in records}))
+    sentences = [
+        "In an empty folder, these repeat the experiment. A run gives the same numbers only with "
+        f"the versions and the commit that made it, and on the same kind of CPU ({cpus}). "
+        "Elsewhere the rounding differs, and it may end as another seed's run would."
+    ]
+    commits = Counter(map(_commit_to_repeat, records))
+    unrepeatable = commits.pop(None, 0)
+    if commits:
+        checkouts = [
+            f"git checkout {commit[:12]} for {count(runs, 'run')}"
+            for commit, runs in commits.most_common()
+        ]
+        sentences.append(f"In a clone, use {listed(checkouts, 3)}.")
+    if unrepeatable:
+        sentences.append(
+            f"No checkout repeats {count(unrepeatable, 'run')}, made on a GPU, without a recorded "
+            "commit, with uncommitted edits, or in part with other code or another CPU."
+        )
+    return " ".join(sentences)
+
+
+def _commit_to_repeat(record: Record) -> str | None:
+    commit = record.commit or ""
+    made = {"commit": commit, "cpu": record.cpu, "device": "cpu"}
+    stages = (vars(record), *record.earlier)
+    is_alike = all(stage.get(key) == value for stage in stages for key, value in made.items())
+    return commit if is_alike and re.fullmatch(r"[0-9a-f]{7,64}", commit) else None
 
 
 def report_command(choices: Choices) -> str:
@@ -53,36 +98,91 @@ def report_command(choices: Choices) -> str:
     return shlex.join(words)
 
 
+def _notes(study: Analysis, stored: dict[Result, Checked | None]) -> list[str]:
+    """What comes from the study is quoted, since zsh takes a pasted # for a command."""
+    notes, sound = [], [settings for settings in stored.values() if settings]
+    if odd := [str(result.run) for result, settings in stored.items() if settings is None]:
+        notes.append(
+            f"# No command is given for {count(len(odd), 'run')} with names that a launch cannot "
+            f"take: {listed([shlex.quote(name) for name in odd])}"
+        )
+    if code := sorted({name for settings in sound for name in outside_code(settings)}):
+        notes.append(
+            "# These commands run code from outside gamebias. If you trust it, add its "
+            f"--config-dir: {shlex.join(code)}"
+        )
+    encoders = [settings.config["dataset"].get("encoder") for settings in sound]
+    if models := sorted({str(encoder) for encoder in encoders if encoder}):
+        notes.append(f"# These commands fetch and run a pretrained model: {shlex.join(models)}")
+    if _labels(study):
+        notes.append("# Put the file of each language in place of its label, with its flags.")
+    paths = {path for condition in study.requested for path in _files(condition).values()}
+    if absent := sorted(str(path) for path in paths if not os.path.exists(path)):
+        notes.append(f"# The data must be in this folder: {shlex.join(absent)}")
+    return notes
+
+
 def _name(study: Analysis) -> str:
-    return str(study.conditions[0].results[0].config.get("study", "default"))
+    """The report is written into the folder of this name, so it must be no path."""
+    name = str(study.conditions[0].results[0].config.get("study", "default"))
+    return name if re.fullmatch(r"[^./\\:][^/\\:]*", name) else "default"
 
 
 def _files(condition: Condition) -> dict[str, Path]:
     """The data that it names by a relative path, which an empty folder does not have."""
     keys = ("dataset.path", "dataset.labels", "dataset.table", "language.path", "train.warm_start")
-    named = {key: condition.settings.get(key) for key in keys if condition.kind == "trained"}
+    named = {key: condition.settings.get(key) for key in keys if condition.kind != "imported"}
     paths = {key: Path(path) for key, path in named.items() if isinstance(path, str)}
     return {key: path for key, path in paths.items() if not path.is_absolute()}
 
 
-def _launches(study: Analysis, kind: str) -> list[Overrides]:
-    references, seeds = defaultdict(set), defaultdict(set)
-    for condition in study.requested:
-        if condition.kind == "reference":
-            references[condition.data].add(condition.settings["language"])
-    for condition in study.requested:
-        for result in condition.results if condition.kind == kind else ():
-            for overrides in _overrides(result):
-                if kind == "imported":
-                    overrides = _without_files(overrides)
-                for key, path in _files(condition).items():
-                    overrides[key] = literal(str(path.resolve() if path.exists() else path))
-                if study.choices.where and kind == "trained":  # or fewer runs would rename it
-                    overrides["condition"] = literal(condition.name)
-                if names := references.get(condition.data):
-                    overrides["references"] = literal(sorted(names))
-                seeds[tuple(overrides.items())].add(result.record.seed)
-    name = literal(_name(study))
+def _of_condition(condition: Condition, study: Analysis) -> Overrides:
+    values = {
+        key: os.path.realpath(path) if os.path.exists(path) else str(path)
+        for key, path in _files(condition).items()
+    }
+    if study.choices.where and condition.kind == "trained":  # or fewer runs would rename it
+        values["condition"] = condition.name
+    return {key: literal(escaped(value)) for key, value in values.items()}
+
+
+def _with_references(requests: list[_Request]) -> list[_Request]:
+    """A reference's run comes with the runs that share its setting, or else is launched alone."""
+    references = [request for request in requests if request.condition.kind == "reference"]
+    others = [request for request in requests if request.condition.kind != "reference"]
+    names = defaultdict(set)
+    for request in references:
+        names[_setting(request)].add(request.overrides["language"])
+    found = []
+    for request in others:
+        shared = sorted(names.get(_setting(request), ()))
+        more = {"references": f"[{','.join(shared)}]"} if shared else {}
+        found.append(request._replace(overrides=request.overrides | more))
+    taken = set(map(_setting, others))
+    for request in references:
+        if _setting(request) not in taken:
+            found.append(request._replace(overrides=request.overrides | {"teach": "false"}))
+    return found
+
+
+def _setting(request: _Request) -> tuple[Any, ...]:
+    """What a reference takes over from the run that it is launched with."""
+    record, taken = request.result.record, ("dataset", "split", "precision", "transfer")
+    words = [
+        (key, value)
+        for key, value in request.overrides.items()
+        if key.split(".")[0] in taken and key != "transfer.at"
+    ]
+    return record.data.fingerprint, record.seed, *sorted(words)
+
+
+def _launches(study: Analysis, requests: list[_Request], *kinds: str) -> list[Overrides]:
+    seeds = defaultdict(set)
+    for condition, result, overrides in requests:
+        if condition.kind in kinds:
+            words = _without_files(overrides) if condition.kind == "imported" else overrides
+            seeds[tuple(words.items())].add(result.record.seed)
+    name = literal(escaped(_name(study)))
     return [dict(words) | {"seed": _seeds(s), "study": name} for words, s in seeds.items()]
 
 
@@ -99,43 +199,43 @@ def _labels(study: Analysis) -> list[str]:
     for condition in (c for c in study.requested if c.kind == "imported"):
         labels = sorted({str(r.settings.get("language.label")) for r in condition.results})
         if labels == [condition.name]:
-            alone += labels
+            alone.append(_as_file(condition.name))
         else:
-            grouped += ["--group", condition.name, *labels]
+            grouped += ["--group", re.sub("^-", "_", condition.name), *map(_as_file, labels)]
     return alone + grouped
+
+
+def _as_file(label: str) -> str:
+    """A word that `gamebias transfer` takes neither for a flag nor for an override."""
+    return re.sub("^-|=", "_", label)
 
 
 def _words(overrides: Overrides) -> list[str]:
     return [f"{key}={value}" for key, value in overrides.items()]
 
 
-def _overrides(result: Result) -> Iterator[Overrides]:
+def _overrides(stored: Checked, threads: int | None) -> Iterator[Overrides]:
     """One launch for each set of transfer settings, in the order in which they were asked for."""
-    own = {key: value for key, _, value in (w.partition("=") for w in result.record.overrides)}
-    for key, value in result.settings.items():
-        if "." in key and is_outside(result.config[key.partition(".")[0]]):
-            own[key] = literal(value)  # its YAML file may not hold the class's defaults
-    used = result.config | {"threads": result.record.threads or result.config.get("threads", 1)}
-    for key, default in (
-        ("condition", None),
-        ("headline", "topsim"),
-        ("threads", 1),
-        ("compile", False),
-    ):
-        if used.get(key, default) != default:
+    own = {
+        key: value for key, _, value in (w.partition("=") for w in stored_overrides(stored.config))
+    }
+    used = stored.config | {"threads": threads or stored.config.get("threads", 1)}
+    for key in ("condition", "headline", "threads", "compile"):
+        if key in used and used[key] != getattr(RunConfig, key):
             own[key] = literal(used[key])
     if used.get("measures"):
         own["measures"] = literal(used["measures"])
     games = defaultdict(set)
     earlier: dict[tuple, set[int]] = defaultdict(set)
-    for transfer in sorted(result.record.transfers.values(), key=lambda t: t.requested):
+    for label, settings in stored.transfers:
         listener = tuple(
-            (f"transfer.{key}", literal(transfer.settings[key]))
+            (f"transfer.{key}", literal(settings[key]))
             for key, default in Transfer().to_dict().items()
-            if key != "at" and transfer.settings.get(key, default) != default
+            if key != "at" and settings.get(key, default) != default
         )
-        games[listener].add(_game(transfer))
-        earlier[listener].update(filter(None, [transfer.at]))
+        games[listener].add(_game(label, settings["game"]))
+        if settings.get("at"):
+            earlier[listener].add(settings["at"])
     for listener, entries in games.items():
         at = {"transfer.at": literal(sorted(earlier[listener]))} if earlier[listener] else {}
         yield own | dict(listener) | at | {"transfer.games": f"[{','.join(sorted(entries))}]"}
@@ -143,12 +243,17 @@ def _overrides(result: Result) -> Iterator[Overrides]:
         yield own | {"transfer.epochs": "0"}
 
 
-def _game(transfer: TransferRecord) -> str:
-    game = transfer.settings["game"]
-    if transfer.target in (game["name"], f"{game['name']}-{game.get('candidates')}"):
-        return literal(transfer.target)
+def _game(label: str, game: dict[str, Any]) -> str:
+    """Its label, if that gives its options under today's defaults."""
+    name = game["name"]
     options = {key: value for key, value in game.items() if key not in ("name", "_target_")}
-    return literal({"game": game["name"], **options})
+    changed = {}
+    if "_target_" in game and not is_outside(game):
+        changed = differing(options, default_options(game["_target_"]))
+    is_counted = label == f"{name}-{game.get('candidates')}" and changed.keys() <= {"candidates"}
+    if is_counted or (label == name and not changed):
+        return literal(label)
+    return literal({"game": name, **options})
 
 
 def _seeds(seeds: set[int]) -> str:

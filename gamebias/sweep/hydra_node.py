@@ -1,6 +1,5 @@
 """The `hydra` node of a config: which of its settings are obeyed. Any other is refused."""
 
-import re
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from typing import Any
@@ -9,6 +8,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from gamebias.errors import GamebiasError
 from gamebias.sweep.search import NO_SEARCH
+from gamebias.words import escaped
 
 OBEYED = (
     "mode",
@@ -72,15 +72,6 @@ def with_job(config: DictConfig, job: Mapping[str, Any]) -> DictConfig:
         for key, value in job.items():
             copy[key] = escaped(value)
     return copy
-
-
-def escaped(value: Any) -> Any:
-    """Text that is resolved already must not be read as an interpolation again."""
-    if isinstance(value, dict):
-        return {key: escaped(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [escaped(item) for item in value]
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
 def differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[str]:
