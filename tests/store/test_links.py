@@ -117,6 +117,15 @@ def test_a_hard_link_is_not_written_through(received, tmp_path, thesis):
     assert (received.path / "run.log").read_text().startswith("three years")
 
 
+def test_transfer_stores_no_language_through_a_link(received, tmp_path, thesis, capsys):
+    (tmp_path / "outputs/default/languages").symlink_to(thesis)
+    before = state_of(thesis)
+    words = [f"output_dir={tmp_path / 'outputs'}", "study=default", "seed=0", "transfer.epochs=1"]
+    assert main(["transfer", str(received.path / "language.csv"), *words]) == 2
+    assert "through no link" in capsys.readouterr().err
+    assert state_of(thesis) == before
+
+
 def test_the_users_own_links_are_followed(received, tmp_path, thesis):
     (tmp_path / "outputs/mine").symlink_to("default")
     (linked := tmp_path / "linked").symlink_to(tmp_path / "outputs")
