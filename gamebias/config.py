@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from gamebias.defaults import default_options, differing, reference_values
+from gamebias.defaults import content_options, default_options, differing, reference_values
 from gamebias.errors import GamebiasError
 from gamebias.measures import OF_CURVES, Entry, Measure, resolve
 from gamebias.options import check_keys, check_options, check_value, options_of, suggest
@@ -115,6 +115,12 @@ def _part(group: str) -> Callable[[], Part]:
     return lambda: Part(DEFAULT_PARTS[group])
 
 
+def _default_split() -> Part:
+    split = Part(DEFAULT_PARTS["split"])
+    split.is_default = True
+    return split
+
+
 def _paper_targets() -> dict[str, Part]:
     return {
         "referential": Part("gamebias.games.referential.Referential"),
@@ -142,7 +148,7 @@ class RunConfig:
 
     game: Part = field(default_factory=_part("game"))
     dataset: Part = field(default_factory=_part("dataset"))
-    split: Part = field(default_factory=_part("split"))
+    split: Part = field(default_factory=_default_split)
     agent: Part = field(default_factory=_part("agent"))
     channel: Part = field(default_factory=_part("channel"))
     protocol: Part = field(default_factory=_part("protocol"))
@@ -324,9 +330,9 @@ class RunConfig:
             if group != "dataset" and (part.target != LATER.get(group) or part.distinctive())
         }
         identity["dataset"] = self.dataset.identity(content)
-        if self.dataset.is_builtin:  # the content says which attributes are quantities
-            identity["dataset"][1].pop("numeric", None)
-        else:
+        for key in content_options(self.dataset.target):
+            identity["dataset"][1].pop(key, None)
+        if not self.dataset.is_builtin:
             identity["data"] = [content]
         if self.trains:
             watching = ("snapshot_every", *(() if self.train.stops else ["eval_every"]))

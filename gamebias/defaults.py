@@ -24,13 +24,27 @@ REFERENCE: dict[str, dict[str, Any]] = _read(_PACKAGE / "reference_values.yaml")
 
 def reference_values(owner: str) -> dict[str, Any]:
     values = dict(REFERENCE.get(owner, {}))
-    reading = values.pop("reading", {})
-    return values | reading
+    values.pop("same_as", None)
+    reading, in_content = values.pop("reading", {}), values.pop("in_content", {})
+    return values | reading | in_content
 
 
 def reading_options(owner: str) -> list[str]:
     """The options of a dataset that say only how to find the data in a file."""
     return list(REFERENCE.get(owner, {}).get("reading", {}))
+
+
+def content_options(owner: str) -> list[str]:
+    """The options of a dataset that are in no id, since the data that they give is."""
+    return list(REFERENCE.get(owner, {}).get("in_content", {}))
+
+
+def as_reference(part: Mapping[str, Any]) -> dict[str, Any]:
+    """A part as data, with the reference value for each that is listed as being the same as it."""
+    owner = str(part.get("_target_"))
+    listed, frozen = REFERENCE.get(owner, {}).get("same_as", {}), reference_values(owner)
+    same = [k for k, v in listed.items() if k in part and repr(part[k]) == repr(v)]
+    return {**part, **{key: frozen[key] for key in same}}
 
 
 def target_of(factory: Callable) -> str:

@@ -5,9 +5,9 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, get_type_hints
+from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, PydanticSchemaGenerationError, TypeAdapter, ValidationError
 
 from gamebias.defaults import reference_values, target_of
 from gamebias.errors import GamebiasError
@@ -49,11 +49,19 @@ def options_of(target: Callable) -> dict[str, Option]:
         for p in parameters:
             if p.kind is p.KEYWORD_ONLY:
                 hint = hints.get(p.name, Any)
-                option = Option(TypeAdapter(hint), p.default, hint == Folder, target_of(owner))
+                is_folder = Folder in (hint, *get_args(hint))
+                option = Option(_checker(hint), p.default, is_folder, target_of(owner))
                 found.setdefault(p.name, option)
         if not any(p.kind is p.VAR_KEYWORD for p in parameters):
             break
     return found
+
+
+def _checker(hint: Any) -> TypeAdapter:
+    try:
+        return TypeAdapter(hint)
+    except PydanticSchemaGenerationError:  # a class such as np.ndarray, checked by isinstance
+        return TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True))
 
 
 def frozen_options(target: Callable) -> dict[str, Any]:

@@ -1,16 +1,23 @@
 """A part of a run: a class or a function, with its checked options."""
 
-import hashlib
 import json
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
+from copy import deepcopy
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from gamebias.defaults import differing, target_of
+import numpy as np
+import pandas as pd
+
+from gamebias.defaults import as_reference, differing, target_of
 from gamebias.errors import GamebiasError
+from gamebias.fingerprint import PLAIN, Fingerprint, digest, digest_of_path
 from gamebias.options import check_keys, check_options, check_passed_on, frozen_options, options_of
+
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 class Part:
@@ -20,6 +27,8 @@ class Part:
     >>> Part(Referential, candidates=8).options["candidates"]
     8
     """
+
+    is_default = False  # whether it stands in for a choice that the user did not make
 
     def __init__(self, target: Callable | str, group: str = "", /, **options: Any) -> None:
         self.factory = self.locate(target, group) if isinstance(target, str) else target
@@ -42,6 +51,7 @@ class Part:
             kind = "folder" if options_of(self.factory)[key].is_folder else "file"
             if not (path.is_dir() if kind == "folder" else path.is_file()):
                 raise GamebiasError(f"{prefix}{key}={path}: there is no such {kind}.")
+        self._plain = {key: as_data(key, value) for key, value in self.options.items()}
 
     @staticmethod
     def locate(target: str, key: str) -> Callable:
@@ -62,62 +72,133 @@ class Part:
     def from_dict(cls, data: Any, group: str) -> "Part":
         if not isinstance(data, Mapping) or "_target_" not in data:
             raise GamebiasError(f"{group} needs a _target_, the class or function that makes it.")
-        options = {key: value for key, value in data.items() if key != "_target_"}
-        return cls(data["_target_"], group, **options)
+        factory = data["_target_"]
+        factory = cls.locate(factory, group) if isinstance(factory, str) else factory
+        # A default such as a function comes back from `to_dict` as text, and stands for itself.
+        known = options_of(factory) if callable(factory) else {}
+        as_text = {k: as_data(k, o.default) for k, o in known.items() if not _is_plain(o.default)}
+        options = {
+            key: value
+            for key, value in data.items()
+            if key != "_target_"
+            and not (key in as_text and _is_plain(value) and value == as_text[key])
+        }
+        return cls(factory, group, **options)
 
     def build(self, *arguments: Any) -> Any:
         return self.factory(*arguments, **self.options)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"_target_": self.target, **json.loads(json.dumps(self.options, default=str))}
+        return {"_target_": self.target, **deepcopy(self._plain)}
 
     @property
     def is_builtin(self) -> bool:
         return self.target.startswith("gamebias.")
 
+    @cached_property
+    def own_factories(self) -> list[Callable]:
+        """Those from outside gamebias: its own, and any that an option names as a `_target_`."""
+        inner = [v for v in self.options.values() if isinstance(v, dict) and "_target_" in v]
+        factories = [self.factory, *(self.locate(v["_target_"], self.name) for v in inner)]
+        return [each for each in factories if not each.__module__.startswith("gamebias.")]
+
+    @property
+    def unusual_options(self) -> dict[str, Any]:
+        """Those that config.yaml can hold only as text, such as an array or a function."""
+        return {k: v for k, v in self.options.items() if k not in self.paths and not _is_plain(v)}
+
+    @property
+    def digested(self) -> list[str]:
+        """The options whose text, and so the id, holds a digest of their content."""
+        return [key for key, value in self.unusual_options.items() if not _says_all(value)]
+
     def changed(self) -> dict[str, Any]:
         """The options that differ from today's defaults."""
         known, plain = options_of(self.factory), self.to_dict()
-        return {k: plain[k] for k, v in self.options.items() if v != known[k].default}
+        return {k: plain[k] for k, v in self.options.items() if not _are_equal(v, known[k].default)}
 
     def distinctive(self) -> dict[str, Any]:
         """The options that differ from their reference values.
 
         An option that a user declares has its default for that, which counts as part of the code.
         """
-        frozen, plain = frozen_options(self.factory), self.to_dict()
+        frozen, plain = frozen_options(self.factory), as_reference(self.to_dict())
         own = {key: value for key, value in self.changed().items() if key not in frozen}
         return own | differing({key: plain[key] for key in frozen}, frozen)
 
     def identity(self, content: str | None = None) -> list[Any]:
-        """What decides this part's behaviour. A file counts by `content`, or else by its bytes."""
-        files = {
-            k: content or hashlib.sha256(p.read_bytes()).hexdigest() for k, p in self.paths.items()
-        }
+        """What decides its behaviour. A file or a folder counts by `content`, or by its bytes."""
+        files = {key: content or digest_of_path(path) for key, path in self.paths.items()}
         return [self.name if self.is_builtin else self.target, self.distinctive() | files]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Part) and (self.factory, self.options) == (
-            other.factory,
-            other.options,
-        )
+        if not isinstance(other, Part) or self.factory != other.factory:
+            return False
+        return self._plain == other._plain and _are_equal(self.options, other.options)
 
     def __hash__(self) -> int:
-        return hash((self.target, repr(self.options)))
+        return hash((self.target, repr(self._plain)))
 
     def __repr__(self) -> str:
         options = "".join(f", {key}={value!r}" for key, value in self.changed().items())
         return f"Part({self.target!r}{options})"
 
 
+def _as_text(key: str, value: Any) -> str:
+    """An option that JSON cannot hold, in words that are the same in every process."""
+    if isinstance(value, set | frozenset) and _is_plain(list(value)) and value:
+        is_of_numbers = all(isinstance(each, int | float) for each in value)
+        return str(value) if is_of_numbers else "{" + ", ".join(sorted(map(repr, value))) + "}"
+    if isinstance(value, Path) or _says_all(value):
+        return str(value)
+    name = getattr(value, "__name__", type(value).__name__)
+    return f"{name} {digest(repr(Fingerprint({option_title(key): value}).entries))}"
+
+
+def _says_all(value: Any) -> bool:
+    """Whether its `str` can stand for it, with no memory address and nothing left out."""
+    is_array = isinstance(value, np.ndarray | pd.DataFrame | pd.Series)
+    return not is_array and not ADDRESS.search(text := str(value)) and "..." not in text
+
+
+def as_data(key: str, value: Any) -> Any:
+    return json.loads(json.dumps(value, default=partial(_as_text, key)))
+
+
+def option_title(key: str) -> str:
+    """What a fingerprint calls an option."""
+    return f"the option {key}"
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, PLAIN)
+
+
+def _are_equal(a: Any, b: Any) -> bool:
+    """As `==`, which for an array or a tensor gives no single answer."""
+    if a is b:
+        return True
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_are_equal(a[key], b[key]) for key in a)
+    if isinstance(a, list | tuple) and type(a) is type(b):
+        return len(a) == len(b) and all(map(_are_equal, a, b))
+    if any(getattr(each, "ndim", 0) for each in (a, b)):
+        return Fingerprint({"": a}).entries == Fingerprint({"": b}).entries
+    return bool(a == b)
+
+
 def literal(value: Any) -> str:
     """A value in the grammar of command-line overrides."""
     if isinstance(value, dict):
-        return "{" + ",".join(f"{k}:{literal(v)}" for k, v in value.items()) + "}"
+        escaped = {re.sub(r"([\\()\[\]{}:=, \t])", r"\\\1", str(k)): v for k, v in value.items()}
+        return "{" + ",".join(f"{k}:{literal(v)}" for k, v in escaped.items()) + "}"
     if isinstance(value, list):
         return "[" + ",".join(map(literal, value)) + "]"
     if not isinstance(value, str):
         return json.dumps(value)
     if re.fullmatch(r"(?!(?i:true|false|null|inf|nan)$)[A-Za-z_/][\w./-]*", value, re.ASCII):
         return value
-    return "'" + value.replace("'", "\\'") + "'"
+    # Hydra reads backslashes as escapes only before a quote, the closing one too.
+    return "'" + re.sub(r"(\\+)(?='|\Z)", r"\1\1", value).replace("'", "\\'") + "'"

@@ -2,7 +2,9 @@
 # a key had the value here. So a default may change, but no line of this file ever may.
 #
 # A new option or key needs one new line, with the value that gives the behaviour from before it.
-# Put it under `reading` if it only says how to find the data in a file: an id covers what was found.
+# A dataset's option goes under `in_content` if `Dataset.content` covers all that it does, and is then
+# in no id. One under `reading` is in the id, but finds the stored condition that has the same data.
+# `same_as` lists a value that only lifts a refusal, and so has the id of the reference value.
 
 run:
   precision: fp32
@@ -144,8 +146,9 @@ gamebias.datasets.symbolic.symbolic:
 gamebias.datasets.table.table:
   images: null
   size: 32
-  numeric: null
   circular: null
+  in_content:
+    numeric: null
   reading:
     decimal: null
     all_rows: false
@@ -318,5 +321,6 @@ gamebias.readers.fixed.file:
   message_spellings: null
 
 gamebias.datasets.imported.meanings:
-  numeric: null
   circular: null
+  in_content:
+    numeric: null

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gamebias.analysis import finals
+from gamebias.analysis import finals, origins
 from gamebias.analysis.protocol_records import stranger_play
 from gamebias.analysis.recount import recounted
 from gamebias.config import GROUPS, LATER
@@ -55,6 +55,11 @@ class Result:
         return self.settings.get("train.epochs", 0)
 
     @property
+    def versions(self) -> tuple[tuple[str, Any], ...]:
+        """Of those of its own parts that were edited between the runs of this report."""
+        return tuple(each for each in self.settings.items() if each[0].endswith(origins.VERSION))
+
+    @property
     def is_trained(self) -> bool:
         """Whether it has results: of its training, or of transfers if only that curve is lost."""
         return bool(self.curves)
@@ -82,7 +87,7 @@ class Result:
 
 def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
     """Every run whose settings can be read, once, and what was skipped."""
-    results: dict[tuple[str, int, int], Result] = {}
+    found: list[Result] = []
     problems: list[Problem] = []
     for run in (run for path in paths for run in find_runs(path)):
         result, damage = describe(run)
@@ -90,7 +95,12 @@ def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
             problems += [Problem(str(run), "damaged", sentence) for sentence in damage]
             continue
         _read_curves(result)
-        identity = (result.record.id, result.epochs, result.record.seed)
+        found.append(result)
+    origins.separate_versions(found)
+    origins.align_added_measures(found)
+    results: dict[tuple[Any, ...], Result] = {}
+    for result in found:
+        identity = (result.record.id, result.epochs, result.record.seed, result.versions)
         if (first := results.get(identity)) is None:
             results[identity] = result
         else:
@@ -140,6 +150,7 @@ def _read_curves(result: Result) -> None:
         return
     stored_rule = run.repeats(record)
     result.repeats = "once" if stored_rule else None
+    leak = origins.find_leak(result)
     for key in (None, *(key for key, transfer in record.transfers.items() if transfer.score)):
         try:
             curve = run.curve(key)
@@ -155,8 +166,9 @@ def _read_curves(result: Result) -> None:
             curve, undefined = recounted(run, record, curve)
             record.training.undefined |= undefined
             result.is_recounted = True
+        curve = origins.without_held_out(curve) if leak else curve
         result.curves[key], result.finals[key] = curve, _finals(result, key, curve)
-    if None in result.curves:
+    if None in result.curves and not leak:
         with suppress(GamebiasError):  # `describe` has named the damage
             result.cross_play = run.cross_play()
         if result.cross_play is not None and record.training.senders:

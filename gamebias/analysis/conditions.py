@@ -266,7 +266,7 @@ def _identity(result: Result) -> tuple[Any, ...]:
         ]
         chosen = () if result.settings["split"] == "given" else split
         return str(result.config["condition"]), result.record.data.fingerprint, *chosen
-    return result.record.id, result.epochs
+    return result.record.id, result.epochs, result.versions
 
 
 def _given_name(condition: Condition) -> str:

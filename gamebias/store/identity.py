@@ -13,9 +13,12 @@ from typing import Any
 
 from gamebias.config import GROUPS, LATER, Part, RunConfig
 from gamebias.dataset import Dataset
-from gamebias.defaults import reading_options
+from gamebias.defaults import as_reference, content_options, reading_options
 from gamebias.errors import GamebiasError
-from gamebias.store.record import RECORD, Data, Record, read_record
+from gamebias.part import ADDRESS
+from gamebias.store.ancestry import source_of, stored_source
+from gamebias.store.folder import Folder
+from gamebias.store.record import Data, Record
 from gamebias.store.settings import named, read_settings, settings_of
 
 FREE = {"epochs", "snapshot_every", "warm_start"}  # of `train`, from one launch to the next
@@ -25,46 +28,54 @@ _first_settings: dict[Path, dict[str, Any]] = {}  # of each condition's folder t
 
 
 def condition_folder(config: RunConfig, dataset: Dataset) -> Path:
-    """Its own, unless the study already has this condition, with its file read in another way."""
-    own = _folder(config, dataset)
-    if own.exists() or not _reading_of(config.dataset):
-        return own
-    ways = {repr(way): way for _, s in _siblings(own) if (way := _reading_in(s))}
-    for way in ways.values():
-        with suppress(GamebiasError):
-            if (other := _folder(_read_as(config, way), dataset)).exists():
-                return other
+    """Its own, unless the study already has this condition under another id: with its file read in
+    another way, or as a warm start of format 2."""
+    source = source_of(config)
+    origin = source.start().origin if source else None
+    own = _as_read_before(config, dataset, origin)
+    for earlier in source.origins_in_format_2() if source and not own.exists() else ():
+        folder = _as_read_before(config, dataset, earlier)
+        if folder.exists() and _comes_from(folder, origin):
+            return folder
     return own
 
 
 def plain_id(config: RunConfig, dataset: Dataset) -> str:
     """Equal for two configs that are one condition, however they read their file."""
-    return _read_as(config, {}).condition_id(dataset.content, _origin(config))
+    source = source_of(config)
+    return _read_as(config, {}).condition_id(dataset.content, source and source.start().origin)
 
 
-def warm_source(config: RunConfig) -> Path | None:
-    """The run to start from: the one named, or in a condition's folder that of the same seed."""
-    if not config.trains or config.train.warm_start is None:
-        return None
-    named = Path(config.train.warm_start).expanduser()
-    for path in (named, named / f"seed-{config.seed}"):
-        if (path / RECORD).exists():
-            return path
-    raise GamebiasError(
-        f"train.warm_start={named} is neither a run's folder nor a condition's that has "
-        f"seed-{config.seed}."
-    )
+def _as_read_before(config: RunConfig, dataset: Dataset, origin: list[Any] | None) -> Path:
+    own = _folder(config, dataset, origin)
+    if own.exists() or not _reading_of(config.dataset):
+        return own
+    ways = {repr(way): way for _, s in _siblings(own) if (way := _reading_in(s))}
+    for way in ways.values():
+        with suppress(GamebiasError):
+            if (other := _folder(_read_as(config, way), dataset, origin)).exists():
+                return other
+    return own
 
 
-def _origin(config: RunConfig) -> list[Any] | None:
-    """What decides the weights of a warm start, wherever its study is kept."""
-    if (path := warm_source(config)) is None:
-        return None
-    record = read_record(path / RECORD)
-    if record.training is None:
-        raise GamebiasError(f"train.warm_start: {path} has not finished training.")
-    is_own_seed = path != Path(str(config.train.warm_start)).expanduser()
-    return [record.id, record.training.epochs, "own seed" if is_own_seed else record.seed]
+def _comes_from(condition: Path, origin: list[Any] | None) -> bool:
+    """Whether its warm starts have this origin, as far as their sources are there to tell."""
+    for run in map(Folder, sorted(condition.glob("seed-*"))):
+        with suppress(GamebiasError):
+            source = stored_source(run)
+            if start := run.record().start or (source and source.start()):
+                return start.origin == origin
+    return True
+
+
+def check_start(record: Record, config: RunConfig, run: Path) -> None:
+    """The same settings can give a source other weights, as on another machine."""
+    source = source_of(config)
+    if source and record.start and record.start.weights != source.start().weights:
+        raise GamebiasError(
+            f"train.warm_start: {source.run.path} has other weights than those that {run} started "
+            f"from. Name that source, or {NEW_STUDY}."
+        )
 
 
 def earlier_data(config: RunConfig, folder: Path) -> Path | None:
@@ -101,7 +112,8 @@ def check_settings(stored: Mapping[str, Any], config: RunConfig, run: Path) -> N
     """Catch what the id cannot: other evaluation times, or a changed default of a user's part."""
     asked = settings_of(config)
     for group, part in config.parts.items():
-        _compare(stored.get(group) or {}, asked[group], f"{group}.", _free(group, part), run)
+        was, now = (as_reference(each.get(group) or {}) for each in (stored, asked))
+        _compare(was, now, f"{group}.", _free(part), run)
     _compare(stored.get("train", {}), asked.get("train", {}), "train.", FREE, run)
 
 
@@ -110,23 +122,24 @@ def check_transfers(record: Record, config: RunConfig, run: Path) -> None:
     for key, label in config.transfer_keys().items():
         if key in record.transfers:
             game, stored = config.targets[label], record.transfers[key].settings["game"]
-            _compare(stored, named(game), f"In transfer.games, {label}'s ", _free("", game), run)
+            _compare(stored, named(game), f"In transfer.games, {label}'s ", _free(game), run)
 
 
 def _compare(
     stored: Mapping[str, Any], asked: Mapping[str, Any], prefix: str, free: set[str], run: Path
 ) -> None:
     for key, value in asked.items():
-        if key not in free and (was := stored.get(key, value)) != value:
+        was = stored.get(key, value)
+        # Release 2 stored a function by its address. The check of own code covers those.
+        if key not in free and was != value and not ADDRESS.search(str(was)):
             raise GamebiasError(
                 f"{prefix}{key}={value}, but {run} was run with {was}. "
                 f"Use that value, or {NEW_STUDY}."
             )
 
 
-def _free(group: str, part: Part) -> set[str]:
-    is_ours = group == "dataset" and part.is_builtin
-    return {"_target_", *part.paths, *([*_reading_of(part), "numeric"] if is_ours else ())}
+def _free(part: Part) -> set[str]:
+    return {"_target_", *part.paths, *_reading_of(part), *content_options(part.target)}
 
 
 def _is_alike(stored: Mapping[str, Any], asked: Mapping[str, Any], config: RunConfig) -> bool:
@@ -140,9 +153,9 @@ def _is_alike(stored: Mapping[str, Any], asked: Mapping[str, Any], config: RunCo
     return bool(stored["precision"] == config.precision)
 
 
-def _folder(config: RunConfig, dataset: Dataset) -> Path:
+def _folder(config: RunConfig, dataset: Dataset, origin: list[Any] | None) -> Path:
     name = (config.game if config.trains else config.parts["language"]).name
-    return config.study_dir / f"{name}-{config.condition_id(dataset.content, _origin(config))}"
+    return config.study_dir / f"{name}-{config.condition_id(dataset.content, origin)}"
 
 
 def _reading_of(dataset: Part) -> list[str]:

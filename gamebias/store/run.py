@@ -17,7 +17,8 @@ from gamebias.errors import GamebiasError
 from gamebias.files import atomic, csv_text, write_text
 from gamebias.language import Language
 from gamebias.measures import Measure
-from gamebias.store import checkpoint, identity, tables
+from gamebias.store import checkpoint, identity, tables, trained_items
+from gamebias.store.ancestry import source_of
 from gamebias.store.damage import DamagedError
 from gamebias.store.folder import (
     CROSS_PLAY,
@@ -30,7 +31,15 @@ from gamebias.store.folder import (
     language_name,
     samples_name,
 )
-from gamebias.store.record import FORMAT_VERSION, RECORD, Record, Training, TransferRecord, now
+from gamebias.store.record import (
+    FORMAT_VERSION,
+    RECORD,
+    Code,
+    Record,
+    Training,
+    TransferRecord,
+    now,
+)
 from gamebias.store.settings import named, settings_of, write_settings
 
 PUBLISHED_MARKER = ".published"
@@ -72,6 +81,7 @@ class Run(Folder):
         run = cls(identity.condition_folder(config, dataset) / f"seed-{config.seed}")
         if (record := run.sound_record()) and record.started:
             identity.check_data(record, dataset, run.path)
+            identity.check_start(record, config, run.path)
         return run
 
     def missing(self, config: RunConfig) -> list[str | None]:
@@ -103,12 +113,20 @@ class Run(Folder):
         kept = set(epochs_among(training.digests))
         return kept >= config.kept_epochs(training.last_epoch) and not self._training_faults(record)
 
-    def request(self, config: RunConfig, dataset: Dataset) -> Record:
-        """Store what is asked of this run, keeping all that it has finished."""
+    def request(
+        self, config: RunConfig, dataset: Dataset, code: Mapping[str, Code] | None = None
+    ) -> Record:
+        """Store what is asked of this run, keeping all that it has finished.
+
+        The config must have been checked, and `code` is what that found of its own parts.
+        """
         missing, stored = self.missing(config), self.sound_record()
         record = stored or self._new_record(config, dataset)
         before, keys = asdict(record), config.transfers()
         if record.training and record.training.stopped:  # more epochs would change nothing
+            stop = record.training.stopped
+            if record.training.epochs != config.epochs:
+                stop.asked = stop.asked or record.training.epochs
             record.training.epochs = config.epochs
         record.transfers = {k: t for k, t in record.transfers.items() if t.score or k in keys}
         for key, (label, at) in keys.items():
@@ -123,6 +141,9 @@ class Run(Folder):
                 transfer.settings = settings
         if not record.started or dataset.meanings.duplicated().any():
             record.data = identity.data_of(dataset)
+        record.code |= code or {}
+        record.start = source.start() if (source := source_of(config)) else None
+        trained_items.keep(self, record, config, dataset)
         record.status = "pending" if missing else "done"
         record.overrides, record.error = config.overrides(), None
         self._save_settings(config)
@@ -235,8 +256,12 @@ class Run(Folder):
         self, record: Record, training: Training, rows: tables.Rows, language: Language
     ) -> bool:
         """Whether the stored results are of this language, by the best evidence that is left."""
+        stored = record.training.digests if record.training else {}
+        others = [name for name in stored if name.startswith("senders/")]
+        if any(stored[name] != training.digests.get(name) for name in others):
+            return False
         recorded = [transfer.language for transfer in record.transfers.values()]
-        recorded.append(record.training.digests.get(LANGUAGE) if record.training else None)
+        recorded.append(stored.get(LANGUAGE))
         if known := set(filter(None, recorded)):
             return known == {training.digests[LANGUAGE]}
         if not training.epochs:  # a given language follows from the run's id

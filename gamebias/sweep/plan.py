@@ -12,11 +12,11 @@ from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError
 from gamebias.store import Run
 from gamebias.store.identity import plain_id
+from gamebias.training import own_code
 from gamebias.training.changes import warn_of_changes
 from gamebias.training.checks import check
 from gamebias.training.machine import resolve_device
-from gamebias.training.provenance import warn_of_edits
-from gamebias.training.upgrade import as_stored
+from gamebias.training.upgrade import refuse_other_reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,28 +39,30 @@ def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
     forget_datasets()
     jobs: dict[int, Job] = {}
     sharing: dict[tuple[str, int], list[RunConfig]] = {}
-    for index in _by_dataset(configs):
-        config = as_stored(configs[index])
-        dataset = load_dataset(config)
-        share = check(config, dataset, local=local)
-        jobs[index] = job = Job(config, Run.of(config, dataset), share)
-        same_run = sharing.setdefault((plain_id(config, dataset), config.seed), [])
-        for other in same_run:
-            _check_distinct(config, other)
-        same_run.append(config)
-        job.missing()
-    runs = [(job.config, job.run) for job in jobs.values()]
-    warn_of_edits(runs)
-    warn_of_changes(runs)
+    with own_code.running(configs) as code:
+        for index in _by_dataset(configs):
+            refuse_other_reading(config := configs[index])
+            dataset = load_dataset(config)
+            run = Run.of(config, dataset)
+            code.check(config, run)  # first, since edited code may fail on the old code's runs
+            jobs[index] = job = Job(config, run, check(config, dataset, local=local))
+            same_run = sharing.setdefault((plain_id(config, dataset), config.seed), [])
+            for other in same_run:
+                _check_distinct(config, other)
+            same_run.append(config)
+            job.missing()
+    warn_of_changes((job.config, job.run) for job in jobs.values())
     return [jobs[index] for index in range(len(configs))]
 
 
 def register(jobs: Sequence[Job]) -> None:
     """Give every run its folder, so that `status` and `report` know what is still to come."""
-    for index in _by_dataset([job.config for job in jobs]):
-        job = jobs[index]
-        with suppress(Timeout), job.run.lock(wait=False):
-            job.run.request(job.config, load_dataset(job.config))
+    configs = [job.config for job in jobs]
+    with own_code.running(configs) as code:
+        for index in _by_dataset(configs):
+            config, run = configs[index], jobs[index].run
+            with suppress(Timeout), run.lock(wait=False):
+                run.request(config, load_dataset(config), code.check(config, run))
 
 
 def _by_dataset(configs: Sequence[RunConfig]) -> list[int]:

@@ -26,8 +26,9 @@ def warn_of_changes(runs: Iterable[tuple[RunConfig, Run]]) -> None:
         if earlier := earlier_data(config, folder):
             files = [str(path) for part in config.parts.values() for path in part.paths.values()]
             texts.append(
-                f"{' or '.join(files)} has changed since the runs in {earlier} were made. They are "
-                "kept, and runs on the new data are a condition of their own."
+                f"{' or '.join(files)} has changed since the runs in {earlier} were made, or is "
+                "now read in another way. They are kept, and runs on the new data are a condition "
+                "of their own."
             )
     for text in texts:
         warnings.warn(text, GamebiasWarning, stacklevel=3)

@@ -1,6 +1,5 @@
 """Refuse a run that cannot work before anything is written, by building its parts."""
 
-import warnings
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,13 +14,14 @@ from gamebias.agents import Agent
 from gamebias.channels import Channel
 from gamebias.config import Part, RunConfig
 from gamebias.dataset import Dataset
-from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
 from gamebias.loggers import Logger
 from gamebias.protocols import Seat
 from gamebias.protocols.course import Course, course_of
 from gamebias.seeds import stream
 from gamebias.store import Run
+from gamebias.store.trained_items import refuse_leak
 from gamebias.training import lessons, warm
 from gamebias.training.assemble import given_language, modules_for
 from gamebias.training.conflicts import needing_choices, refuse_conflicts
@@ -160,8 +160,7 @@ def _check_warm_start(config: RunConfig, dataset: Dataset) -> None:
     if config.train.warm_start:
         module_of = modules_for(config, dataset)
         warm.warm_start(config, {s: module_of(s) for s in (Seat("sender", 0), Seat("listener", 0))})
-        if caution := warm.leak(config, dataset):
-            warnings.warn(caution, GamebiasWarning, stacklevel=2)
+        refuse_leak(config, dataset)
 
 
 def _check_answers(

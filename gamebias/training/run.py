@@ -15,13 +15,23 @@ from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError, describe
 from gamebias.games.base import scored_items
 from gamebias.language import Language
-from gamebias.loggers import Logger
+from gamebias.loggers import Logger, opened
 from gamebias.metrics import measure_language
 from gamebias.protocols.course import course_of
-from gamebias.store import FORMAT_VERSION, DamagedError, Record, Run, Score, Stop, Training, now
+from gamebias.store import (
+    FORMAT_VERSION,
+    DamagedError,
+    Record,
+    Run,
+    Score,
+    Stop,
+    Training,
+    now,
+    trained_items,
+)
 from gamebias.store.run import lacking_measures
 from gamebias.store.settings import settings_of
-from gamebias.training import provenance, warm
+from gamebias.training import own_code, provenance
 from gamebias.training.assemble import given_language, training_for, transfer_for
 from gamebias.training.changes import warn_of_changes
 from gamebias.training.checks import check
@@ -31,7 +41,7 @@ from gamebias.training.gallery import gallery
 from gamebias.training.loop import Loop
 from gamebias.training.machine import resolve_device, tuned
 from gamebias.training.players import evaluating
-from gamebias.training.upgrade import as_stored
+from gamebias.training.upgrade import refuse_other_reading
 
 SAMPLES = 12
 
@@ -50,21 +60,23 @@ def train(
     Processes that train side by side take the GPUs in turn by their `slot`.
     """
     forget_datasets()
-    return complete_run(as_stored(config), wait, should_stop, slot)
+    refuse_other_reading(config)
+    return complete_run(config, wait, should_stop, slot)
 
 
 def complete_run(config: RunConfig, wait: bool, should_stop: Callable[[], bool], slot: int) -> Run:
     """`train` for a sweep's worker, whose runs share the dataset that it has already read."""
-    dataset, device = load_dataset(config), resolve_device(config.device, slot)
-    run = Run.of(config, dataset)
-    with tuned(config.threads):
-        check(config, dataset)
-        provenance.warn_of_edits([(config, run)])
-        warn_of_changes([(config, run)])
-        with run.lock(wait=wait):
-            record = run.request(config, dataset)
-            if record.status != "done":
-                _Job(config, dataset, device, run, record, should_stop).complete()
+    with own_code.running([config]) as code:
+        dataset, device = load_dataset(config), resolve_device(config.device, slot)
+        run = Run.of(config, dataset)
+        with tuned(config.threads):
+            code.check(config, run)  # first, since edited code may fail on the old code's runs
+            check(config, dataset)
+            warn_of_changes([(config, run)])
+            with run.lock(wait=wait):
+                record = run.request(config, dataset, code.check(config, run))
+                if record.status != "done":
+                    _Job(config, dataset, device, run, record, should_stop).complete()
     return run
 
 
@@ -83,9 +95,9 @@ class _Job:
             with ExitStack() as stack:
                 self._start()
                 if self.config.logger:
-                    self.logger = logger = self.config.logger.build()
-                    logger.open(self.run.path, settings_of(self.config))
-                    stack.callback(logger.close)
+                    settings = settings_of(self.config)
+                    logger = opened(self.config.logger.build(), self.run.path, settings)
+                    self.logger = stack.enter_context(logger)
                 if not (self.run.is_trained(self.config, self.record) and self._has_its_language()):
                     self._make_language()
                 self._add_measures()
@@ -105,7 +117,7 @@ class _Job:
     def _start(self) -> None:
         record = self.record
         current = {
-            "versions": provenance.versions(self.config),
+            "versions": dict(provenance.versions()),
             "commit": provenance.commit(),
             "device": self.device.type,
             "threads": self.config.threads,
@@ -150,15 +162,15 @@ class _Job:
         training.digests, training.generations = dict(fitting.history), len(place.ends)
         training.stopped = Stop(place.epoch, place.stopped) if place.stopped else None
         training.teaches_held_out = course_of(config.protocol, place.epoch).teaches_held_out
+        training.protocol = fitting.protocol_summary()
         pairs = evaluator.cross_play(loop.play) if len(loop.play.players) > 2 else []
         cross_play = [{"epoch": place.epoch} | pair for pair in pairs]
-        if caution := warm.leak(config, self.dataset):
-            self.record.note(caution)
         if sheet := gallery(self.dataset, next(iter(languages.values()))):
             self.run.save_gallery(*sheet)
         self.run.finish_training(config, self.record, training, loop.rows, languages, cross_play)
         if not config.checkpoint.keep:
             self.run.drop_checkpoint()
+        trained_items.keep(self.run, self.record, config, self.dataset)
 
     def _described(self, languages: dict[int, Language]) -> tuple[Training, dict[str, float]]:
         further = self.config.further_measures

@@ -1,32 +1,28 @@
 """Continuing a study whose table release 1 read in another way."""
 
-import warnings
 from dataclasses import replace
 
 from gamebias.config import Part, RunConfig
 from gamebias.datasets import load_dataset
 from gamebias.datasets.table import table
-from gamebias.errors import GamebiasWarning
+from gamebias.errors import GamebiasError
 from gamebias.store.identity import condition_folder
 
 
-def as_stored(config: RunConfig) -> RunConfig:
-    """Release 1 took measurements as categories. A condition that was begun so goes on so."""
+def refuse_other_reading(config: RunConfig) -> None:
+    """Release 1 took measurements as categories. Its runs must not pass for those of quantities."""
     options = config.dataset.options
     if config.dataset.factory is not table or options["numeric"] is not None or options["circular"]:
-        return config
+        return
     dataset = load_dataset(config)
     if not dataset.numeric or not config.study_dir.exists():
-        return config
+        return
     if condition_folder(config, dataset).exists():
-        return config
+        return
     earlier = replace(config, dataset=Part(table, **options | {"numeric": ()}))
-    if not (folder := condition_folder(earlier, load_dataset(earlier))).exists():
-        return config
-    warnings.warn(
-        f"The runs in {folder} took {', '.join(dataset.numeric)} as categories, and go on so. To "
-        "take them as quantities, add study=NAME or name them in dataset.numeric.",
-        GamebiasWarning,
-        stacklevel=3,
-    )
-    return earlier
+    if (folder := condition_folder(earlier, load_dataset(earlier))).exists():
+        raise GamebiasError(
+            f"The runs in {folder} took {', '.join(dataset.numeric)} as categories. To go on so, "
+            "add 'dataset.numeric=[]'. To take them as quantities, name them in dataset.numeric, "
+            "or add study=NAME."
+        )

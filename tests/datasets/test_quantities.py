@@ -57,11 +57,12 @@ def test_one_bad_cell_is_named_and_does_not_make_a_category(path, value):
         table(path=path)
 
 
-def test_a_condition_that_took_them_as_categories_goes_on_so(path):
+def test_a_condition_that_took_them_as_categories_goes_on_so_only_if_asked(path):
     """`numeric=[]` has the id and the inputs that release 1 gave to the plain command."""
     old = train(config_on(path, "dataset.numeric=[]"))
-    with pytest.warns(GamebiasWarning, match="took length as categories"):
-        assert train(config_on(path, "train.epochs=15")) == old
+    with pytest.raises(GamebiasError, match=r"took length as categories.*numeric=\[\]"):
+        train(config_on(path, "train.epochs=15"))
+    assert train(config_on(path, "train.epochs=15", "dataset.numeric=[]")) == old
     new = train(config_on(path, "dataset.numeric=[length]", "game=classification"))
     assert load_agents(new, trust=True).game.sizes == [2, 4]
     assert new.record().data.quantities == ["length"]

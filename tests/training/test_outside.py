@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from gamebias import GamebiasError, Part, train
-from gamebias.errors import GamebiasWarning
 from gamebias.games.reconstruction import Reconstruction
 from tests.studies import tiny_config
 
@@ -47,14 +46,3 @@ def zeros_and_ones(dataset, rng):
 def test_a_result_of_the_wrong_shape_is_refused(tmp_path, group, factory, cause):
     with pytest.raises(GamebiasError, match=cause):
         train(replace(tiny_config(tmp_path), **{group: Part(factory)}))
-
-
-def test_an_edit_to_finished_runs_code_gets_a_warning(tmp_path, monkeypatch):
-    source = tmp_path / "edited_game.py"
-    source.write_text(f"from {Reconstruction.__module__} import *\nclass Mine(Reconstruction): ...")
-    monkeypatch.syspath_prepend(tmp_path)
-    config = replace(tiny_config(tmp_path, "transfer.epochs=0"), game=Part("edited_game.Mine"))
-    train(config)
-    source.write_text(source.read_text() + "  # edited")
-    with pytest.warns(GamebiasWarning, match="The code of edited_game has changed"):
-        train(config)

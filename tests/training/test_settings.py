@@ -253,7 +253,7 @@ def test_a_warm_start_takes_the_weights_and_enters_the_id(tmp_path):
     assert {train(small(tmp_path, f"train.warm_start={moved}")).path.parent} == folders
     train(small(tmp_path, "study=b", "train.epochs=8"))
     assert {train(small(tmp_path, f"train.warm_start={moved}")).path.parent} != folders
-    with pytest.warns(GamebiasWarning, match="another split"):
+    with pytest.raises(GamebiasError, match="Name its condition's folder"):
         plan([small(tmp_path, f"train.warm_start={moved / 'seed-1'}")])
     with pytest.raises(GamebiasError, match=r"the sender of .* does not fit"):
         plan([small(tmp_path, f"train.warm_start={moved}", "agent=gru")])

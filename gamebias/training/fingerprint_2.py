@@ -1,6 +1,8 @@
-"""Fingerprints of a user's own code, as it is loaded: in a file, a notebook or a closure."""
+"""The digests of own code that format 2 stored, to tell whether it is still that of such a run.
 
-import hashlib
+They must come out as they did then, so nothing that goes into them may change.
+"""
+
 import site
 import sys
 import sysconfig
@@ -9,49 +11,33 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 
-from gamebias.config import Part
-from gamebias.measures import Measure
+from gamebias import bytecode
+from gamebias.fingerprint import digest as _digest
+from gamebias.fingerprint import file_of as _file_of
 
 _PLAIN = (bool, int, float, complex, str, bytes, range, type(None), np.generic)
 _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 
 
-def fingerprints(part: Part) -> dict[str, str]:
-    """By name: of the part's code and the values that it holds, and of each file that has some.
-
-    That follows its base classes, its closures, and the functions and constants that it names,
-    as far as they are the user's. Nothing is given for a built-in part with plain options.
-    """
-    inner = [v for v in part.options.values() if isinstance(v, dict) and "_target_" in v]
-    factories = [part.factory, *(Part.locate(v["_target_"], part.name) for v in inner)]
-    own = [factory for factory in factories if not factory.__module__.startswith("gamebias.")]
-    if not own:
-        return {}
-    # An id holds an option as text, which says too little of an array, a function or a file.
-    unusual = {key: value for key, value in part.options.items() if key not in part.paths}
-    unusual = {key: value for key, value in unusual.items() if not _is_plain(value)}
-    return _fingerprints(part.target, own, unusual)
+class Digests(NamedTuple):
+    loaded: str  # of the code and the values that it holds
+    files: dict[str, str]  # of the bytes of each of its modules
+    is_complete: bool  # whether `loaded` covers all that the code reaches, even without the files
 
 
-def measure_fingerprints(measure: Measure) -> dict[str, str]:
-    if measure.is_builtin:
-        return {}
-    return _fingerprints(f"the measure {measure.name}", [measure.function], {})
-
-
-def _fingerprints(title: str, own: list[Any], values: dict[str, Any]) -> dict[str, str]:
+def format_2_digests(own: list[Any], options: dict[str, Any]) -> Digests:
     walk = _Walk({code.__module__ for code in own if hasattr(code, "__qualname__")})
-    found = {title: _digest(repr(list(walk.of([own, values]))).encode())}
+    loaded, files = _digest(repr(list(walk.of([own, options])))), {}
     for name in sorted(walk.modules):
         with suppress(OSError, TypeError):  # a notebook has no file
-            found[name] = _digest(Path(_file_of(name)).read_bytes())  # type: ignore[arg-type]
-    return found
+            files[name] = _digest(Path(_file_of(name)).read_bytes())  # type: ignore[arg-type]
+    return Digests(loaded, files, walk.is_complete)
 
 
 class _Walk:
@@ -60,6 +46,7 @@ class _Walk:
     def __init__(self, modules: set[str]) -> None:
         self.modules = modules  # the user's, as far as they have been met
         self.seen: dict[int, Any] = {}  # holds each object, so that its id is not used again
+        self.is_complete = True
 
     def of(self, thing: Any) -> Iterator[Any]:
         if isinstance(thing, _PLAIN):
@@ -96,19 +83,21 @@ class _Walk:
         elif isinstance(thing, property | cached_property):
             yield from self.of(thing.fget if isinstance(thing, property) else thing.func)
         elif isinstance(thing, ModuleType):
+            self.is_complete &= not self._is_own(thing.__name__)
             yield self._is_own(thing.__name__), thing.__name__
         elif hasattr(thing, "__wrapped__"):
+            wrapper = getattr(thing, "__globals__", {}).get("__name__")
+            self.is_complete &= not (wrapper and _is_users(wrapper))
             yield from self.of(thing.__wrapped__)
         elif isinstance(thing, FunctionType) and self._is_own(thing.__module__):
             yield from self._function(thing)
         elif isinstance(thing, type) and self._is_own(thing.__module__):
-            members = {
-                k: v for k, v in vars(thing).items() if _is_behaviour(k, v, thing.__module__)
-            }
+            members = {k: v for k, v in vars(thing).items() if self._counts(k, v, thing.__module__)}
             yield from self.of((thing.__bases__, members))
         elif hasattr(thing, "__qualname__"):
             yield thing.__qualname__
         else:
+            self.is_complete = False
             yield from self.of(type(thing))
             if isinstance(thing, torch.nn.Module):
                 yield from self.of((repr(thing), thing.state_dict()))
@@ -124,8 +113,9 @@ class _Walk:
         named = {
             name: scope[name]
             for name in sorted(set(_names(function.__code__)) & scope.keys())
-            if _is_behaviour(name, scope[name], function.__module__)
+            if self._counts(name, scope[name], function.__module__)
         }
+        self.is_complete &= not any(bytecode.imports(function.__code__))
         defaults = function.__defaults__, function.__kwdefaults__
         yield from self.of((function.__code__, defaults, cells, named))
 
@@ -134,18 +124,12 @@ class _Walk:
             self.modules.add(module)
         return module in self.modules
 
-
-def _is_behaviour(name: str, value: Any, module: str) -> bool:
-    """A container in a file is covered by that file's hash, and may be a cache that fills."""
-    if name in ("__doc__", "__module__", "__firstlineno__", "__annotations__", "_abc_impl"):
-        return False
-    return not (isinstance(value, list | dict | set) and _file_of(module))
-
-
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, list | tuple | dict):
-        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, _PLAIN)
+    def _counts(self, name: str, value: Any, module: str) -> bool:
+        if name in ("__doc__", "__module__", "__firstlineno__", "__annotations__", "_abc_impl"):
+            return False
+        is_left_to_its_file = bool(isinstance(value, list | dict | set) and _file_of(module))
+        self.is_complete &= not is_left_to_its_file
+        return not is_left_to_its_file
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -155,16 +139,8 @@ def _names(code: CodeType) -> Iterator[str]:
             yield from _names(constant)
 
 
-def _file_of(module: str) -> str | None:
-    return getattr(sys.modules.get(module), "__file__", None)
-
-
 @cache
 def _is_users(module: str) -> bool:
     if module.partition(".")[0] in ("gamebias", *sys.stdlib_module_names):
         return False
     return not (_file_of(module) or "").startswith(_LIBRARIES)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:8]
