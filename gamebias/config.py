@@ -11,7 +11,13 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from gamebias.defaults import content_options, default_options, differing, reference_values
+from gamebias.defaults import (
+    content_options,
+    default_options,
+    differing,
+    reading_options,
+    reference_values,
+)
 from gamebias.errors import GamebiasError
 from gamebias.measures import OF_CURVES, Entry, Measure, resolve
 from gamebias.options import check_keys, check_options, check_value, options_of, suggest
@@ -317,12 +323,12 @@ class RunConfig:
             self, language=language, teach=False, transfer=transfer, measures=measures, **changes
         )
 
-    def condition_id(self, content: str, origin: Any = None) -> str:
+    def condition_id(self, content: str, origin: Any = None, *, as_read: bool = True) -> str:
         """A hash of what decides the course of training, given the dataset's `content`.
 
         Only what differs from the reference values is hashed, so neither a new option nor a new
         default changes an id. The number of epochs only says where that course stops. `origin`
-        stands for the path of a warm start.
+        stands for the path of a warm start. Without `as_read`, it leaves out how a file is read.
         """
         identity = {
             group: part.identity()
@@ -330,7 +336,8 @@ class RunConfig:
             if group != "dataset" and (part.target != LATER.get(group) or part.distinctive())
         }
         identity["dataset"] = self.dataset.identity(content)
-        for key in content_options(self.dataset.target):
+        reading = [] if as_read else reading_options(self.dataset.target)
+        for key in (*content_options(self.dataset.target), *reading):
             identity["dataset"][1].pop(key, None)
         if not self.dataset.is_builtin:
             identity["data"] = [content]

@@ -105,7 +105,11 @@ class Fingerprint:
             if module and target_of(thing) in REFERENCE:
                 self.built_in.add(target_of(thing))
             owner = thing.__self__ if isinstance(thing, BuiltinMethodType) else None
-            return _package(module), name, None if isinstance(owner, ModuleType) else self._of(owner)
+            return (
+                _package(module),
+                name,
+                None if isinstance(owner, ModuleType) else self._of(owner),
+            )
         if self._is_own(type(thing).__module__) and attributes:
             content = tuple(thing.items()) if isinstance(thing, dict) else None
             return self._of((type(thing), attributes, content))

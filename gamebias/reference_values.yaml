@@ -97,19 +97,20 @@ gamebias.datasets.dsprites.dsprites:
   x: 5
   y: 5
   size: 32
-  reading:
+  in_content:
     look_alikes: false
 
 gamebias.datasets.features.features:
   labels: null
   scale: each
   distance: cosine
-  reading:
-    features: []
-    attributes: []
+  in_content:
     decimal: null
     all_rows: false
     spellings: null
+  reading:
+    features: []
+    attributes: []
     ignore: []
     header: null
     separator: null
@@ -124,9 +125,10 @@ gamebias.datasets.images.images:
   size: null
   scale: null
   distance: null
-  reading:
+  in_content:
     class_level: null
     levels: null
+  reading:
     header: null
     separator: null
     encoding: utf-8
@@ -149,10 +151,10 @@ gamebias.datasets.table.table:
   circular: null
   in_content:
     numeric: null
-  reading:
     decimal: null
     all_rows: false
     spellings: null
+  reading:
     columns: []
     ignore: []
     header: null
@@ -319,6 +321,10 @@ gamebias.readers.fixed.file:
   decimal: null
   all_rows: false
   message_spellings: null
+  same_as:
+    eos: false
+    all_rows: true
+    message_spellings: keep
 
 gamebias.datasets.imported.meanings:
   circular: null

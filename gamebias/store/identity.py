@@ -15,6 +15,7 @@ from gamebias.config import GROUPS, LATER, Part, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.defaults import as_reference, content_options, reading_options
 from gamebias.errors import GamebiasError
+from gamebias.files import write_text
 from gamebias.part import ADDRESS
 from gamebias.store.ancestry import source_of, stored_source
 from gamebias.store.folder import Folder
@@ -22,6 +23,7 @@ from gamebias.store.record import Data, Record
 from gamebias.store.settings import named, read_settings, settings_of
 
 FREE = {"epochs", "snapshot_every", "warm_start"}  # of `train`, from one launch to the next
+ALSO = "also-"  # begins the name of a file that gives a condition's folder a second id
 NEW_STUDY = "add study=NAME to start a new study"
 
 _first_settings: dict[Path, dict[str, Any]] = {}  # of each condition's folder that has been seen
@@ -32,7 +34,10 @@ def condition_folder(config: RunConfig, dataset: Dataset) -> Path:
     another way, or as a warm start of format 2."""
     source = source_of(config)
     origin = source.start().origin if source else None
-    own = _as_read_before(config, dataset, origin)
+    if not (own := _folder(config, dataset, origin)).exists():
+        plain = config.condition_id(dataset.content, origin, as_read=False)
+        marked = sorted(config.study_dir.glob(f"*/{ALSO}{plain}"))
+        own = marked[0].parent if marked else _as_read_before(config, dataset, origin)
     for earlier in source.origins_in_format_2() if source and not own.exists() else ():
         folder = _as_read_before(config, dataset, earlier)
         if folder.exists() and _comes_from(folder, origin):
@@ -43,7 +48,16 @@ def condition_folder(config: RunConfig, dataset: Dataset) -> Path:
 def plain_id(config: RunConfig, dataset: Dataset) -> str:
     """Equal for two configs that are one condition, however they read their file."""
     source = source_of(config)
-    return _read_as(config, {}).condition_id(dataset.content, source and source.start().origin)
+    return config.condition_id(dataset.content, source and source.start().origin, as_read=False)
+
+
+def mark_other_reading(condition: Path, config: RunConfig, dataset: Dataset) -> None:
+    """config.yaml has the latest way to read the file, so it may no longer lead to the folder."""
+    source = source_of(config)
+    if condition != _folder(config, dataset, source.start().origin if source else None):
+        marker = condition / f"{ALSO}{plain_id(config, dataset)}"
+        if not marker.exists():
+            write_text(marker, "Keep this file. A launch finds the condition by its name.\n")
 
 
 def _as_read_before(config: RunConfig, dataset: Dataset, origin: list[Any] | None) -> Path:

@@ -146,6 +146,7 @@ class Run(Folder):
         trained_items.keep(self, record, config, dataset)
         record.status = "pending" if missing else "done"
         record.overrides, record.error = config.overrides(), None
+        identity.mark_other_reading(self.path.parent, config, dataset)
         self._save_settings(config)
         if asdict(record) != before or stored is None:
             self.save_record(record)

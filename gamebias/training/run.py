@@ -121,6 +121,7 @@ class _Job:
             "commit": provenance.commit(),
             "device": self.device.type,
             "threads": self.config.threads,
+            "cpu": provenance.cpu(),
         }
         previous = {key: getattr(record, key) for key in current}
         if record.started and previous != current and previous not in record.earlier:
@@ -235,6 +236,9 @@ class _Job:
         """Store sample pictures, and say how the held-out score is to be read."""
         game, test = loop.game, loop.splits.get("test")
         score = Score(game.score_name, game.margin, game.scored_candidates, None, None)
+        with evaluating(loop.players.values()):
+            if (level := game.baseline(loop.splits["train"])) is not None:
+                score.train_baseline = round(float(level), 7)
         if test is None:
             return score
         speeches = list(loop.evaluator.speeches(loop.play).values())

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import pdist
 
-from gamebias import Batch, GamebiasError, GamebiasWarning, Language, load_agents, train
+from gamebias import Batch, GamebiasError, Language, load_agents, train
 from gamebias.datasets import load_dataset
 from gamebias.datasets.table import table
 from gamebias.metrics import measure_language

@@ -9,6 +9,7 @@ import pytest
 import gamebias
 from gamebias import GamebiasError, GamebiasWarning, Part, RunConfig, train
 from gamebias.games.reconstruction import Reconstruction
+from gamebias.store import identity
 from gamebias.sweep.plan import plan
 from tests.studies import tiny_config
 
@@ -42,6 +43,7 @@ def test_one_table_read_in_two_ways_is_one_condition(table, order):
         plan([first, second])
     run = train(first)
     assert train(second) == run
+    identity._first_settings.clear()  # as in a worker, which finds config.yaml rewritten
     assert train(replace(second, seed=1)).path.parent == run.path.parent
     assert len(gamebias.load_study(run.path.parents[1]).conditions) == 1
     assert train(on_table(table, "dataset.header=true", "dataset.columns=[2,1]")) != run
