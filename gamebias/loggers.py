@@ -3,6 +3,7 @@
 import importlib
 import json
 import math
+import os
 import re
 import secrets
 import time
@@ -110,6 +111,11 @@ class Wandb(Logger):
         mode: Literal["online", "offline"] | None = None,
     ) -> None:
         self.library = _extra("wandb", "wandb")
+        if os.environ.get("WANDB_SWEEP_ID"):  # There, wandb gives every run the trial's id.
+            raise GamebiasError(
+                "logger=wandb cannot make a run of its own inside a W&B sweep. Leave it out, and "
+                "log what gamebias.train(config).curve() gives to the sweep's run."
+            )
         self.options = {"project": project, "entity": entity, "mode": mode}
         self.run: Any = None
         self.exit_code = 0

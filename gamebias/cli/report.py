@@ -16,6 +16,8 @@ from gamebias.errors import GamebiasError
 from gamebias.report import Study, design_tables, load_study, tables
 from gamebias.report.answers import Answer, main_answers, overview, shown_in_full
 from gamebias.report.cautions import cautions
+from gamebias.report.wording import too_few
+from gamebias.words import listed
 
 MAX_FAILURES = 5
 MAX_LINES = 20
@@ -130,6 +132,8 @@ def _print_study(console: Console, study: Study) -> None:
     _say(console, max(captions, key=len))
     if not (effects := design_tables.effects(study)).text.empty:
         _print_table(console, effects, [c for c in effects.text if c not in ("contrast", "n")])
+        if len(floors := study.effects.query("family == 'primary'")["fewest_seeds"].dropna()):
+            _say(console, too_few(int(floors.max())))
     answers = shown_in_full(study)
     _print_cautions(console, study, answers)
     for answer in answers:
@@ -179,8 +183,9 @@ def _print_pair(console: Console, study: Study, answer: Answer) -> None:
     table = tables.comparisons(study, rows)
     table.text["verdict"] = list(rows["verdict"])  # a confound is spelt out below, not starred
     _print_table(console, table, [c for c in table.text if c not in ("a", "b", "d", "margin")])
-    for measure, note in rows.loc[rows["note"] != "", ["measure", "note"]].values:
-        _say(console, f"{study.measures[measure].label}: {note}.")
+    for note, same in rows[rows["note"] != ""].groupby("note", sort=False):
+        labels = [study.measures[name].label for name in same["measure"]]
+        _say(console, f"{listed(labels, MAX_LINES)}: {note}.")
     lines = ["", *(f"caution: {caution}" for caution in answer.cautions)]
     if answer.has_order:
         lines.append(answer.expressivity.evidence)

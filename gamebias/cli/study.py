@@ -3,11 +3,12 @@
 import argparse
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gamebias.cli.terminal import printable
 from gamebias.config import RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.store.plans import plan_after, state_plan
@@ -56,6 +57,7 @@ def complete_study(
     """`finalise` is called once the checks have passed, for the configs to run in their place."""
     # These import torch, which --help and a mistyped key should not wait for.
     from gamebias.sweep.advice import what_compiling_saves
+    from gamebias.sweep.decidable import check_decidable
     from gamebias.sweep.launcher import Launcher
     from gamebias.sweep.plan import plan
     from gamebias.sweep.plan_checks import check_plan
@@ -68,6 +70,10 @@ def complete_study(
         job.run.check_links()
     if asked != stored:
         check_plan(asked, configs, composer.condition_names)
+    # Only a launch that asks for rounds of seeds adds them, whatever the stored plan says.
+    in_force = replace(plan_after(study, asked), sequential=asked.sequential)
+    for sentence in check_decidable(in_force, jobs):
+        print(printable(f"note: {sentence}"), file=sys.stderr)
     if finalise and not args.dry_run:
         jobs = [replace(job, config=config) for config, job in zip(finalise(), jobs, strict=True)]
     if advice := what_compiling_saves(jobs):
@@ -82,22 +88,31 @@ def complete_study(
             print(f"They would run {'on Slurm' if launcher.is_slurm else 'on this machine'}.")
         return 0
     state_plan(study, asked)
+    failures: dict[Job, str] = {}
     for seeds in looks or [None]:
         wanted = [job for job in jobs if seeds is None or job.config.seed < seeds]
-        outcome, labels = _complete(wanted, launcher)
+        outcome, labels = _complete(wanted, launcher, failures)
         if outcome.stopped_by:
             print(f"Stopped. {CONTINUE}", file=sys.stderr)
             return 128 + outcome.stopped_by
-        if outcome.failures or (seeds and _is_decided(study, seeds)):
+        failures |= outcome.failures
+        if _has_crashed(failures, wanted) or (seeds and _is_decided(study, seeds)):
             break
     status = 0 if args.no_report else _report(study)
-    if not outcome.failures:
+    if not failures:
         return status
-    for job, cause in list(outcome.failures.items())[:FAILURES_SHOWN]:
+    for job, cause in list(failures.items())[:FAILURES_SHOWN]:
         print(f"error: {labels[job]} ({job.run}): {cause}", file=sys.stderr)
-    failed = f"{len(outcome.failures)} of {count(len(wanted), 'run')} failed"
+    failed = f"{len(failures)} of {count(len(wanted), 'run')} failed"
     print(f"{failed}: see run.log, and mend the cause. {CONTINUE}", file=sys.stderr)
     return 1
+
+
+def _has_crashed(failures: Mapping["Job", str], jobs: Sequence["Job"]) -> bool:
+    """A run that diverged is an outcome, so more seeds may follow unless every run did."""
+    from gamebias.analysis.failures import DIVERGENCE
+
+    return len(failures) == len(jobs) or any(DIVERGENCE not in cause for cause in failures.values())
 
 
 def _announce(jobs: Sequence["Job"]) -> list["Job"]:
@@ -113,14 +128,16 @@ def _announce(jobs: Sequence["Job"]) -> list["Job"]:
     return todo
 
 
-def _complete(jobs: Sequence["Job"], launcher: "Launcher") -> tuple["Outcome", dict["Job", str]]:
-    """Gives what to call each job too."""
+def _complete(
+    jobs: Sequence["Job"], launcher: "Launcher", diverged: Collection["Job"]
+) -> tuple["Outcome", dict["Job", str]]:
+    """Gives what to call each job too. Those that `diverged` in an earlier round stay so."""
     from gamebias.sweep.execute import Outcome, execute
     from gamebias.sweep.plan import register
     from gamebias.sweep.summary import run_labels
 
-    todo = _announce(jobs)
-    register(jobs)
+    todo = [job for job in _announce(jobs) if job not in diverged]
+    register([job for job in jobs if job not in diverged])
     noted = {job: len(record.notes) for job in todo if (record := job.run.sound_record())}
     labels = run_labels(jobs)
     with launcher.announced():

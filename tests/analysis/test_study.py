@@ -328,8 +328,8 @@ def test_methods_and_commands_come_from_the_runs(tmp_path):
     launch, report = map(shlex.split, commands(study))
     assert launch == [
         *("gamebias", "launch", "-m", "game=referential,reconstruction", "dataset=symbolic"),
-        *("split=random", "agent=lstm", "channel=gumbel", "train.epochs=100"),
-        *("channel.vocab_size=9", "transfer.epochs=100"),
+        *("split=random", "agent=lstm", "channel=gumbel", "channel.vocab_size=9"),
+        *("train.epochs=100", "transfer.epochs=100"),
         *("transfer.games=[reconstruction,referential]", "references=[holistic]"),
         *("seed=range(3)", "study='my study'"),
     ]

@@ -1,6 +1,5 @@
 """The printed commands give a study's runs, and nothing else that its files smuggle in."""
 
-import json
 import shlex
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from gamebias import load_study, train
 from gamebias.config import literal
 from gamebias.report.reproduce import commands, same_numbers
 from gamebias.store import find_runs
+from gamebias.store.settings import write_settings
 from gamebias.sweep.plan import plan
 from tests.analysis.simulated import add_transfer, write_run
 from tests.studies import configs_of, tiny
@@ -24,7 +24,7 @@ def edit(run, **changes):
     config = run.config()
     for key, value in changes.items():
         config[key] = config[key] | value if isinstance(value, dict) else value
-    (run.path / "config.yaml").write_text(json.dumps(config))
+    write_settings(run.path / "config.yaml", config)
 
 
 def set_in_record(run, **changes):

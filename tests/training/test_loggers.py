@@ -93,6 +93,12 @@ def test_wandb_has_a_run_of_its_own_with_each_epoch_once(tmp_path, wandb):
             assert list(rows[f"{series}/{name}"].dropna()) == pytest.approx(list(curve[name]))
 
 
+def test_wandb_is_refused_inside_its_own_sweep(tmp_path, wandb, monkeypatch):
+    monkeypatch.setenv("WANDB_SWEEP_ID", "theirs")
+    with pytest.raises(GamebiasError, match="inside a W&B sweep"):
+        plan([tiny_config(tmp_path, "logger=wandb")])
+
+
 def test_a_missing_library_is_named_before_the_start(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "wandb", None)
     with pytest.raises(GamebiasError, match=r"pip install 'gamebias\[wandb\]'"):
