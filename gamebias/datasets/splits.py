@@ -1,4 +1,4 @@
-"""Which items are held out. Copies of an item fall on the same side."""
+"""Which items are held out. Copies of an item that share a meaning fall on the same side."""
 
 from typing import Annotated, Literal
 
