@@ -133,6 +133,8 @@ gamebias.datasets.images.images:
     separator: null
     encoding: utf-8
     sheet: null
+    all_rows: false
+    spellings: null
 
 gamebias.datasets.sprites.sprites:
   shapes: 3

@@ -16,3 +16,5 @@ encoding: utf-8
 sheet: null
 class_level: null
 levels: null
+all_rows: false
+spellings: null

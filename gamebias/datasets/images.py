@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from gamebias.dataset import Dataset
 from gamebias.datasets.embeddings import embedded
@@ -10,9 +11,10 @@ from gamebias.datasets.items import Distance, of_items, of_vectors
 from gamebias.datasets.table import Columns, Separator
 from gamebias.errors import GamebiasError
 from gamebias.options import Folder, Natural
-from gamebias.readers.album import read_album
+from gamebias.readers.album import TableChoices, read_album
 from gamebias.readers.encoder import Encoder
 from gamebias.readers.pictures import Levels, Side, load_images, squares
+from gamebias.readers.spelling import Spellings
 from gamebias.readers.table import Source
 from gamebias.scaling import Rule
 
@@ -35,6 +37,8 @@ def images(
     sheet: str | int | None = None,
     class_level: Natural | None = None,
     levels: Levels | None = None,
+    all_rows: bool = False,
+    spellings: Spellings | None = None,
 ) -> Dataset:
     """`size` (32) is for pixels. `scale` (each) and `distance` (cosine) are for an `encoder`."""
     if encoder and size:
@@ -42,9 +46,10 @@ def images(
     if not encoder and (scale or distance not in (None, "attributes")):
         raise GamebiasError("dataset.scale and dataset.distance need dataset.encoder.")
     source = Source(str(path), "dataset.")
-    reading = {"header": header, "separator": separator, "encoding": encoding}
-    reading["sheet"] = None if sheet is None else str(sheet)
-    files, found = read_album(source, path, table, images, attributes, class_level, reading)
+    reading: dict[str, Any] = {"header": header, "separator": separator, "encoding": encoding}
+    reading |= {"sheet": None if sheet is None else str(sheet), "all_rows": all_rows}
+    choices = TableChoices(table, images, attributes, spellings, reading)
+    files, found = read_album(source, path, class_level, choices)
     labels, sides, others = found
     if encoder is None:
         dataset = of_items(source, squares(source, files, size or 32, levels=levels), labels, sides)

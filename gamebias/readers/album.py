@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gamebias.readers.class_folders import read_layout, usual_level
-from gamebias.readers.formats import read_table
+from gamebias.readers.formats import idle_on, read_table, refuse_idle
+from gamebias.readers.spelling import Spellings
 from gamebias.readers.table import Source, Table, brief, fold
 from gamebias.readers.vectors import Description, described
 
@@ -19,16 +20,21 @@ UNREAD = {".heic", ".heif", ".jxl", ".svg", ".exr", ".dcm", ".dng", ".cr2", ".cr
 TABLES = {".csv", ".tsv", ".xlsx", ".jsonl"}
 
 
+class TableChoices(NamedTuple):
+    """The options about the table that describes the pictures."""
+
+    path: Path | None
+    column: str | int | None  # of the pictures' names
+    attributes: Sequence[str | int]
+    spellings: Spellings | None
+    reading: Mapping[str, Any]  # the settings of `read_table`
+
+
 def read_album(
-    source: Source,
-    folder: Path,
-    table: Path | None,
-    column: str | int | None,
-    attributes: Sequence[str | int],
-    class_level: int | None,
-    reading: Mapping[str, Any],
+    source: Source, folder: Path, class_level: int | None, choices: TableChoices
 ) -> tuple[list[Path], Description]:
     """The pictures, and their attributes and split as far as they have any."""
+    table, column, attributes, spellings, reading = choices
     if not folder.is_dir():
         raise source.error("this is a file. Give the folder that holds the pictures.")
     if table is not None and class_level is not None:
@@ -42,10 +48,12 @@ def read_album(
     if table is not None:
         rows = read_table(Source(str(table), source.prefix), table, **reading)
         pictures, rows = _by_table(source, pictures, rows, column)
-        description = described(source, rows, attributes)
-    elif column is not None:
-        raise source.error("dataset.images names a table's column. Add dataset.table=FILE.")
+        description = described(source, rows, attributes, spellings)
+    elif column is not None or spellings:
+        option = "spellings" if spellings else "images"
+        raise source.error(f"dataset.{option} is about a table's columns. Add dataset.table=FILE.")
     else:
+        refuse_idle([idle_on(source, "pictures without a table", **reading)])
         pictures, description = _by_folders(source, pictures, attributes, class_level)
     if unread := [name for name in pictures if name.suffix.lower() in UNREAD]:
         raise source.error(

@@ -126,3 +126,9 @@ def test_a_held_out_copy_of_a_training_picture_is_never_scored(tmp_path):
     with pytest.raises(GamebiasError, match=r"1 of the held-out .* item 2\).*split\.copies=train"):
         splits.file(dataset, rng)
     assert list(np.flatnonzero(splits.file(dataset, rng, copies="train"))) == [0, 2, 3]
+
+
+@pytest.mark.parametrize("option", [{"header": False}, {"all_rows": True}, {"spellings": "keep"}])
+def test_an_option_about_a_table_is_refused_without_one(tmp_path, option):
+    with pytest.raises(GamebiasError, match=f"dataset.{min(option)}"):
+        read(write(tmp_path, "cat dog"), **option)
