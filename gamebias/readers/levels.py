@@ -44,7 +44,8 @@ def deep_kind(image: Image.Image) -> Kind | None:
         return "float"
     if image.mode.startswith("I"):
         return "whole"
-    return "colour" if image.format in ("PNG", "TIFF") and ";16" in str(image.tile) else None
+    is_sixteen_bits = ";16" in str(getattr(image, "tile", ""))  # as in the raw mode RGB;16B
+    return "colour" if is_sixteen_bits and image.format in ("PNG", "TIFF") else None
 
 
 def values_of(image: Image.Image) -> np.ndarray:
