@@ -120,7 +120,6 @@ gamebias.datasets.features.features:
 gamebias.datasets.images.images:
   table: null
   images: null
-  attributes: []
   encoder: null
   size: null
   scale: null
@@ -129,6 +128,7 @@ gamebias.datasets.images.images:
     class_level: null
     levels: null
   reading:
+    attributes: []
     header: null
     separator: null
     encoding: utf-8

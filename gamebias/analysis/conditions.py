@@ -89,13 +89,6 @@ class Condition:
     def transfer_keys(self) -> set[str]:
         return {key for result in self.results for key in result.record.transfers}
 
-    @cached_property
-    def repeats(self) -> str | None:
-        return next((result.repeats for result in self.finished if result.repeats), None)
-
-    def measured(self, measure: Measure) -> list[Result]:
-        return self.finished
-
     def unit_of(self, result: Result) -> tuple[Any, ...]:
         record = result.record
         if self.unit == "language":

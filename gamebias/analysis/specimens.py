@@ -27,7 +27,7 @@ class Specimen:
 
 def typical(condition: Condition, measure: Measure) -> Result:
     """The run with the median value. Runs without one rank lowest, and damaged ones give way."""
-    runs = condition.measured(measure)
+    runs = condition.finished
     runs = [result for result in runs if not result.damage] or runs
     ranked = sorted(runs, key=lambda r: np.nan_to_num(measure.of(r), nan=-np.inf))
     return ranked[len(ranked) // 2]

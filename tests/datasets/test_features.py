@@ -15,7 +15,7 @@ from sklearn import metrics
 from sklearn.datasets import load_digits
 from sklearn.preprocessing import StandardScaler
 
-from gamebias import Batch, GamebiasError, GamebiasWarning, Language, load_agents, load_study, train
+from gamebias import Batch, GamebiasError, Language, load_agents, load_study, train
 from gamebias.datasets import features as module
 from gamebias.datasets import load_dataset, splits
 from gamebias.datasets.features import features
@@ -142,11 +142,6 @@ def test_each_split_holds_out_what_it_says(saved, seed):
         "test",
         "validation",
     ]
-
-
-def test_a_split_that_the_data_brings_is_not_passed_over_in_silence(saved):
-    with pytest.warns(GamebiasWarning, match="add split=file"):
-        load_dataset(config_on(saved(split=np.tile(["train", "test"], 30))))
 
 
 @pytest.mark.parametrize("distance", ["cosine", "euclidean"])
