@@ -77,10 +77,10 @@ def test_each_pairs_cautions_stand_beside_its_verdicts_in_the_terminal_and_the_p
     beside = capsys.readouterr().out.partition("\na = gru, b = lstm\n")[2]
     page = html.unescape((tmp_path / "study/report/index.html").read_text())
     box = page.partition('<div class="answer">')[2].partition("</div>")[0]
-    assert beside.endswith("gru and lstm are equivalent in expressivity.\n")
+    assert beside.endswith("Expressivity is undecided between gru and lstm.\n")
     cautions = load_study("study").answers[0].cautions
     assert all(caution in beside and caution in box for caution in cautions)
-    for words in ("own game", "transfer to referential", "far shorter", "up to 63% of seeds"):
+    for words in ("own game", "transfer to referential", "far shorter"):
         assert words in " ".join(cautions)
 
 
@@ -95,7 +95,7 @@ def test_in_a_list_of_many_pairs_each_verdict_has_its_cautions(tmp_path, capsys)
 
 @pytest.mark.parametrize("conditions", [2, 4])
 def test_without_transfers_there_is_no_definition_4_1(tmp_path, capsys, conditions):
-    for length, seed in product(range(conditions), range(2)):
+    for length, seed in product(range(conditions), range(8)):
         write_run(tmp_path / "study", seed, {"channel.length": length}, topsim=length / 10)
     assert main(["report", "study"]) == 0
     output = capsys.readouterr().out
@@ -105,14 +105,13 @@ def test_without_transfers_there_is_no_definition_4_1(tmp_path, capsys, conditio
         assert "xpressiv" not in text
 
 
-def test_it_gives_the_own_games_score_and_explains_a_smaller_n(tmp_path, capsys):
-    for seed, topsim in enumerate([0.3, 0.5, math.nan]):
+def test_it_gives_the_own_games_score_and_leaves_out_no_seed(tmp_path, capsys):
+    for seed, topsim in enumerate([0.3, 0.5, math.nan]):  # The last language has one message.
         write_run(tmp_path / "study", seed, topsim=topsim, test_score=0.7 + seed / 10)
     assert main(["report", "study"]) == 0
     output = " ".join(capsys.readouterr().out.split())
     assert "referential accuracy 0.980 0.800 ± 0.100 0.500" in output
-    assert "referential 3 0.400 ± 0.141 (n=2)" in output
-    assert "its own n where some of them have no value" in output
+    assert "referential 3 0.267 ± 0.252" in output
 
 
 def test_long_names_stay_whole_above_their_numbers(tmp_path, capsys, monkeypatch):
@@ -138,12 +137,12 @@ def test_names_stay_text_in_the_terminal(tmp_path, capsys):
 
 
 def test_the_recorded_command_gives_the_same_report(tmp_path):
-    write_paper(tmp_path / "mine", range(3))
-    write_paper(tmp_path / "theirs", range(3, 6))
-    flags = "--where seed=0,1,4,5 --baseline referential --margin topsim=0.2 --level 0.9"
+    write_paper(tmp_path / "mine", range(5))
+    write_paper(tmp_path / "theirs", range(5, 10))
+    flags = "--where seed=0,1,2,3,6,7,8,9 --baseline referential --margin topsim=0.2 --level 0.9"
     assert main(["report", "mine", "theirs", "--out", "first", *flags.split()]) == 0
     topsim = pd.read_csv("first/comparisons.csv").iloc[0]
-    assert list(topsim[["b", "n", "verdict"]]) == ["referential", 4, "equivalent"]
+    assert list(topsim[["b", "n", "verdict"]]) == ["referential", 8, "equivalent"]
     command = json.loads((tmp_path / "first/report.json").read_bytes())["commands"][-1]
     for study in ("mine", "theirs"):  # as its launches would leave them
         shutil.copytree(study, "outputs/mine", dirs_exist_ok=True)
