@@ -49,8 +49,8 @@ def protocol_obstacle(pair: Pair) -> str | None:
             )
         if tally.inside_generation:
             return (
-                f"{tally.inside_generation} of {runs} of {condition.name} did not end by the "
-                "ends of generations"
+                f"{tally.inside_generation} of {runs} of {condition.name} were judged inside a "
+                "generation, when some players were new"
             )
     if differs_in_protocol and _trained_alike(pair):
         return "their protocols made no difference: each seed trained exactly alike in both"
@@ -61,7 +61,7 @@ def unequal_updates(pair: Pair) -> str | None:
     """A clause for the roles whose players were updated more often on one side."""
     a, b = tally_of(pair.a).updates, tally_of(pair.b).updates
     clauses = [
-        f"a {role} had {a[role]:,.4g} updates an epoch in {pair.a.name} and {b[role]:,.4g} in "
+        f"a {role} had {_rate(a[role])} updates an epoch in {pair.a.name} and {_rate(b[role])} in "
         f"{pair.b.name}"
         for role in ROLES
         if role in a and role in b and not math.isclose(a[role], b[role], rel_tol=SAME_UPDATES)
@@ -73,6 +73,10 @@ def update_columns(result: Result) -> dict[str, float | None]:
     """For runs.csv."""
     summary = summary_of(result.record, result.config)
     return {name: getattr(summary, name) if summary else None for name in UPDATE_COLUMNS}
+
+
+def _rate(updates: float) -> str:
+    return f"{updates:,.0f}" if updates >= 1000 else f"{updates:.4g}"
 
 
 def _tally(condition: Condition) -> Tally:

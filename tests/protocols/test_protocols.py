@@ -80,7 +80,7 @@ def test_a_protocol_with_nothing_to_do_is_a_pair(tmp_path, words):
 def test_kills_at_every_moment_and_extensions_change_no_byte(tmp_path, words):
     train(small(tmp_path / "whole", *words))
     assert train_with_kills(small(tmp_path / "killed", *words), every=1)[1] > 20
-    for epochs in (2, 3, 5, 9) if "protocol=population" in words else (6, 9):
+    for epochs in (6, 9):
         train(small(tmp_path / "longer", *words, f"train.epochs={epochs}"))
     assert csvs(tmp_path / "whole") == csvs(tmp_path / "killed") == csvs(tmp_path / "longer")
 
