@@ -372,7 +372,8 @@ class RunConfig:
 
 def _distinctive(section: Train | Transfer, name: str, *ignored: str) -> dict[str, Any]:
     """The keys that differ from their reference values."""
-    frozen = _defaults(type(section)) | reference_values(name)
+    kind: type = type(section)
+    frozen = _defaults(kind) | reference_values(name)
     return {k: v for k, v in differing(section.to_dict(), frozen).items() if k not in ignored}
 
 

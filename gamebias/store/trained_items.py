@@ -64,9 +64,11 @@ def refuse_leak(config: RunConfig, dataset: Dataset) -> None:
 
 
 def keep(run: Folder, record: Record, config: RunConfig, dataset: Dataset) -> None:
-    """Write the file of a run that has final weights, if it lacks one and its ancestry is known."""
-    has_weights = record.training and config.trains and (run.path / checkpoint.OWN).exists()
-    if not has_weights or _read(run) is not None:
+    """A run has the file while it has final weights, if its ancestry is known."""
+    if not (run.path / checkpoint.OWN).exists():
+        (run.path / TRAINED_ITEMS).unlink(missing_ok=True)
+        return
+    if not record.training or _read(run) is not None:
         return
     hashes, source = _hashes(dataset), source_of(config)
     inherited = _trained_by(source.run, dataset) if source else hashes[:0]

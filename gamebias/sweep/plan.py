@@ -10,6 +10,7 @@ from filelock import Timeout
 from gamebias.config import RunConfig
 from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError
+from gamebias.protocols.course import course_of
 from gamebias.store import Run
 from gamebias.store.identity import plain_id
 from gamebias.training import own_code
@@ -37,6 +38,7 @@ def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
         for device in {config.device for config in configs}:
             resolve_device(device)
     forget_datasets()
+    course_of.cache_clear()  # a notebook may have changed a value that a protocol names
     jobs: dict[int, Job] = {}
     sharing: dict[tuple[str, int], list[RunConfig]] = {}
     with own_code.running(configs) as code:

@@ -128,6 +128,11 @@ class OwnCode:
             if joined and not same:
                 other, code = next(iter(joined.items()))
                 raise GamebiasError(_refusal(use, now, code, other))
+            if not joined and run.sound_record() is None and run.has_results:
+                raise GamebiasError(
+                    f"{run.path} has lost its run.json, so its results may be of another version "
+                    f"of {now.name}. Delete that folder, and launch again."
+                )
             version = same[0].version if same else now.version
             known = {now.version}.union(
                 *(
@@ -173,9 +178,11 @@ def _refusal(use: str, now: Loaded, stored: StoredCode, run: Run) -> str:
         "transfer": "rename the class, so that only this transfer is run again",
     }
     way = ways.get(use.partition("/")[0], f"delete {run.path.parent}")
+    changed = now.changes_since(stored)
+    where = "" if changed == [now.name] else f", in {_named(changed)}"
     return (
-        f"The code of {now.name} has changed since {run.path} was run, in "
-        f"{_named(now.changes_since(stored))}. Undo the edit, {NEW_STUDY}, or {way}."
+        f"The code of {now.name} has changed since {run.path} was run{where}. "
+        f"Undo the edit, {NEW_STUDY}, or {way}."
     )
 
 

@@ -60,6 +60,7 @@ def train(
     Processes that train side by side take the GPUs in turn by their `slot`.
     """
     forget_datasets()
+    course_of.cache_clear()  # a notebook may have changed a value that a protocol names
     refuse_other_reading(config)
     return complete_run(config, wait, should_stop, slot)
 

@@ -77,7 +77,7 @@ def content(run):
 def test_any_damage_gives_the_truth_or_the_files_name_and_a_launch_restores_it(run, tmp_path):
     config, truth, rng = tiny_config(tmp_path, *SMALL), content(run), np.random.default_rng(0)
     files = {p: p.read_bytes() for p in run.path.rglob("[!.]*.*") if p.suffix != ".log"}
-    assert len(files) == 6
+    assert len(files) == 7
     named = 0
     for path in files:
         for damage in damages.possible(path):
@@ -198,7 +198,7 @@ def test_a_finished_run_keeps_its_own_weights_while_it_trains_further(run, tmp_p
     assert (run.path / "checkpoint.npz").read_bytes() == weights
     train(longer)
     assert trained.count("Train") == 4
-    assert [path.name for path in run.path.glob("*.npz")] == ["checkpoint.npz"]
+    assert {path.stem for path in run.path.glob("*.npz")} == {"checkpoint", "trained_items"}
     assert run.checkpoint()["epoch"] == 10
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 
-from gamebias import GamebiasError, Part, RunConfig, load_study, train
+from gamebias import GamebiasError, Measure, Part, RunConfig, load_study, train
 from gamebias.defaults import default_options
 from gamebias.fingerprint import Fingerprint
 from gamebias.games.reconstruction import Reconstruction
@@ -248,6 +248,28 @@ def test_code_that_failed_before_any_result_can_be_mended(write, tmp_path):
         train(config_with("game", tmp_path))
     write()
     assert train(config_with("game", tmp_path)).status() == "done"
+
+
+def test_results_that_have_lost_their_record_do_not_pass_for_todays_code(write, tmp_path):
+    write()
+    (train(config_with("game", tmp_path)).path / "run.json").unlink()
+    write(*edit_of("game"))
+    with pytest.raises(GamebiasError, match="another version"):
+        train(config_with("game", tmp_path))
+
+
+def test_a_measure_added_to_one_run_is_of_the_last_language_in_all(tmp_path):
+    rising = Measure("rising", lambda language: float(len(np.unique(language.messages))))
+    plain = tiny_config(tmp_path, "dataset.values=3", "train.epochs=20", "train.eval_every=1")
+    plain = replace(plain, targets={})
+    train(plain)
+    first, second = (train(replace(plain, measures=[rising], seed=seed)) for seed in (0, 1))
+    curve = second.curve().assign(rising=np.arange(len(second.curve())))
+    record = second.record()
+    record.training.digests["metrics.csv"] = second.save_curve(curve)
+    second.save_record(record)
+    ends = [run.curve()["rising"].iloc[-1] for run in (first, second)]
+    assert load_study(tmp_path / "default").runs["rising"].tolist() == ends
 
 
 def from_cell(source):

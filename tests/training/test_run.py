@@ -18,6 +18,8 @@ from tests.studies import csvs, tiny_config
 
 STORED = Path(__file__).parents[1] / "stored"
 
+KEPT = {"checkpoint", "trained_items"}
+
 
 def run_in(folder, *words, stop_after=None):
     if stop_after is None:
@@ -45,7 +47,7 @@ def epochs_run(monkeypatch):
 def test_a_run_has_the_documented_files_and_columns(tmp_path):
     run = run_in(tmp_path)
     names = {"config.yaml", "run.json", "metrics.csv", "language.csv", "checkpoint.npz", "run.log"}
-    assert {p.name for p in run.path.glob("[!.]*")} == names | {"transfer"}
+    assert {p.name for p in run.path.glob("[!.]*")} == names | {"transfer", "trained_items.npz"}
     assert run.curve()["epoch"].tolist() == [5, 10, 12]
     columns = ["epoch", "train_loss", "train_score", "test_score", "topsim", "topsim_spearman"]
     assert list(run.curve())[:6] == columns
@@ -99,7 +101,7 @@ def test_asking_for_more_adds_only_that(tmp_path, epochs_run, first, then, extra
     epochs_run.clear()
     run = run_in(tmp_path / "a", *then)
     assert len(epochs_run) == extra
-    assert len(list(run.path.rglob("*.npz"))) == (not then)
+    assert {p.stem for p in run.path.rglob("*.npz")} == (set() if then else KEPT)
     run_in(tmp_path / "b", *then)
     assert csvs(tmp_path / "a") == csvs(tmp_path / "b")
 
