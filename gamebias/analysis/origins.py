@@ -9,7 +9,7 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.store.trained_items import Leak, leak_of
-from gamebias.store.versions import PACKAGES, StoredCode, are_same, stored_code
+from gamebias.store.versions import StoredCode, are_same, earlier_code, stored_code
 
 Result = Any  # that of collect.py, which reads its runs with the help of this module
 
@@ -143,6 +143,8 @@ def _rename_measure(result: Result, measure: str, number: int) -> None:
 
 def _drop_digests(result: Result) -> None:
     """Formats 1 and 2 have them among the packages' versions, which a report lists as pooled."""
+    codes = earlier_code(result.run, result.record).values()
+    separated = {key for code in codes for key in (code.name, *code.files)}
     for stage in (vars(result.record), *result.record.earlier):
         versions = stage.get("versions", {})
-        stage["versions"] = {k: v for k, v in versions.items() if k in ("python", *PACKAGES)}
+        stage["versions"] = {k: v for k, v in versions.items() if k not in separated}

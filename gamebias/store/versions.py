@@ -74,7 +74,7 @@ def stored_code(run: Folder, record: Record | None) -> dict[str, StoredCode]:
     """By use, for the uses that have left a result or a checkpoint."""
     if record is None or not record.started:
         return {}
-    found: dict[str, StoredCode] = {**_earlier_code(run, record), **record.code}
+    found: dict[str, StoredCode] = {**earlier_code(run, record), **record.code}
     return {use: code for use, code in found.items() if _has_work(run, record, use)}
 
 
@@ -103,7 +103,8 @@ def _has_work(run: Folder, record: Record, use: str) -> bool:
     return bool(record.training) or run.has_results or (run.path / checkpoint.OWN).exists()
 
 
-def _earlier_code(run: Folder, record: Record) -> dict[str, EarlierCode]:
+def earlier_code(run: Folder, record: Record) -> dict[str, EarlierCode]:
+    """By use, as far as launches of formats 1 and 2 have left digests."""
     stages = [*(dict(stage.get("versions", {})) for stage in record.earlier), record.versions]
     if not any(stage.keys() - {"python", *PACKAGES} for stage in stages):
         return {}
