@@ -61,8 +61,8 @@ def same_numbers(study: Analysis) -> str:
         f"the versions and the commit that made it, and on the same kind of CPU ({cpus}). "
         "Elsewhere the rounding differs, and it may end as another seed's run would."
     ]
-    commits = Counter(map(_commit_to_repeat, records))
-    unrepeatable = commits.pop(None, 0)
+    commits = Counter(filter(None, map(_commit_to_repeat, records)))
+    unrepeatable = len(records) - commits.total()
     if commits:
         checkouts = [
             f"git checkout {commit[:12]} for {count(runs, 'run')}"

@@ -1,5 +1,6 @@
 """What a launch does with Hydra's launcher, and what it says meanwhile."""
 
+import io
 import json
 import os
 import signal
@@ -109,10 +110,10 @@ def test_a_dead_workers_pipe_and_status_are_understood_on_windows(tmp_path, monk
 
     def cause(status):
         pipes = {"stdin": SimpleNamespace(write=write), "stdout": SimpleNamespace(readline=str)}
-        dead = SimpleNamespace(**pipes, wait=lambda: status)
+        dead = supervisor._Worker(SimpleNamespace(**pipes, wait=lambda: status), {}, io.BytesIO())
         monkeypatch.setattr(supervisor.Supervisor, "_start", lambda *_: dead)
         monkeypatch.setattr(supervisor, "_workers", {})
-        return supervisor.Supervisor(tmp_path, [], tmp_path, None)._attempt("{}", {})
+        return supervisor.Supervisor(tmp_path, [], tmp_path, None)._attempt("{}", {})[0]
 
     assert cause(0xC0000005) == "The worker crashed with status 0xC0000005."
     assert cause(0xC000013A) is None  # Ctrl-C
