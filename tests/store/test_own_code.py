@@ -428,7 +428,9 @@ def test_a_run_with_such_options_resumes_and_its_defaults_reach_a_worker(tmp_pat
 
     weights = np.arange(3.0)
     run = train(asked := config(weights))
-    assert train(config(np.arange(3.0)), should_stop=lambda: True) == run
+    assert (
+        train(config(np.arange(3.0)), should_stop=lambda: pytest.fail("It trained again.")) == run
+    )
     weights[0] = 7
     with pytest.raises(GamebiasError, match="the option weights"):
         train(asked)

@@ -75,7 +75,7 @@ def test_an_old_run_keeps_its_id_and_does_not_pass_for_the_new_default(
     assert "game.layers=3" not in old.record().overrides
     change_default()
     assert "game.layers=3" in stored_overrides(old.config())
-    assert train(with_game(layers=3), should_stop=lambda: True) == old
+    assert train(with_game(layers=3), should_stop=lambda: pytest.fail("It trained again.")) == old
     assert csvs(tmp_path) == before
     new = train(with_game())
     assert new.record().id != old.record().id

@@ -160,7 +160,13 @@ def test_a_stored_warm_start_reports_held_out_scores_only_where_they_are(tmp_pat
         return list(runs["test_score"].dropna().index)
 
     assert with_scores(tmp_path / "default") == [str(clean)]
-    assert train(config_of(tmp_path, source=plain.path), should_stop=lambda: True) == clean
+    assert (
+        train(
+            config_of(tmp_path, source=plain.path),
+            should_stop=lambda: pytest.fail("It trained again."),
+        )
+        == clean
+    )
     with pytest.raises(GamebiasError, match="no record of what it and its ancestors"):
         plan([config_of(tmp_path, source=grandchild.path, seed=1)])
     shutil.rmtree(tmp_path / "sources")
@@ -176,5 +182,7 @@ def test_a_stored_source_on_other_data_can_be_used_once_it_is_launched_again(tmp
     assert load_study(run.path).runs["test_score"].isna().all()
     with pytest.raises(GamebiasError, match="Launch those again"):
         train(second)
-    assert [train(c, should_stop=lambda: True) for c in (first, second)] == [source, run]
+    assert [
+        train(c, should_stop=lambda: pytest.fail("It trained again.")) for c in (first, second)
+    ] == [source, run]
     assert load_study(run.path).runs["test_score"].notna().all()
