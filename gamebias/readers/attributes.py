@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gamebias.readers.arrays import attribute_columns, from_one_hot
-from gamebias.readers.ids import without_ids
+from gamebias.readers.ids import ELEMENT, without_ids
 from gamebias.readers.quantities import measurements_in, with_numbers
 from gamebias.readers.spelling import MISSING, Spellings, as_list, loosely, plain
 from gamebias.readers.table import Table, brief, fold
@@ -64,15 +64,43 @@ def unasked_attributes(
     groups: np.ndarray | None,
     key: str,
 ) -> tuple[Table, list[str]]:
-    """The attributes where the setting `key` names none: no ids, and one-hot columns decoded."""
+    """The attributes where the setting `key` names none."""
     table.check(names)
+    names = informative(table, names, key, [*(numeric or ()), *circular])
     if len(names) < 2:
         return table, list(names)
     if numeric is None:
         numeric = measurements_in(table, names, circular)
     names = without_ids(table, names, [*numeric, *circular], groups, key)
+    return (table, names) if numeric or circular else _decoded(table, names, key)
+
+
+def informative(
+    table: Table, names: Sequence[str], key: str, asked: Collection[str] = ()
+) -> list[str]:
+    """Without the columns that have one value, which a listener would get right for nothing."""
+    source, constant = table.source, []
+    for name in (n for n in names if n not in asked and not ELEMENT.fullmatch(n)):
+        counts = table.cells[name].map(str).value_counts()
+        missing = sum(count for value, count in counts.items() if MISSING.fullmatch(value))
+        if len(counts) == 1:
+            constant.append(name)
+        elif 2 * missing > len(table.cells):
+            raise source.error(
+                f"'{brief(name)}' is missing in most rows. Add {source.setting('ignore', name)} if "
+                f"it holds remarks, or list the attributes in {source.prefix}{key}."
+            )
+    if len(constant) == len(names):
+        return list(names)
+    for name in constant:
+        source.warn(f"'{brief(name)}' is the same in every row, so it is no attribute.")
+    return [name for name in names if name not in constant]
+
+
+def _decoded(table: Table, names: list[str], key: str) -> tuple[Table, list[str]]:
+    """One-hot columns as the attributes that they encode. Any others stay as they are."""
     values = table.cells[names]
-    if len(names) < 3 or numeric or circular or (values.nunique() > 2).any():
+    if len(names) < 3 or (values.nunique() > 2).any():
         return table, names
     values = values.map(lambda value: plain(str(value)))
     if not values.isin(["0", "1"]).all(axis=None):

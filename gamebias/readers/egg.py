@@ -82,8 +82,11 @@ def _load(source: Source, path: Path) -> dict[str, np.ndarray]:
 
 
 def is_objects_dump(text: str) -> bool:
-    first = text.lstrip().partition("\n")[0].strip()
-    return first.startswith("Namespace(") or bool(_ROUND.fullmatch(first))
+    """Loosely, so that a dump that was edited is refused and not taken for a corpus."""
+    top = text.lstrip()[:100_000].split("\n", 10)[:10]
+    return top[0].startswith("Namespace(") or any(
+        line.count("->") == 3 and "(label=" in line for line in top
+    )
 
 
 def read_objects_dump(source: Source, text: str) -> Table:

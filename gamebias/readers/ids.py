@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gamebias.readers.table import NUMBER, Table, brief, fold
+from gamebias.readers.quantities import is_number_like
+from gamebias.readers.table import Table, brief, fold
 
 ENOUGH_ROWS = 8  # in fewer, an attribute may well differ in every row
 _ID = re.compile(r"(.*[\W_])?(id|idx|index|no|nr)|unnamed: \d+|item|trial|row|key")
-_ELEMENT = re.compile(r"(?!column_).+_\d+")  # of a list or an array, which holds only attributes
+ELEMENT = re.compile(r"(?!column_).+_\d+")  # of a list or an array, which holds only attributes
 
 
 def is_id_name(name: str) -> bool:
@@ -38,13 +39,12 @@ def without_ids(
     source = table.source
     cells = table.cells[list(names)].map(str)
     sizes = cells.nunique()
-    categories = [name for name in names if name not in graded and not _ELEMENT.fullmatch(name)]
+    categories = [name for name in names if name not in graded and not ELEMENT.fullmatch(name)]
     ids = [name for name in categories if names_rows(cells[name], groups)]
     if not (sizes.drop(ids) > 1).any():  # nothing else tells the items apart
         return list(names)
     for name in ids:
-        is_numbers = all(map(NUMBER.fullmatch, cells[name].unique()))
-        if is_numbers and not is_id_name(name) and not counts_rows(cells[name]):
+        if is_number_like(cells[name]) and not is_id_name(name) and not counts_rows(cells[name]):
             raise source.error(
                 f"'{brief(name)}' has a different number in nearly every row. Add "
                 f"{source.setting('numeric', [*graded, name])} if it is a quantity, or "

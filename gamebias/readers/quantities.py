@@ -1,17 +1,19 @@
 """Columns of numbers: telling measurements from categories, and reading their decimal mark."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 from gamebias.readers.spelling import MISSING, plain
-from gamebias.readers.table import NUMBER, Table, brief
+from gamebias.readers.table import Table, brief
 
+# Also with thousands, a currency, a unit, or the minus of an accountant.
 _NUMBER_LIKE = re.compile(
-    rf"{NUMBER.pattern}%?|[+-]?(\d*,\d+([eE][+-]?\d+)?|\d{{1,3}}([,.' ]\d{{3}})+([.,]\d+)?)%?"
-    r"|[$€£][\d.,]+"
+    r"\(?[+−-]?[$€£]?(\d+[.,]?\d*|[.,]\d+|\d{1,3}([,.' ]\d{3})+([.,]\d+)?)([eE][+-]?\d+)?"
+    r"( ?[%$€£]|[)-])?|[+−-]?\d*[.,]\d+ ?[^\W\d]{1,3}"
 )
 _WITH_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -20,7 +22,7 @@ FEW_VALUES, MANY_VALUES = 8, 20
 
 def is_number_like(column: pd.Series) -> bool:
     """Most of it is, so a missing or mistyped value is a fault and not a category."""
-    texts = (str(value).replace("−", "-") for value in column.iloc[:1000])
+    texts = (unicodedata.normalize("NFKC", str(value)) for value in column.iloc[:1000])
     filled = [text for text in texts if not MISSING.fullmatch(text)]
     return 2 * sum(bool(_NUMBER_LIKE.fullmatch(text)) for text in filled) > len(filled)
 

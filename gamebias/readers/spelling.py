@@ -10,7 +10,7 @@ from gamebias.readers.table import NUMBER, Cell
 Spellings = Literal["merge", "keep"]
 
 # As R, pandas, Python, SQL, spreadsheets and the UCI archive write it. `none` is often a value.
-MISSING = re.compile(r"(?i:|na|#?n/a|<na>|nan|null|missing)|None|\?")
+MISSING = re.compile(r"(?i:|na|#?n/a|<na>|nan|null|missing)|None|\?|#[A-Z/0]+[!?]")
 FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE][+-]?\d+)?|[+-]?[\d.]+[eE]-\d*[1-9]\d*")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _LIST = re.compile(r"(?:\w+\()?\[(.*)\](?:, *\w+=.*)?\)?|\((.*)\)", re.DOTALL)

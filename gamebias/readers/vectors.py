@@ -11,7 +11,7 @@ import pandas as pd
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 from gamebias.readers.arrays import attribute_columns
-from gamebias.readers.attributes import read_meanings, read_sides, spread
+from gamebias.readers.attributes import informative, read_meanings, read_sides, spread
 from gamebias.readers.formats import idle_on, read_with_idle
 from gamebias.readers.ids import ENOUGH_ROWS, counts_rows, is_id_name, names_rows
 from gamebias.readers.quantities import is_number_like, with_numbers
@@ -197,7 +197,7 @@ def described(
             source.warn(
                 f"'{name}' only names the items, so it is neither a feature nor an attribute."
             )
-        names = [name for name in others if name not in ids]
+        names = informative(table, [name for name in others if name not in ids], "attributes")
         names.sort(key=lambda name: (fold(name) not in LABELS, not _is_label(name)))
     for name in names:
         for row in table.cells.index[table.cells[name] == ""][:1]:

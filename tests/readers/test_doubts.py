@@ -69,6 +69,23 @@ def test_names_are_found_in_each_group_and_in_a_small_table_and_can_be_asked_for
     assert measure(named, meaning=["picture", "form", "tint"])["posdis"].item() == 0
 
 
+def test_a_constant_column_is_no_attribute_and_one_of_remarks_is_asked_about(save):
+    assert table(path=save(CLEAN.assign(lab="x"))).content == table(path=save(CLEAN)).content
+    with pytest.raises(GamebiasError, match=r"'remarks' is missing in most rows.*ignore="):
+        measure(edited("remarks", "tired"))
+
+
+@pytest.mark.parametrize("form", ["({:.1f})", "{:.1f}-", "1\xa000{:.1f}", "{:.1f} cm", "{:.0f}0%"])
+def test_numbers_in_another_form_are_not_taken_for_names(save, form):
+    with pytest.raises(GamebiasError, match="'size'"):
+        table(path=save(CLEAN.assign(size=[form.format(i + 0.3) for i in range(9)])))
+
+
+def test_an_edited_objects_game_dump_is_not_taken_for_a_corpus(save):
+    with pytest.raises(GamebiasError, match="row 1: expected target"):
+        measure(save("Round one\n1.0,1.0 -> 1.0,1.0; 2.0,3.0 -> 4,0 -> 0 (label=0)\n", "a.txt"))
+
+
 def test_a_finer_attribute_with_copies_stays(save):
     frame = pd.DataFrame({"digit": np.arange(40) % 10}).assign(odd=lambda f: f["digit"] % 2)
     assert list(table(path=save(frame)).meanings) == ["digit", "odd"]
