@@ -156,6 +156,7 @@ gamebias.datasets.table.table:
     decimal: null
     all_rows: false
     spellings: null
+    levels: null
   reading:
     columns: []
     ignore: []

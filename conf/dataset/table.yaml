@@ -13,3 +13,4 @@ circular: null
 decimal: null  # point or comma; null decides from the file
 all_rows: false  # true takes a row that looks like units or totals as an item
 spellings: null  # merge or keep values that are alike, such as Box and box; null refuses them
+levels: null  # the values of black and white in 16-bit and float images

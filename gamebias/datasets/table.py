@@ -8,11 +8,12 @@ from pydantic import BeforeValidator
 
 from gamebias.dataset import Dataset
 from gamebias.datasets.quantities import with_quantities
+from gamebias.errors import GamebiasError
 from gamebias.options import Positive
 from gamebias.readers.attributes import read_meanings, read_sides, spread, unasked_attributes
 from gamebias.readers.delimited import Separator
 from gamebias.readers.formats import read_table
-from gamebias.readers.pictures import Side, load_images
+from gamebias.readers.pictures import Levels, Side, load_images
 from gamebias.readers.quantities import measurements_in
 from gamebias.readers.spelling import Spellings
 from gamebias.readers.table import DecimalMark, Source, fold, needing
@@ -39,7 +40,12 @@ def table(
     decimal: DecimalMark | None = None,
     all_rows: bool = False,
     spellings: Spellings | None = None,
+    levels: Levels | None = None,
 ) -> Dataset:
+    if images is None and (levels is not None or size != 32):
+        raise GamebiasError(
+            "dataset.size and dataset.levels have no effect without dataset.images."
+        )
     words = [str(word) for word in (*columns, *([] if images is None else [images]))]
     needs = needing(words if columns else None, [str(word) for word in ignore])
     source = Source(str(path), "dataset.", needs=needs)
@@ -81,7 +87,9 @@ def table(
     meanings = read_meanings(attributes, chosen, [*lines, *periods], spellings)
     if len(meanings.drop_duplicates()) < 2:
         raise source.error("every row has the same meaning, so there is nothing to talk about.")
-    inputs = load_images(source, path.parent, found.cells[pictures[0]], size) if pictures else None
+    inputs = None
+    if pictures:
+        inputs = load_images(source, path.parent, found.cells[pictures[0]], size, levels)
     others = found.cells.drop(columns=names).reset_index(drop=True)
     dataset = replace(with_quantities(meanings, lines, periods, inputs), others=others)
     return dataset.bringing(read_sides(found, split) if split else None)

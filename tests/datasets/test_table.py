@@ -91,6 +91,7 @@ def test_the_targets_of_eggs_discrimination_input(build):
         ("colour,shape,\n" + BODY, {"header": True}, "names every column"),
         ("a,b\nx,y\nx,y\n", {}, "same meaning"),
         (CLEAN, {"images": "shape"}, "row 2: cannot read the image 'ring'"),
+        (CLEAN, {"size": 64}, "no effect without dataset.images"),
         (CLEAN, {"size": 48}, "dataset.size=48"),
     ],
 )
