@@ -29,7 +29,7 @@ def names_rows(column: pd.Series, groups: np.ndarray | None = None) -> bool:
 def counts_rows(column: pd.Series) -> bool:
     """Whether it holds whole numbers that leave no gap, in any order."""
     numbers = pd.to_numeric(column, errors="coerce").drop_duplicates().to_numpy(float)
-    return bool((np.diff(np.sort(numbers)) == 1).all())
+    return len(numbers) > 1 and bool((np.diff(np.sort(numbers)) == 1).all())
 
 
 def without_ids(

@@ -163,11 +163,8 @@ def corpus_of(table: Table, reading: Reading, origin: Origin | None = None) -> C
         table, attributes = unasked_attributes(
             table, attributes, numeric, circular, group_ids, "meaning"
         )
-    if numeric is None and (numeric := measurements_in(table, attributes, circular)):
-        source.warn(
-            f"the numbers in {', '.join(numeric[:5])}{' and others' if numeric[5:] else ''} are "
-            f"read as quantities. If they are categories, add {source.setting('numeric', [])}."
-        )
+    if numeric is None:
+        numeric = _measurements(table, attributes, circular)
     meanings = read_meanings(table, attributes, [*numeric, *circular], reading.spellings)
     held_out = read_sides(table, split[0]) != "train" if split else None
     copies = None if table.copies is None else table.copies.loc[column.index].to_numpy()
@@ -187,6 +184,16 @@ def corpus_of(table: Table, reading: Reading, origin: Origin | None = None) -> C
     }
     used = replace(reading, message=said, meaning=attributes, numeric=numeric, circular=circular)
     return Corpus(languages, replace(used, by=by, eos=eos), groups, idle)
+
+
+def _measurements(table: Table, attributes: list[str], circular: Mapping[str, float]) -> list[str]:
+    if found := measurements_in(table, attributes, circular):
+        listed = ", ".join(found[:5]) + (" and others" if found[5:] else "")
+        table.source.warn(
+            f"the numbers in {listed} are read as quantities. If they are categories, add "
+            f"{table.source.setting('numeric', [])}."
+        )
+    return found
 
 
 def _as_written(reading: Reading) -> Reading:

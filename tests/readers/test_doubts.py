@@ -77,8 +77,9 @@ def test_a_constant_column_is_no_attribute_and_one_of_remarks_is_asked_about(sav
 
 @pytest.mark.parametrize("form", ["({:.1f})", "{:.1f}-", "1\xa000{:.1f}", "{:.1f} cm", "{:.0f}0%"])
 def test_numbers_in_another_form_are_not_taken_for_names(save, form):
+    sizes = ["0.5", *(form.format(i + 0.3) for i in range(8))]
     with pytest.raises(GamebiasError, match="'size'"):
-        table(path=save(CLEAN.assign(size=[form.format(i + 0.3) for i in range(9)])))
+        table(path=save(CLEAN.assign(size=sizes)))
 
 
 def test_an_edited_objects_game_dump_is_not_taken_for_a_corpus(save):
@@ -278,3 +279,13 @@ def test_a_runs_language_gives_the_runs_numbers(save, tmp_path, kind):
     run = train(tiny_config(tmp_path, *words, "transfer.epochs=0"))
     [found] = numbers(run.path / "language.csv")
     assert found == pytest.approx(run.curve().iloc[-1][NAMES].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_columns_that_say_nothing_never_change_a_random_languages_numbers(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.integers(4, size=(40, 3)), columns=["p", "q", "r"])
+    frame["message"] = ["".join(rng.choice(list("klm"), 3)) for _ in range(40)]
+    picture = "pic" + frame[["p", "q", "r"]].astype(str).agg("".join, axis=1)
+    cluttered = frame.assign(trial=rng.permutation(40), picture=picture, lab="x")
+    assert numbers(cluttered[rng.permutation(cluttered.columns)]) == numbers(frame)

@@ -309,7 +309,10 @@ def test_a_runs_item_column_is_known_after_a_spreadsheet(read, text):
 
 
 def test_an_item_column_that_numbers_no_rows_is_an_attribute(read):
-    for text in ("a,message,item\nx,ab,cup\ny,cd,pot\n", "a,message,item\nx,ab,1\ny,cd,1\n"):
+    for text in (
+        "a,message,item\nx,ab,cup\ny,cd,pot\n",
+        "a,message,item\nx,ab,1\ny,cd,1\ny,ef,2\n",
+    ):
         assert list(read(text)[""].meanings) == ["a", "item"]
 
 
