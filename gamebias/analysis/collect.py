@@ -132,7 +132,7 @@ def is_outside(part: object) -> bool:
 def _without_curves(run: Run) -> Result:
     record, config = run.record(), run.config()
     try:
-        result = Result(run, record, config, run.status(record), _settings(config))
+        result = Result(run, record, config, run.status(record), dotted_settings(config))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise GamebiasError(f"{run.path / 'config.yaml'} is damaged ({error!r}).") from error
     if record.training and record.training.epochs != result.epochs and not record.training.stopped:
@@ -195,7 +195,7 @@ def _finals(result: Result, key: str | None, curve: pd.DataFrame) -> dict[str, f
     return values | finals.acquisition(curve, settings)
 
 
-def _settings(config: dict[str, Any]) -> dict[str, Any]:
+def dotted_settings(config: dict[str, Any]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     groups = [*GROUPS, *LATER] if "train" in config else ["dataset", "split"]
     if "language" in config:

@@ -56,9 +56,9 @@ def compare(
     margins: Mapping[str, float],
     level: float,
     plan: StudyPlan | None = None,
+    looks: tuple[int, ...] = (),
 ) -> pd.DataFrame:
     plan, side, rows = plan or StudyPlan(), cache(Side.of), []
-    looks = plan.sequential.looks if plan.sequential else ()
     for pair in pairs:
         named = list(plan.primary) or [headline]
         named += [c.measure for c in plan.claims if {c.a, c.b} == {pair.a.name, pair.b.name}]

@@ -29,9 +29,9 @@ def primary_tests(results: Sequence[Result], plan: StudyPlan, level: float) -> p
         if name in ("topsim", *plan.measures) or measure.is_transfer
     ]
     pairs = [pair for pair in pairs if not pair.has_reference]
-    return compare(pairs, measures, "topsim", plan.margins, level, plan).query(
-        "family == 'primary'"
-    )
+    looks = plan.sequential.looks if plan.sequential else ()
+    tests = compare(pairs, measures, "topsim", plan.margins, level, plan, looks)
+    return tests[tests["family"] == "primary"]
 
 
 def _with_placeholders(result: Result, plan: StudyPlan) -> Result:

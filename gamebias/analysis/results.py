@@ -168,10 +168,16 @@ class Analysis:
         """How many of each trained condition's runs failed, and why."""
         return failures.failure_counts(self.requested, self.choices.level)
 
-    @property
+    @cached_property
     def looks(self) -> tuple[int, ...]:
-        """The numbers of seeds at which a sequential study may stop."""
-        return self.plan.sequential.looks if self.plan.sequential else ()
+        """The numbers of seeds at which a sequential study's verdicts are read.
+
+        A report at a number that the plan does not have is one more look, and is paid for as such.
+        """
+        if not self.plan.sequential:
+            return ()
+        own = [c for c in self.conditions if c.kind != "reference"] or self.conditions
+        return tuple(sorted({*self.plan.sequential.looks, max(map(failures.size, own))}))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -198,7 +204,7 @@ class Analysis:
         """comparisons.csv: one row for each pair and measure."""
         measures, level = list(self.measures.values()), self.choices.level
         return comparisons.compare(
-            self.pairs, measures, self.headline, self.margins, level, self.plan
+            self.pairs, measures, self.headline, self.margins, level, self.plan, self.looks
         )
 
     @cached_property
@@ -244,7 +250,7 @@ class Analysis:
             headline=self.headline,
             margins=self.margins,
             level=self.choices.level,
-            plan=StudyPlan(sequential=self.plan.sequential),
+            looks=self.looks,
         )
         targets = {m.name: m.target for m in (self.measures[self.headline], *self.targets)}
         tests = self.comparisons

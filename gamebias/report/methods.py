@@ -143,6 +143,14 @@ def _statistics(study: Analysis) -> Iterable[str]:
         yield "With several generations, only the evaluations at their ends count."
     if any(result.stopped for c in study.conditions for result in c.finished):
         yield "Where a rule ended a training, its last evaluation counts instead."
+    columns = {measure.column for measure in study.main_measures}
+    if "ease_of_teaching" in columns:
+        yield "Ease of teaching is instead the mean of a listener's whole curve of training scores."
+    if "acquisition_speed" in columns:
+        yield (
+            "The epochs to the threshold are instead those to the first evaluation that reached "
+            "it, and a run that never did ranks last."
+        )
     if any(result.is_recounted for c in study.conditions for result in c.finished):
         yield "Runs stored by release 1 had their final language alone measured again."
     if failed := study.failures["failed"].sum():

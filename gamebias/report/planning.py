@@ -30,20 +30,29 @@ def plan_cautions(study: Analysis) -> Iterator[str]:
         yield f"This report's {parts} came from its command, and not from a plan made beforehand."
     if absent := [name for name in study.plan.primary if name not in study.measures]:
         yield f"No run has a value yet of the primary {listed(absent)}."
-    if rule := study.plan.sequential:
-        sizes = {len({r.record.seed for r in c.finished}) for c in study.conditions}
-        if len(sizes) > 1 or not sizes <= set(rule.looks):
-            yield (
-                f"The plan reads the verdicts only at {listed(rule.looks, 20)} seeds in every "
-                "condition. At any other number, their error rates do not hold."
-            )
+    if (rule := study.plan.sequential) and (extra := set(study.looks) - set(rule.looks)):
+        yield (
+            f"The plan reads the verdicts at {listed(rule.looks, 20)} seeds. This report reads "
+            f"them at {extra.pop():,} too, and its tests are stricter to allow for that."
+        )
 
 
 def stopping(study: Analysis) -> str | None:
     if not (rule := study.plan.sequential):
         return None
-    return (
-        f"Seeds were added in rounds, to {listed(rule.looks, 20).replace(' and ', ' or ')}, until "
-        "every primary verdict was decided. All p-values and intervals of differences allow for "
-        "that, by Pocock's (1977) boundary."
+    tests = study.comparisons.query("family == 'primary' and test != 'none'")
+    sizes = listed(rule.looks, 20).replace(" and ", " or ")
+    sentences = [
+        f"Seeds were added in rounds, to {sizes}, until every primary verdict was decided or "
+        "the largest number was reached."
+    ]
+    if undecided := (tests["verdict"] == "inconclusive").sum():
+        sentences.append(
+            f"At {count(tests['n'].max(), 'seed')}, {undecided:,} of "
+            f"{count(len(tests), 'primary test')} remained inconclusive."
+        )
+    sentences.append(
+        "All p-values and intervals of differences allow for the rounds, by Pocock's (1977) "
+        "boundary."
     )
+    return " ".join(sentences)

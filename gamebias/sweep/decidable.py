@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gamebias.analysis.collect import Result, _settings, describe
+from gamebias.analysis.collect import Result, describe, dotted_settings
 from gamebias.analysis.forecast import primary_tests
 from gamebias.analysis.verdicts import fewest_seeds
 from gamebias.config import RunConfig, with_later_settings
@@ -102,7 +102,7 @@ def _runs_after(jobs: Sequence[Job]) -> list[Result]:
             records[folder], seed=config.seed, transfers=transfers | _transfers(config)
         )
         settings = with_later_settings(settings_of(config))
-        runs[path] = Result(job.run, record, settings, "pending", _settings(settings))
+        runs[path] = Result(job.run, record, settings, "pending", dotted_settings(settings))
     return list(runs.values())
 
 

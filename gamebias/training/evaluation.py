@@ -21,6 +21,7 @@ from gamebias.training.players import Company, Player, evaluating
 from gamebias.training.speakers import Speech
 from gamebias.training.step import per_item
 
+SHUFFLES = 8
 MAX_PAIRS = 100  # scored at each evaluation; the final cross-play has them all
 
 Row = dict[str, float]
@@ -76,6 +77,22 @@ class Evaluator:
             scores[f"{name}_score"] = _mean(score)
             details |= {f"{name}_{k}": _mean(v) for k, v in game.details(heard, split).items()}
         return scores | details
+
+    def chance(self, play: Play) -> float:
+        """The score on the training items where the message tells the listener nothing.
+
+        For a game that does not state it, it is the score with the messages shuffled.
+        """
+        sender, seat = play.pairs[0]
+        player, split = self.players[seat], self.splits["train"]
+        with evaluating([player]):
+            if (stated := player.game.baseline(split)) is not None:
+                return float(stated)
+        speech, rng = self.speeches(play)[sender], np.random.default_rng(0)
+        with evaluating([player]):
+            heard = speech.heard_by(player.listener, split)
+            shuffles = (heard[rng.permutation(len(split))] for _ in range(SHUFFLES))
+            return float(np.mean([_mean(player.game.evaluate(each, split)) for each in shuffles]))
 
     def cross_play(self, play: Play) -> list[Row]:
         """Every sender with every listener. `partners` are the pairs that this play can draw."""

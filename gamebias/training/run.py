@@ -237,9 +237,7 @@ class _Job:
         """Store sample pictures, and say how the held-out score is to be read."""
         game, test = loop.game, loop.splits.get("test")
         score = Score(game.score_name, game.margin, game.scored_candidates, None, None)
-        with evaluating(loop.players.values()):
-            if (level := game.baseline(loop.splits["train"])) is not None:
-                score.train_baseline = round(float(level), 7)
+        score.train_baseline = round(loop.evaluator.chance(loop.play), 7)
         if test is None:
             return score
         speeches = list(loop.evaluator.speeches(loop.play).values())

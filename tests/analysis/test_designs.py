@@ -39,6 +39,7 @@ def test_effects_equal_a_repeated_measures_anova(tmp_path):
     low, high = stats.ttest_rel(*(means[game] for game in GAMES)).confidence_interval()
     assert list(ours.loc["game", ["ci_low", "ci_high"]]) == pytest.approx([low, high])
     assert ours.loc["game", "contrast"] == "referential − reconstruction"
+    assert ours.loc["game", "p_ranks"] == pytest.approx(stats.wilcoxon(*means.T.values).pvalue)
     slope = stats.linregress(runs["length"], runs["topsim"]).slope
     assert ours.loc["trend in length", "difference"] == pytest.approx(slope)
     assert list(ours.loc[["game:agent", "length", "game:length"], "verdict"]) == [
@@ -127,6 +128,14 @@ def test_a_difference_that_changes_sign_in_training_gets_a_warning(tmp_path):
         "The verdict on topsim reverses with the length of training: gru is higher around epoch "
         "10, and lstm around 100."
     ]
+
+
+def test_too_few_seeds_give_no_verdict_over_time_nor_on_an_effect(tmp_path):
+    write_grid(tmp_path, product(GAMES, AGENTS, [3]), range(5))
+    study = load_study(tmp_path)
+    assert (study.over_time["band_low"] > 0).any() and study.effects["p_holm"].min() < 0.05
+    assert {*study.over_time["verdict"], *study.effects["verdict"]} == {"inconclusive"}
+    assert set(study.effects.query("family == 'primary'")["fewest_seeds"]) == {9}
 
 
 def test_so_does_expressivity_with_earlier_transfers(tmp_path):

@@ -10,6 +10,7 @@ from scipy import stats
 
 from gamebias import GamebiasError, load_study, train
 from gamebias.analysis import finals
+from gamebias.games.classification import Classification
 from gamebias.report.methods import methods
 from gamebias.report.tables import tables
 from tests.analysis.simulated import add_transfer, write_condition, write_run
@@ -124,6 +125,17 @@ def test_nor_are_transfers_whose_fresh_listeners_learned_nothing(tmp_path):
     verdicts = study.comparisons.query("family == 'primary'")["verdict"]
     assert list(verdicts) == ["equivalent", "inconclusive", "equivalent"]
     assert study.expressivity["outcome"][0] == "undecided"
+
+
+def test_a_game_that_states_no_baseline_is_held_to_shuffled_messages(tmp_path, monkeypatch):
+    monkeypatch.setattr(Classification, "baseline", lambda self, split: None)
+    words = ["game=classification", "language=identity", "dataset.values=4", "transfer.epochs=0"]
+    for rate in (1e-9, 0.05):
+        train(tiny_config(tmp_path, *words, "split=none", f"train.lr={rate}"))
+    study = load_study(tmp_path / "default")
+    assert list(study.runs.sort_values("train.lr")["failed"]) == [True, False]
+    levels = [c.scores(None)[0].train_baseline for c in study.conditions]
+    assert levels == pytest.approx([0.25, 0.25], abs=0.03)
 
 
 def test_an_evaluation_with_one_message_lowers_the_runs_mean():

@@ -89,6 +89,14 @@ def test_a_sequential_studys_intervals_are_wider(tmp_path):
     assert ratio == pytest.approx(3.585 / 2.571, abs=0.01) and wider["p"] > fixed["p"]
 
 
+def test_a_report_between_the_plans_looks_counts_as_one_more(tmp_path):
+    state(tmp_path, sequential={"first": 6, "step": 4, "max": 10})
+    study = load_study(write_paper(tmp_path, range(8)))
+    planned = load_study(tmp_path, sequential={"first": 6, "step": 2, "max": 10})
+    assert study.looks == (6, 8, 10) and study.comparisons.equals(planned.comparisons)
+    assert any("reads them at 8 too" in caution for caution in study.cautions)
+
+
 @pytest.fixture
 def launch(tmp_path, monkeypatch):
     """Trains in this process, and keeps the seeds of each round."""

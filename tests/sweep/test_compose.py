@@ -164,8 +164,8 @@ def test_every_experiment_passes_its_checks_under_its_own_name(experiment, tmp_p
 
 
 def test_an_experiments_seeds_can_be_replaced():
-    assert len(configs_of("experiment=quick", multirun=True)) == 8
-    assert len(configs_of("experiment=quick", "seeds=paper", multirun=True)) == 20
+    assert len(configs_of("experiment=quick", multirun=True)) == 20
+    assert len(configs_of("experiment=quick", "seeds=four", multirun=True)) == 8
 
 
 def test_a_group_picks_among_conditions_that_name_it_and_applies_to_the_others():

@@ -99,8 +99,9 @@ def charts(study: Analysis) -> Iterator[Chart]:
         if kept := [m for m in sorted(followed) if study.measures[m].is_transfer == is_transfer]:
             caption = (
                 f"The difference between conditions, had training ended at each epoch. The band "
-                f"covers the whole true curve with a chance of {level}. At most {design.MAX_PAIRS} "
-                "pairs are drawn."
+                f"is a {level} t interval for the whole curve. A verdict at an epoch also needs "
+                f"the rank test, and is in over_time.csv. At most {design.MAX_PAIRS} pairs are "
+                "drawn."
             )
             yield chart(name, "time", design.over_time, caption, kept)
     yield from learning("topsim", "compositionality", headline, f"Topsim in training. {bands}")
