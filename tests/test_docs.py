@@ -49,10 +49,10 @@ def follow(page, number, folder, epochs=12):
 def test_the_tutorial_goes_from_a_first_sweep_to_a_verdict(tmp_path):
     save_files("tutorial.md", tmp_path)
     _, first, look, idea = blocks("tutorial.md", "sh")
-    launch(first.replace("range(4)", "0"), tmp_path, 3)
+    launch(first.replace("range(8)", "0"), tmp_path, 3)
     printed = subprocess.check_output([sys.executable, *look.split()[1:]], cwd=tmp_path, text=True)
     assert 0 < float(printed.split("held-out accuracy:")[1]) < 1
-    launch(idea, tmp_path, 0, "train.epochs=80")
+    launch(idea, tmp_path, 0)
     assert list(load_study(tmp_path / "outputs/picky").claims["result"]) == ["reproduced"]
 
 
