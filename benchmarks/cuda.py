@@ -16,8 +16,8 @@ import torch
 
 from benchmarks import ours
 from gamebias.datasets import load_dataset
-from gamebias.training.assemble import training_for
-from gamebias.training.machine import resolve_device, tuned
+from gamebias.runner.machine import resolve_device, tuned
+from gamebias.training.build import training_for
 
 TURNS, EPOCHS_A_TURN = 7, 3
 

@@ -9,9 +9,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
 from gamebias.sweep.compose import composer
-from gamebias.training.assemble import training_for, transfer_for
+from gamebias.training.build import training_for, transfer_for
 from gamebias.training.loop import Loop
-from gamebias.training.speakers import Learner
 
 CPU = torch.device("cpu")
 FLOOR = ("mm", "addmm", "addmm_", "_fused_adam_")
@@ -51,8 +50,7 @@ def transfer(game: str, *overrides: str) -> Callable[[], None]:
     source = trainer_for(f"game={game}", "train.epochs=200", f"train.{NEVER}")
     for _ in source.steps():
         pass
-    assert isinstance(source.speaker, Learner)
-    language = source.speaker.language(source.speech())
+    language = source.evaluation().languages[0]
     config = config_for(f"transfer.{NEVER}", *overrides)
     return epoch_of(transfer_for(config, game, language, source.dataset, CPU))
 

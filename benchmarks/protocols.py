@@ -13,7 +13,7 @@ from multiprocessing import get_context
 import psutil
 
 from benchmarks import ours
-from gamebias.training.machine import tuned
+from gamebias.runner.machine import tuned
 
 SMALL = ("agent.hidden_size=128", "train.batches=1", "train.epochs=1000000")
 STEPS = 200

@@ -114,9 +114,9 @@ def estimates(folder: Path) -> None:
 
 def _foreseen_and_used(words: str, folder: Path) -> tuple[float, float]:
     from gamebias.datasets import load_dataset
+    from gamebias.runner.checks import checked_stages
+    from gamebias.runner.memory import needs
     from gamebias.sweep.compose import composer
-    from gamebias.training.checks import checked_stages
-    from gamebias.training.memory import needs
 
     short = ["train.epochs=1", "transfer.epochs=0", f"output_dir={folder}"]
     with composer([*words.split(), *short]) as composed:

@@ -23,7 +23,7 @@ import torch
 
 from benchmarks import ours, plain
 from gamebias.datasets import load_dataset
-from gamebias.training.machine import tuned
+from gamebias.runner.machine import tuned
 from gamebias.training.precision import has_bf16
 
 GAMES = ("referential", "reconstruction")

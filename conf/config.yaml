@@ -43,6 +43,7 @@ train:
   listener_choice: sample
   listener_baseline: false
   listener_entropy: 0.0
+  listener_guesses: end
   listener_lr: null
   schedule: constant
   schedule_epochs: null
@@ -66,11 +67,14 @@ transfer:
   listener_choice: sample
   listener_baseline: false
   listener_entropy: 0.0
+  listener_guesses: end
   hidden_size: 256
   listener: lstm
   embedding_size: null
   listeners: 1
   at: []
+  noise: 0.0
+  erasure: 0.0
 
 checkpoint:
   seconds: 30.0

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
     from gamebias.dataset import Dataset
     from gamebias.errors import GamebiasError, GamebiasWarning
     from gamebias.games import Batch, Game
+    from gamebias.games.conversation import Conversation
     from gamebias.language import Language
     from gamebias.measures import Measure
     from gamebias.protocols import Cast, Imitate, Phase, Play, Protocol, Rest, Restart, Transmit
     from gamebias.readers.measure import measure
     from gamebias.report import Study, load_study
-    from gamebias.training.loading import Agents, load_agents
-    from gamebias.training.run import train
+    from gamebias.runner.loading import Agents, load_agents
+    from gamebias.runner.run import train
 
 __all__ = [
     "Agent",
@@ -28,6 +29,7 @@ __all__ = [
     "Cast",
     "Channel",
     "Checkpoint",
+    "Conversation",
     "Dataset",
     "Game",
     "GamebiasError",
@@ -62,12 +64,13 @@ _HOMES = {
     "dataset": ("Dataset",),
     "errors": ("GamebiasError", "GamebiasWarning"),
     "games": ("Batch", "Game"),
+    "games.conversation": ("Conversation",),
     "language": ("Language",),
     "measures": ("Measure",),
     "protocols": ("Cast", "Imitate", "Phase", "Play", "Protocol", "Rest", "Restart", "Transmit"),
-    "training.loading": ("Agents", "load_agents"),
+    "runner.loading": ("Agents", "load_agents"),
     "readers.measure": ("measure",),
-    "training.run": ("train",),
+    "runner.run": ("train",),
 }
 
 

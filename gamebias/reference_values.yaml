@@ -22,6 +22,7 @@ train:
   listener_choice: sample
   listener_baseline: false
   listener_entropy: 0.0
+  listener_guesses: end
   listener_lr: null
   schedule: constant
   schedule_epochs: null
@@ -44,11 +45,14 @@ transfer:
   listener_choice: sample
   listener_baseline: false
   listener_entropy: 0.0
+  listener_guesses: end
   hidden_size: 256
   listener: lstm
   embedding_size: null
   listeners: 1
   at: []
+  noise: 0.0
+  erasure: 0.0
 
 checkpoint:
   seconds: 30.0
@@ -240,6 +244,8 @@ gamebias.channels.gumbel.Gumbel:
   eos: false
   length_cost: 0.0
   noise: 0.0
+  length_cost_power: 0.0
+  erasure: 0.0
 
 gamebias.channels.reinforce.Reinforce:
   reward: loss
@@ -252,6 +258,8 @@ gamebias.channels.reinforce.Reinforce:
   eos: false
   length_cost: 0.0
   noise: 0.0
+  length_cost_power: 0.0
+  erasure: 0.0
 
 gamebias.channels.straight_through.StraightThrough:
   temperature: 1.0
@@ -263,6 +271,8 @@ gamebias.channels.straight_through.StraightThrough:
   eos: false
   length_cost: 0.0
   noise: 0.0
+  length_cost_power: 0.0
+  erasure: 0.0
 
 gamebias.protocols.iterated.Iterated:
   every: 100
@@ -271,6 +281,7 @@ gamebias.protocols.iterated.Iterated:
   lesson: sampled
   filter: none
   held_out: false
+  noisy_lesson: false
   imitation_steps: 100
   imitation_batch_size: null
   teacher_forcing: true

@@ -77,6 +77,7 @@ class Learning(Section):
     listener_choice: Literal["sample", "argmax"] = "sample"
     listener_baseline: bool = False
     listener_entropy: NonNegative = 0.0
+    listener_guesses: Literal["end", "every_symbol"] = "end"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -148,12 +149,16 @@ class Transfer(Learning):
     embedding_size: Width | None = None
     listeners: Annotated[int, Field(strict=True, ge=1, le=1000)] = 1
     at: Epochs = ()  # earlier epochs, whose languages are transferred as well
+    noise: Probability = 0.0  # its own link, with the meanings of channel.noise and .erasure
+    erasure: Probability = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "at", tuple(sorted(set(self.at))))
         if self.listener_loss == "game":
             self._refuse_without("listener_loss=reward", "listener_choice")
+        if self.noise and self.erasure:
+            raise GamebiasError("Set transfer.noise or transfer.erasure, not both.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,10 @@ import torch
 
 from gamebias import train
 from gamebias.datasets import load_dataset
+from gamebias.games.round import as_sent
+from gamebias.runner.warm import started_training
 from gamebias.sweep.compose import composer
-from gamebias.training.assemble import training_for
+from gamebias.training import scoring
 
 TINY = {
     "agent.hidden_size": 16,
@@ -51,7 +53,23 @@ def csvs(folder):
 
 def loop_of(*overrides):
     config = tiny_config("unused", *overrides)
-    return training_for(config, load_dataset(config), torch.device("cpu"))
+    return started_training(config, load_dataset(config), torch.device("cpu"))
+
+
+def pair_of(loop):
+    """The modules of the first sender and listener."""
+    parts = [*loop.sender.named_children(), *loop.listener.named_children()]
+    return torch.nn.ModuleDict(parts)
+
+
+def tokens_of(loop):
+    """The first sender's argmax symbols, as a listener gets them."""
+    return loop.evaluation().senders[loop.play.senders[0]].speaker.tokens
+
+
+def heard_in(loop, listener, batch):
+    sender = loop.evaluation().senders[loop.play.senders[0]]
+    return scoring.heard_in(sender, listener, batch, batch, as_sent)
 
 
 def fitted(loop):

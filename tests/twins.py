@@ -5,7 +5,7 @@ import torch
 from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
 from gamebias.layers.cells import Cell, LSTMCell
-from gamebias.training.assemble import training_for
+from gamebias.training.build import training_for
 
 CPU = torch.device("cpu")
 

@@ -7,4 +7,6 @@ length: 3
 vocab_size: 7
 eos: false
 length_cost: 0.0
+length_cost_power: 0.0
 noise: 0.0
+erasure: 0.0

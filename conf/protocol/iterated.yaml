@@ -5,6 +5,7 @@ bottleneck: 0.5
 lesson: sampled
 filter: none
 held_out: false
+noisy_lesson: false
 imitation_steps: 100
 imitation_batch_size: null
 teacher_forcing: true

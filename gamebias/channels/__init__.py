@@ -1,5 +1,6 @@
 """Channels: how symbols are drawn, and how the gradient gets through them."""
 
-from gamebias.channels.base import Channel, Message
+from gamebias.channels.base import Channel
+from gamebias.channels.symbols import Message
 
 __all__ = ["Channel", "Message"]

@@ -1,36 +1,34 @@
-"""What every channel shares: length, vocabulary, the end symbol and noise."""
+"""A channel: the shape of its messages, its link, and the estimator that a subclass writes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from gamebias.channels.links import Link, symbol_link
+from gamebias.channels.symbols import END, Message, one_hot
+from gamebias.channels.turn import Losses, LossOf, Needs, Turn, guess_at_end
 from gamebias.errors import GamebiasError
 from gamebias.options import NonNegative, Probability
 
-END = 0  # with `eos`, the symbol that ends a message
 
-LossOf = Callable[[Tensor], Tensor]  # from the listener's state to the game's loss
+class Estimate(NamedTuple):
+    """What one turn adds to the round's loss, so that its speaker learns."""
 
-
-class Message(NamedTuple):
-    """A batch of messages, step by step."""
-
-    symbols: Sequence[Tensor]  # each (batch, vocabulary), rows that sum to one
-    logits: Sequence[Tensor]  # each (batch, vocabulary), what the symbols were drawn from
-
-
-class Outcome(NamedTuple):
-    objective: Tensor  # (batch,) what to differentiate
-    loss: Tensor  # (batch,) the game's
-    memory: Any = None  # for `Channel.remember`
+    term: Tensor | float  # (batch,)
+    memory: Tensor | None = None  # for `remember`
 
 
 class Channel(nn.Module, ABC):
-    needs_choices = False  # whether it calls `loss_of.with_reward`, which needs a right answer
+    """The estimator is `sample`, which draws a symbol, and `estimate`, which gets a gradient past
+    it. The link is what happens to the symbols on their way, and knows nothing of gradients.
+
+    A message pays `length_cost` for each symbol, times the batch's accuracy to the power
+    `length_cost_power`. That is the lazy speaker of Rita et al. (2020).
+    """
 
     def __init__(
         self,
@@ -39,7 +37,9 @@ class Channel(nn.Module, ABC):
         vocab_size: Annotated[int, Field(strict=True, ge=2, le=100_000)] = 7,
         eos: bool = False,
         length_cost: NonNegative = 0.0,
+        length_cost_power: NonNegative = 0.0,
         noise: Probability = 0.0,
+        erasure: Probability = 0.0,
     ) -> None:
         super().__init__()
         if length_cost and not eos:
@@ -47,38 +47,64 @@ class Channel(nn.Module, ABC):
                 f"channel.length_cost={length_cost} does nothing while every message has the same "
                 "length. Add channel.eos=true."
             )
+        if length_cost_power and not length_cost:
+            raise GamebiasError("channel.length_cost_power needs channel.length_cost.")
+        if noise and erasure:
+            raise GamebiasError("Set channel.noise or channel.erasure, not both.")
         self.length, self.vocab_size, self.eos = length, vocab_size, eos
-        self.length_cost, self.noise = length_cost, noise
+        self.length_cost, self.length_cost_power = length_cost, length_cost_power
+        self.noise, self.erasure = noise, erasure
+
+    @property
+    def delivered_length(self) -> int:
+        """How many symbols a listener gets."""
+        return self.length + int(self.eos)
+
+    # The estimator.
 
     @abstractmethod
     def sample(self, logits: Tensor) -> Tensor:
         """One symbol for each example, in training."""
 
-    @abstractmethod
+    def draw(self, logits: Tensor) -> Tensor:
+        """What a sender calls. In evaluation the symbol is the argmax."""
+        return self.sample(logits) if self.training else one_hot(logits.argmax(1), logits)
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(loss_at_each_ending=self.eos, accuracy=self.length_cost_power > 0)
+
+    @property
+    def sends_tokens(self) -> bool:
+        """Whether what it delivers is always one-hot, of one length, and without a gradient."""
+        return False
+
+    def estimate(self, turn: Turn, losses: Losses, items: Tensor) -> Estimate:
+        """By default the gradient flows through the symbols themselves, so this adds only the
+        cost of length. `items` are the examples' rows in the dataset. It must change nothing."""
+        return Estimate(self.cost_of_length(turn, losses))
+
+    def remember(self, memory: Tensor, items: Tensor) -> None:
+        """Called with an estimate's memory, after a step in which the speaker learned."""
+
     def objective(
         self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """What to differentiate, and the game's loss, each (batch,).
+        """The short way to write an estimator for games of one turn: override this, and give what
+        to differentiate and the game's loss, each (batch,).
 
-        `heard` is the listener's state after each delivered symbol, and `items` are the examples'
-        rows in the dataset.
+        `heard` is the listener's state after each delivered symbol.
         """
-
-    def outcome(
-        self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
-    ) -> Outcome:
-        """What the loop calls. A channel that keeps state can leave changing it to `remember`, so
-        that its step is a pure function."""
-        return Outcome(*self.objective(message, heard, loss_of, items))
-
-    def remember(self, memory: Any, items: Tensor) -> None:
-        """Called after a step in which the sender learned."""
+        turn = Turn(message, self.endings(message.symbols), self.needs, lambda: heard)
+        losses = guess_at_end(turn, turn.last_heard, loss_of)
+        term, memory = self.estimate(turn, losses, items)
+        if memory is not None:
+            self.remember(memory, items)
+        return losses.loss + term, losses.loss
 
     @property
-    def is_discrete(self) -> bool:
-        """Whether symbols are one-hot, with no gradient, and only the last state is listened to.
-        Messages with the same prefix can then share the listener's work."""
-        return False
+    def has_own_objective(self) -> bool:
+        return type(self).objective is not Channel.objective
 
     def prepare(self, items: int) -> None:
         """Called once, before training, with the size of the dataset."""
@@ -87,52 +113,43 @@ class Channel(nn.Module, ABC):
         """Follow a schedule, from epoch 1. What it returns is recorded in metrics.csv."""
         return {}
 
-    def draw(self, logits: Tensor) -> Tensor:
-        return self.sample(logits) if self.training else one_hot(logits.argmax(1), logits)
+    # The link.
 
-    def deliver(self, symbols: Sequence[Tensor]) -> list[Tensor]:
-        """What the listener gets: the symbols after noise, and with `eos` a final end symbol."""
-        delivered = [self._garble(s) for s in symbols] if self.noise else list(symbols)
+    @property
+    def link(self) -> Link:
+        return symbol_link(self.noise, self.erasure, END if self.eos else None)
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether the listener may get something other than what was sent."""
+        return self.link.is_noisy or type(self).deliver is not Channel.deliver
+
+    def deliver(self, symbols: Sequence[Tensor]) -> Sequence[Tensor]:
+        """What the listener gets: the symbols after the link, and with `eos` a final end symbol."""
+        delivered = list(self.link(symbols))
         if self.eos:
             end = torch.zeros_like(symbols[0])
             end[:, END] = 1
             delivered.append(end)
         return delivered
 
-    def endings(self, symbols: Sequence[Tensor]) -> list[Tensor]:
-        """How much of each message ends at each of the length + 1 steps. These sum to one."""
+    # The end of a message.
+
+    def endings(self, symbols: Sequence[Tensor]) -> Sequence[Tensor] | None:
+        """With `eos`, how much of each message ends at each of its steps. These sum to one."""
+        if not self.eos:
+            return None
         going, ending = torch.ones_like(symbols[0][:, END]), []
         for symbol in symbols:
             ending.append(going * symbol[:, END])
             going = going * (1 - symbol[:, END])
         return [*ending, going]
 
-    def cost_of_length(self, endings: Sequence[Tensor]) -> Tensor:
+    def cost_of_length(self, turn: Turn, losses: Losses) -> Tensor | float:
         """The length counts the end symbol, as in EGG."""
-        return self.length_cost * torch.stack([e * n for n, e in enumerate(endings, 1)]).sum(0)
-
-    def _garble(self, symbol: Tensor) -> Tensor:
-        """Replace some symbols by uniform ones. Noise neither makes nor removes an end symbol."""
-        rows, device = len(symbol), symbol.device
-        other = one_hot(
-            torch.randint(int(self.eos), self.vocab_size, (rows,), device=device), symbol
-        )
-        if self.eos:
-            end = symbol[:, :1]
-            other = torch.cat([end, (1 - end) * other[:, 1:]], dim=1)
-        return torch.where(torch.rand(rows, 1, device=device) < self.noise, other, symbol)
-
-
-def one_hot(choices: Tensor, like: Tensor) -> Tensor:
-    return (choices[:, None] == torch.arange(like.shape[1], device=like.device)).to(like.dtype)
-
-
-def gumbel_noise(like: Tensor) -> Tensor:
-    """From the same uniform draws, with the same clamp, as torch's RelaxedOneHotCategorical."""
-    tiny = torch.finfo(like.dtype).eps
-    return torch.rand_like(like).clamp(tiny, 1 - tiny).log_().neg_().log_().neg_()
-
-
-def hard_sample(logits: Tensor) -> Tensor:
-    """A one-hot draw from each row's softmax."""
-    return one_hot((logits.detach() + gumbel_noise(logits)).argmax(1), logits)
+        if not self.length_cost or turn.endings is None:
+            return 0.0
+        lengths = torch.stack([e * n for n, e in enumerate(turn.endings, 1)]).sum(0)
+        if self.length_cost_power and losses.accuracy is not None:
+            return self.length_cost * losses.accuracy.mean() ** self.length_cost_power * lengths
+        return self.length_cost * lengths

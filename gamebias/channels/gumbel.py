@@ -1,13 +1,12 @@
 """Soft symbols from the Gumbel-softmax distribution (Jang et al. 2017, Maddison et al. 2017)."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 
-import torch
 from pydantic import Field
 from torch import Tensor
 
-from gamebias.channels.base import Channel, LossOf, Message, gumbel_noise
+from gamebias.channels.base import Channel
+from gamebias.channels.symbols import gumbel_noise
 from gamebias.errors import GamebiasError
 from gamebias.options import Natural, Positive
 
@@ -45,13 +44,3 @@ class Gumbel(Channel):
 
     def sample(self, logits: Tensor) -> Tensor:
         return ((logits + gumbel_noise(logits)) / self.temperature).softmax(1)
-
-    def objective(
-        self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        if not self.eos:
-            loss = loss_of(heard[-1])
-            return loss, loss
-        endings = self.endings(message.symbols)
-        loss = torch.stack([e * loss_of(h) for e, h in zip(endings, heard, strict=True)]).sum(0)
-        return loss + self.cost_of_length(endings), loss

@@ -1,12 +1,13 @@
 """Sampled hard symbols, with the sender trained by REINFORCE (Williams 1992)."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
-from gamebias.channels.base import Channel, LossOf, Message, Outcome, hard_sample
+from gamebias.channels.base import Channel, Estimate
+from gamebias.channels.symbols import hard_sample
+from gamebias.channels.turn import Losses, Needs, Turn
 from gamebias.errors import GamebiasError
 from gamebias.options import NonNegative
 
@@ -23,7 +24,7 @@ class Reinforce(Channel):
 
     `entropy_bonus` is in standard deviations of the batch's advantages, so that one value suits
     games whose losses differ in scale. `entropy_weight` takes its place with an absolute weight,
-    on the entropy summed over `all` symbols or on that of the `last`.
+    on the entropy summed over `all` symbols, on its `mean` over them, or on that of the `last`.
     """
 
     usual_cost: Tensor  # (items,)
@@ -35,7 +36,7 @@ class Reinforce(Channel):
         baseline: Literal["item", "batch", "none"] = "item",
         entropy_bonus: NonNegative = ENTROPY_BONUS,
         entropy_weight: NonNegative | None = None,
-        entropy_of: Literal["all", "last"] = "all",
+        entropy_of: Literal["all", "mean", "last"] = "all",
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -43,13 +44,17 @@ class Reinforce(Channel):
             raise GamebiasError("Set channel.entropy_bonus or channel.entropy_weight, not both.")
         if entropy_weight is None and entropy_of != "all":
             raise GamebiasError("channel.entropy_of has no effect without channel.entropy_weight.")
-        self.needs_choices, self.baseline = reward == "success", baseline
+        self.reward, self.baseline = reward, baseline
         self.entropy_bonus, self.entropy_weight = entropy_bonus, entropy_weight
         self.entropy_of = entropy_of
 
     @property
-    def is_discrete(self) -> bool:
-        return type(self) is Reinforce and not self.eos
+    def needs(self) -> Needs:
+        return Needs(reward=self.reward == "success", accuracy=self.length_cost_power > 0)
+
+    @property
+    def sends_tokens(self) -> bool:
+        return type(self) is Reinforce and not self.eos and self.link.keeps_one_hot
 
     def prepare(self, items: int) -> None:
         self.register_buffer("usual_cost", torch.zeros(items))
@@ -57,62 +62,37 @@ class Reinforce(Channel):
     def sample(self, logits: Tensor) -> Tensor:
         return hard_sample(logits)
 
-    def objective(
-        self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        objective, loss, surprise = self._outcome(message, heard, loss_of, items)
-        self.remember(surprise, items)
-        return objective, loss
-
-    def outcome(
-        self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
-    ) -> Outcome:
-        has_own_objective = type(self).objective is not Reinforce.objective
-        outcome = super().outcome if has_own_objective else self._outcome
-        return outcome(message, heard, loss_of, items)
-
-    def remember(self, memory: Tensor | None, items: Tensor) -> None:
-        """An item that is in the batch several times moves once, by its mean surprise."""
-        if memory is not None:
-            counts = torch.zeros_like(self.usual_cost).index_add_(0, items, torch.ones_like(memory))
-            self.usual_cost.index_add_(0, items, memory / counts[items], alpha=BASELINE_RATE)
-
-    def _outcome(
-        self, message: Message, heard: Sequence[Tensor], loss_of: Any, items: Tensor
-    ) -> Outcome:
-        symbols = torch.stack(list(message.symbols))  # (steps, batch, vocabulary)
-        if self.eos:
-            endings = self.endings(message.symbols)
-            ends = torch.stack(endings)
-            state = (ends[:, :, None] * torch.stack(list(heard))).sum(0)
-            spoken = (1 - ends.cumsum(0) + ends)[:-1]  # the steps up to and with the end symbol
-        else:
-            state, spoken = heard[-1], torch.ones_like(symbols[:, :, 0])
-        if self.needs_choices:
-            loss, reward = loss_of.with_reward(state)
-            cost = -reward
-        else:
-            loss = loss_of(state)
-            cost = loss.detach()
-        if self.eos:
-            cost = cost + self.cost_of_length(endings)
-
+    def estimate(self, turn: Turn, losses: Losses, items: Tensor) -> Estimate:
+        cost = losses.loss.detach() if losses.reward is None else -losses.reward
+        cost = cost + self.cost_of_length(turn, losses)
         surprise = cost - self.usual_cost[items] if self.baseline == "item" else None
         excess = cost if surprise is None else surprise
         if self.baseline != "none":
             excess = excess - mean_of_others(excess)
-        log_p = torch.stack(list(message.logits)).log_softmax(2)
+
+        symbols = torch.stack(list(turn.message.symbols))  # (steps, batch, vocabulary)
+        log_p = torch.stack(list(turn.message.logits)).log_softmax(2)
+        if turn.endings is None:
+            spoken = torch.ones_like(symbols[:, :, 0])
+        else:
+            ends = torch.stack(list(turn.endings))
+            spoken = (1 - ends.cumsum(0) + ends)[:-1]  # the steps up to and with the end symbol
         log_likelihood = ((symbols * log_p).sum(2) * spoken).sum(0)
         bonus = self._bonus(-(log_p.exp() * log_p).sum(2), spoken, excess)
-        return Outcome(loss + excess * log_likelihood - bonus, loss, surprise)
+        return Estimate(excess * log_likelihood - bonus, surprise)
+
+    def remember(self, memory: Tensor, items: Tensor) -> None:
+        """An item that is in the batch several times moves once, by its mean surprise."""
+        counts = torch.zeros_like(self.usual_cost).index_add_(0, items, torch.ones_like(memory))
+        self.usual_cost.index_add_(0, items, memory / counts[items], alpha=BASELINE_RATE)
 
     def _bonus(self, entropies: Tensor, spoken: Tensor, excess: Tensor) -> Tensor:
-        if self.entropy_weight is None:
-            mean = (entropies * spoken).sum(0) / spoken.sum(0)
-            return self.entropy_bonus * excess.std(correction=0) * mean
         if self.entropy_of == "last":
             spoken = spoken - torch.cat([spoken[1:], torch.zeros_like(spoken[:1])])
-        return self.entropy_weight * (entropies * spoken).sum(0)
+        total = (entropies * spoken).sum(0)
+        if self.entropy_weight is None:
+            return self.entropy_bonus * excess.std(correction=0) * (total / spoken.sum(0))
+        return self.entropy_weight * (total / spoken.sum(0) if self.entropy_of == "mean" else total)
 
 
 def mean_of_others(values: Tensor) -> Tensor:

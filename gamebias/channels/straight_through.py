@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-from gamebias.channels.base import one_hot
 from gamebias.channels.gumbel import Gumbel
+from gamebias.channels.symbols import one_hot
 
 
 class StraightThrough(Gumbel):

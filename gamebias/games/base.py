@@ -1,12 +1,14 @@
-"""What the training loop needs from a game."""
+"""A game deals a round, plays it among the players, and scores it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
 from torch import Tensor, nn
 
 from gamebias.dataset import Dataset
+from gamebias.games.round import Deal, Player, Say
 from gamebias.layers.batch import Batch
 from gamebias.seeds import stream
 
@@ -25,9 +27,9 @@ def scored_items(dataset: Dataset, split: np.ndarray) -> np.ndarray:
 
 
 class Game(nn.Module, ABC):
-    """The listener's head. Made as `Game(dataset, hidden_size, **options)`.
+    """Made as `Game(dataset, hidden_size, **options)`. Its weights are the listener's head.
 
-    `heard` is the listener's (batch, hidden_size) state at the end of each message.
+    `heard` is what `play` gives: the listener's (batch, hidden_size) state when the round ends.
 
     A game with a right answer may add a method `choices(heard, dealt)`, which gives the logits
     (batch, options) and the target (batch,). With several questions they are (batch, questions,
@@ -54,6 +56,16 @@ class Game(nn.Module, ABC):
         """The other half, which is compiled: from those cards to what `deal` gives."""
         return batch
 
+    def views(self, batch: Batch, dealt: Any) -> Deal:
+        """What the players are shown of a round. By default the listener is shown nothing."""
+        return Deal(batch)
+
+    def play(self, sender: Player, listener: Player, say: Say, deal: Deal) -> Tensor:
+        """One turn, in which the sender describes its item. A `Conversation` has more."""
+        speaking, listening = sender.start(deal.batch), listener.start(deal.task)
+        _, heard = say(sender, speaking, to=listener, state=listening)
+        return heard
+
     @abstractmethod
     def loss(self, heard: Tensor, dealt: Any, /) -> Tensor:
         """(batch,), with no randomness."""
@@ -61,6 +73,10 @@ class Game(nn.Module, ABC):
     @abstractmethod
     def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
         """A score for each item of a whole split. Higher is better."""
+
+    def scored_rounds(self, split: Batch) -> Sequence[Any]:
+        """What `evaluate` and `details` get, one after another. An item's score is their mean."""
+        return [split]
 
     @property
     def has_choices(self) -> bool:
@@ -76,7 +92,7 @@ class Game(nn.Module, ABC):
         if not self.has_exact_match:
             return {}
         logits, target = cast(Any, self).choices(heard, split)
-        return {"exact_match": (logits.argmax(-1) == target).view(len(split), -1).all(1).float()}
+        return {"exact_match": (logits.argmax(-1) == target).view(len(heard), -1).all(1).float()}
 
     def baseline(self, split: Batch) -> float | None:
         """The score of a listener that ignores the message."""

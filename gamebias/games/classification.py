@@ -46,7 +46,7 @@ class Classification(Game):
 
     @property
     def named_attributes(self) -> list[int]:
-        """The columns whose values are the answers. A launch warns if one is never trained on."""
+        """The columns whose values are the answers, which the training items must cover."""
         return self.asked
 
     def loss(self, heard: Tensor, batch: Batch) -> Tensor:

@@ -50,14 +50,19 @@ class Batch:
         return Batch(items, self._all_inputs, self._all_meanings, self._scaling)
 
     def as_rows(self, rows: Tensor | None = None) -> "Batch":
-        """These rows, or its own, with no `items`. A compiled step would take those as constant."""
+        """A batch indexed only by a tensor. Tracing would bake NumPy indices into the graph."""
         batch = self.of(np.arange(0))
         batch.rows = self.rows if rows is None else rows
         del batch.items
         return batch
 
+    @property
+    def has_items(self) -> bool:
+        """False for a batch from `as_rows`."""
+        return hasattr(self, "items")
+
     def __len__(self) -> int:
-        return len(self.items if hasattr(self, "items") else self.rows)
+        return len(self.items if self.has_items else self.rows)
 
     @cached_property
     def rows(self) -> Tensor:

@@ -34,6 +34,7 @@ class Course:
     batch_sizes: set[int] = field(default_factory=set)  # those that a phase sets for itself
     transmissions: set[tuple[str, bool]] = field(default_factory=set)  # each filter and held_out
     imitations: set[bool] = field(default_factory=set)  # with teacher forcing, or without
+    has_noisy_lessons: bool = False
     has_other_senders: bool = False  # than the first
     updates: Updates = field(default_factory=lambda: defaultdict(float))
 
@@ -65,6 +66,7 @@ def course_of(part: Part, epochs: int) -> Course:
         phase = timed.phase
         if isinstance(phase, Transmit):
             course.transmissions.add((phase.filter, phase.held_out))
+            course.has_noisy_lessons |= phase.noisy
             course.largest_bottleneck = max(course.largest_bottleneck, phase.bottleneck)
         elif isinstance(phase, Imitate):
             if not course.transmissions:

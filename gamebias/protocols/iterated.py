@@ -22,6 +22,7 @@ class Iterated(Protocol):
         lesson: Literal["sampled", "argmax"] = "sampled",
         filter: Filter = "none",
         held_out: bool = False,
+        noisy_lesson: bool = False,
         imitation_steps: Natural = 100,
         imitation_batch_size: BatchSize | None = None,
         teacher_forcing: bool = True,
@@ -32,7 +33,7 @@ class Iterated(Protocol):
         self.new_listener = replace in ("both", "listener")
         self.is_control = replace == "neither"
         self.bottleneck, self.sampled = bottleneck, lesson == "sampled"
-        self.filter, self.held_out = filter, held_out
+        self.filter, self.held_out, self.noisy_lesson = filter, held_out, noisy_lesson
         self.imitation_steps, self.imitation_batch_size = imitation_steps, imitation_batch_size
         self.teacher_forcing = teacher_forcing
 
@@ -49,6 +50,7 @@ class Iterated(Protocol):
                     sampled=self.sampled,
                     filter=self.filter,
                     held_out=self.held_out,
+                    noisy=self.noisy_lesson,
                 ),
                 Imitate(
                     sender,

@@ -117,6 +117,7 @@ class Transmit(Phase):
     `bottleneck` is its size as a share of the training items, drawn with replacement if above 1.
     With a `filter`, a message that `listener` gets wrong is dropped, or replaced by a random one.
     With `held_out`, any item can be drawn, and the held-out scores are then not held out.
+    With `noisy`, the messages go through the link of the sender's channel, after any filter.
     """
 
     sender: Seat
@@ -126,6 +127,7 @@ class Transmit(Phase):
     sampled: bool = True
     filter: Filter = "none"
     held_out: bool = False
+    noisy: bool = False
 
     def __post_init__(self) -> None:
         judges = () if self.listener is None else _seats(self.listener, "listener")

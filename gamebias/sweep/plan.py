@@ -11,13 +11,13 @@ from gamebias.config import RunConfig
 from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError
 from gamebias.protocols.course import course_of
+from gamebias.runner import own_code
+from gamebias.runner.changes import warn_of_changes
+from gamebias.runner.checks import check
+from gamebias.runner.machine import resolve_device
+from gamebias.runner.upgrade import refuse_other_reading
 from gamebias.store import Run
 from gamebias.store.identity import plain_id
-from gamebias.training import own_code
-from gamebias.training.changes import warn_of_changes
-from gamebias.training.checks import check
-from gamebias.training.machine import resolve_device
-from gamebias.training.upgrade import refuse_other_reading
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,7 +74,7 @@ def _work(job: dict[str, Any], slot: int, stopping: threading.Event) -> str | No
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(log.fileno(), stream.fileno())
         _configure_logging(job["logging"], job["verbose"])
-        from gamebias.training.run import complete_run
+        from gamebias.runner.run import complete_run
 
         config = RunConfig.from_dict(job["config"])
         complete_run(config, job["wait"], stopping.is_set, slot)

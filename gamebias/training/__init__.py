@@ -1,1 +1,1 @@
-"""The one training loop, and the run that takes it through training and transfer."""
+"""The step, the loop over phases, the players and their evaluation. It never touches the disk."""

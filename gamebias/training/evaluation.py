@@ -1,15 +1,11 @@
-"""Scores and measures of the players of a phase, on their argmax messages."""
+"""The scores and the languages of the players of a phase, from their argmax messages."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from gamebias.dataset import Dataset
-from gamebias.games import Batch
 from gamebias.games.base import scored_items
 from gamebias.language import Language
 from gamebias.measures import Measure
@@ -17,102 +13,84 @@ from gamebias.metrics import measure_language
 from gamebias.metrics.measures import Measures
 from gamebias.metrics.synchronisation import synchronisation
 from gamebias.protocols import Play, Seat
-from gamebias.training.players import Company, Player, evaluating
-from gamebias.training.speakers import Speech
-from gamebias.training.step import per_item
+from gamebias.seeds import derive
+from gamebias.training.noise import Noise
+from gamebias.training.phases import Context
+from gamebias.training.players import Player, evaluating
+from gamebias.training.scoring import Row, item_scores, mean_of, score_through_noise
 
-SHUFFLES = 8
 MAX_PAIRS = 100  # scored at each evaluation; the final cross-play has them all
-
-Row = dict[str, float]
 
 
 class Evaluator:
-    """`measures` are those beyond the usual ones, or None where languages are not measured.
+    """What all evaluations of a stage share."""
 
-    `met` holds the pairs that have trained together, and the loop keeps it up to date.
-    """
-
-    def __init__(
-        self,
-        players: Company,
-        dataset: Dataset,
-        everything: Batch,
-        measures: Sequence[Measure] | None,
-        met: Collection[tuple[Seat, Seat]],
-    ) -> None:
-        self.met = met
-        self.players, self.everything, self.measures = players, everything, measures
+    def __init__(self, context: Context) -> None:
+        self.context = context
         self.splits = {
-            name: everything.of(scored_items(dataset, items))
-            for name, items in dataset.splits.items()
+            name: context.everything.of(scored_items(context.dataset, items))
+            for name, items in context.dataset.splits.items()
         }
-        self._fixed: tuple[list[Language], Row] = ([], {})
+        self._last: tuple[list[Language], Row] = ([], {})
 
-    def row(self, play: Play) -> Row:
+    def scores(self, sender: Player, listener: Player) -> Row:
+        """Call it in evaluation mode. Any noise is the same at every evaluation."""
+        row = {"train_score": math.nan, "test_score": math.nan}
+        with Noise(derive(self.context.stage.seed, "evaluation"), self.context.everything.device):
+            for name, split in self.splits.items():
+                scores = item_scores(sender, listener, split)
+                row |= {f"{name}_{kind}": float(values.mean()) for kind, values in scores.items()}
+                if sender.channel.is_noisy:
+                    row[f"{name}_channel_score"] = score_through_noise(sender, listener, split)
+        return row
+
+    def measures(self, languages: list[Language]) -> Row:
+        stage = self.context.stage
+        if stage.is_transfer:
+            return {}
+        if languages != self._last[0]:  # a fixed language is the same object each time
+            self._last = languages, measure_all(languages, stage.measures).values
+        return self._last[1]
+
+
+class Evaluation:
+    """The players of a `Play` at one moment."""
+
+    def __init__(self, evaluator: Evaluator, play: Play) -> None:
+        self.evaluator, self.play, context = evaluator, play, evaluator.context
+        self.players = {seat: context.player(seat) for seat in play.players}
+        self.senders: dict[Seat, Player] = {}  # each says its argmax messages
+        self.languages: dict[int, Language] = {}  # by the sender's number
+        first_partner = dict(reversed(play.pairs))
+        with evaluating(self.players.values()):
+            for seat in play.senders:
+                partner = self.players[first_partner[seat]]
+                sender, language = self.players[seat].evaluated(
+                    context.dataset, context.everything, partner
+                )
+                self.senders[seat], self.languages[seat.number] = sender, language
+
+    def row(self) -> Row:
         """Means over the pairs that play together, and over the senders."""
-        speeches = self.speeches(play)
-        with evaluating(self.players[seat] for seat in play.listeners):
-            scored = [self.scores(speeches[s], self.players[r]) for s, r in scored_pairs(play)]
-        means = mean_of(scored)
-        scores = {name: means.pop(name) for name in list(means) if name in SCORES}
-        return scores | self._measured(speeches) | means
+        with evaluating(self.players.values()):
+            means = mean_of(self._scores(*pair) for pair in scored_pairs(self.play))
+        scores = {name: means.pop(name) for name in SCORES if name in means}
+        return scores | self.evaluator.measures(list(self.languages.values())) | means
 
-    def speeches(self, play: Play) -> dict[Seat, Speech]:
-        with evaluating(self.players[seat] for seat in play.senders):
-            return {s: self.players[s].speaker.speak(self.everything) for s in play.senders}
-
-    def languages(self, speeches: Mapping[Seat, Speech]) -> dict[int, Language]:
-        """By the sender's number."""
-        return {s.number: self.players[s].speaker.language(said) for s, said in speeches.items()}
-
-    def scores(self, speech: Speech, player: Player) -> Row:
-        """Call it in evaluation mode."""
-        game = player.game
-        details: Row = {}
-        scores = {"train_score": math.nan, "test_score": math.nan}
-        for name, split in self.splits.items():
-            heard = speech.heard_by(player.listener, split)
-            score = per_item(game, "evaluate", game.evaluate(heard, split), len(split))
-            scores[f"{name}_score"] = _mean(score)
-            details |= {f"{name}_{k}": _mean(v) for k, v in game.details(heard, split).items()}
-        return scores | details
-
-    def chance(self, play: Play) -> float:
-        """The score on the training items where the message tells the listener nothing.
-
-        For a game that does not state it, it is the score with the messages shuffled.
-        """
-        sender, seat = play.pairs[0]
-        player, split = self.players[seat], self.splits["train"]
-        with evaluating([player]):
-            if (stated := player.game.baseline(split)) is not None:
-                return float(stated)
-        speech, rng = self.speeches(play)[sender], np.random.default_rng(0)
-        with evaluating([player]):
-            heard = speech.heard_by(player.listener, split)
-            shuffles = (heard[rng.permutation(len(split))] for _ in range(SHUFFLES))
-            return float(np.mean([_mean(player.game.evaluate(each, split)) for each in shuffles]))
-
-    def cross_play(self, play: Play) -> list[Row]:
+    def cross_play(self) -> list[Row]:
         """Every sender with every listener. `partners` are the pairs that this play can draw."""
-        speeches, partners = self.speeches(play), set(play.pairs)
-        with evaluating(self.players[seat] for seat in play.listeners):
+        partners, met = set(self.play.pairs), self.evaluator.context.met
+        with evaluating(self.players.values()):
             return [
                 {"sender": s.number, "listener": r.number, "partners": int((s, r) in partners)}
-                | {k: v for k, v in self.scores(said, self.players[r]).items() if k in SCORES}
-                | {"trained_together": int((s, r) in self.met)}
-                for s, said in speeches.items()
-                for r in play.listeners
+                | {name: score for name, score in self._scores(s, r).items() if name in SCORES}
+                | {"trained_together": int((s, r) in met)}
+                for s in self.play.senders
+                for r in self.play.listeners
             ]
 
-    def _measured(self, speeches: Mapping[Seat, Speech]) -> Row:
-        if self.measures is None:
-            return {}
-        languages = list(self.languages(speeches).values())
-        if languages != self._fixed[0]:  # a fixed language is the same object each time
-            self._fixed = languages, measure_all(languages, self.measures).values
-        return self._fixed[1]
+    def _scores(self, sender: Seat, listener: Seat) -> Row:
+        return self.evaluator.scores(self.senders[sender], self.players[listener])
 
 
 SCORES = ("train_score", "test_score", "validation_score")
@@ -124,7 +102,7 @@ ZERO_WITH_ONE_MESSAGE = {
 
 def measure_all(languages: Sequence[Language], further: Sequence[Measure]) -> Measures:
     """Each measure's mean over the languages that have it, and their synchronisation."""
-    with torch.random.fork_rng(devices=[]):  # a user's measure may draw from torch
+    with Noise(0):  # a user's measure may draw from torch
         each = [measure_language(language, measures=further) for language in languages]
     values = mean_of(found.values for found in each)
     # Leaving out the senders that collapsed would favour a population in which more of them do.
@@ -158,15 +136,3 @@ def scored_pairs(play: Play) -> list[tuple[Seat, Seat]]:
                 chosen.append(pair)
                 covered.update(pair)
     return chosen
-
-
-def mean_of(rows: Iterable[Mapping[str, float]]) -> Row:
-    values: dict[str, list[float]] = {}
-    for row in rows:
-        for name, value in row.items():
-            values.setdefault(name, []).extend([] if math.isnan(value) else [value])
-    return {name: math.fsum(v) / len(v) if v else math.nan for name, v in values.items()}
-
-
-def _mean(values: Tensor) -> float:
-    return float(values.cpu().double().mean())

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 
 from gamebias.channels import Channel
-from gamebias.channels.base import END, hard_sample, one_hot
+from gamebias.channels.symbols import END, Tokens, hard_sample, one_hot
 from gamebias.errors import GamebiasError
 from gamebias.games import Batch
+from gamebias.games.answers import is_right
 from gamebias.training.players import Player
-from gamebias.training.speakers import Learner, Speaker
-from gamebias.training.step import choose, questions
+from gamebias.training.speakers import LearningSpeaker, as_in_training, with_end_symbol
 
 
 class Lesson(NamedTuple):
@@ -24,26 +24,34 @@ class Lesson(NamedTuple):
 
 def spoken(elder: Player, batch: Batch, sampled: bool) -> Lesson:
     """Call it in evaluation mode."""
-    speaker = _learner(elder)
-    channel = _drawing(speaker.channel, hard_sample) if sampled else speaker.channel
-    return Lesson(batch.items, speaker.tokens(batch, channel))
+    channel = _drawing(elder.channel, hard_sample) if sampled else elder.channel
+    return Lesson(batch.items, _speaker(elder).tokens(batch, channel))
+
+
+def through_link(lesson: Lesson, elder: Player, device: torch.device) -> Lesson:
+    """The lesson as it arrives. The pupil guesses a symbol that the link left in doubt."""
+    channel, size = elder.channel, elder.channel.vocab_size
+    delivered = as_in_training(channel, list(Tokens(lesson.tokens, None, size, device)))
+    guesses = [hard_sample(symbol.log()).argmax(1) for symbol in delivered[: channel.length]]
+    return Lesson(lesson.items, torch.stack(guesses, dim=1).cpu().numpy())
 
 
 def understood(
     lesson: Lesson,
     elder: Player,
-    judge: Player,
+    listener: Player,
     everything: Batch,
     batch_size: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """(size,) whether the listener's argmax is right, in a round as in training."""
-    speech, right = _learner(elder).speech(lesson.tokens), []
-    for rows in np.array_split(np.arange(len(lesson.items)), -(-len(lesson.items) // batch_size)):
+    numbers, last = with_end_symbol(lesson.tokens, elder.channel.eos)
+    size, right = len(lesson.items), []
+    for rows in np.array_split(np.arange(size), -(-size // batch_size)):
         batch = everything.of(lesson.items[rows])
-        heard = judge.listener.read(speech.tokens[rows], speech.last[rows], batch.device)
-        logits, target = questions(judge.game, heard, judge.game.deal(batch, rng))
-        right.append((choose(logits.log_softmax(2), sampled=False) == target).flatten(1).all(1))
+        tokens = Tokens(numbers[rows], last[rows], elder.channel.vocab_size, batch.device)
+        heard = listener.read(None, tokens)
+        right.append(is_right(listener.game, heard, listener.game.deal(batch, rng)))
     return torch.cat(right).cpu().numpy()
 
 
@@ -52,23 +60,22 @@ def filtered(
 ) -> Lesson:
     if rule == "drop":
         return Lesson(lesson.items[right], lesson.tokens[right])
-    noise = rng.integers(_learner(elder).vocab_size, size=lesson.tokens.shape)
-    return Lesson(lesson.items, np.where(right[:, None], lesson.tokens, noise))
+    random_tokens = rng.integers(elder.channel.vocab_size, size=lesson.tokens.shape)
+    return Lesson(lesson.items, np.where(right[:, None], lesson.tokens, random_tokens))
 
 
-def imitation(pupil: Speaker, batch: Batch, wanted: Tensor, teacher_forcing: bool) -> Tensor:
+def imitation_loss(pupil: Player, batch: Batch, wanted: Tensor, teacher_forcing: bool) -> Tensor:
     """(batch,) the mean cross-entropy of a message's places. Those after its end count as 0.
 
     Its scale matters, since the pupil's Adam remembers these gradients when it goes on to play.
     """
-    assert isinstance(pupil, Learner)
     to_come = list(wanted.unbind(1))
 
     def dictated(logits: Tensor) -> Tensor:
         return one_hot(to_come.pop(0), logits)
 
     channel = _drawing(pupil.channel, dictated if teacher_forcing else hard_sample)
-    logits = pupil.sender(batch.inputs, channel).logits
+    logits = _speaker(pupil).sender(batch.inputs, channel).logits
     if not len(logits):
         raise GamebiasError("To imitate a lesson, a sender's Message must have its logits.")
     if teacher_forcing and to_come:
@@ -91,6 +98,6 @@ def _drawing(channel: Channel, draw: Callable[[Tensor], Tensor]) -> Channel:
     return other
 
 
-def _learner(player: Player) -> Learner:
-    assert isinstance(player.speaker, Learner)
+def _speaker(player: Player) -> LearningSpeaker:
+    assert isinstance(player.speaker, LearningSpeaker)
     return player.speaker

@@ -1,134 +1,113 @@
-"""Players: a sender with its channel, or a listener with its game's head, and its own optimiser."""
+"""Players: modules that speak or listen, each with its own optimiser."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from gamebias.agents import Listener
-from gamebias.games import Game
+from gamebias.channels import Channel, Message
+from gamebias.channels.symbols import Tokens
+from gamebias.dataset import Dataset
+from gamebias.games import Batch, Game
+from gamebias.language import Language
 from gamebias.protocols import Seat
-from gamebias.training.adam import Adam, is_plain_adam
-from gamebias.training.speakers import Frozen, Learner
-
-MakeOptimiser = Callable[[list[nn.Parameter], float], torch.optim.Optimizer]
+from gamebias.training.speakers import FixedSpeaker, Speaker
+from gamebias.training.updater import Updater
 
 
-class Player:
-    """`module` holds a `speaker`, or else a `listener` and a `game`."""
+class Player(nn.Module):
+    """A player of one-turn games. It can take either side, if it has that half.
 
-    def __init__(
-        self, module: nn.ModuleDict, make_optimiser: MakeOptimiser, lr: float, clip: float | None
-    ) -> None:
-        self.module, self.make_optimiser, self.lr, self.clip = module, make_optimiser, lr, clip
-        self.parameters = [p for p in module.parameters() if p.requires_grad]
-        self.optimiser: torch.optim.Optimizer | None = None  # until it first learns
-        self._adam: Adam | None = None
-        self.epoch, self.rate = 0, 1.0  # the schedules' time, and the share of `lr` at that time
-        self.schedule: dict[str, float] = {}  # what its channel said then
+    To speak it needs a `speaker`. To listen it needs a `listener`, and a `game` with its head.
+    """
 
-    @property
-    def speaker(self) -> Learner | Frozen:
-        return self._part("speaker")
+    speaker: Speaker
+    listener: Listener
+    game: Game
+    updater: Updater
 
-    @property
-    def listener(self) -> Listener:
-        return self._part("listener")
+    def __init__(self, **parts: nn.Module) -> None:
+        super().__init__()
+        for name, part in parts.items():
+            self.add_module(name, part)
+        self.epoch = 0  # that its schedules have reached
+        self.schedule: dict[str, float] = {}  # its channel's values in that epoch
 
     @property
-    def game(self) -> Game:
-        return self._part("game")
+    def channel(self) -> Channel:
+        return self.speaker.channel
+
+    def start(self, view: Any) -> Any:
+        return view
+
+    def speak(self, state: Any) -> tuple[Message, Any]:
+        return self.speaker(state), state
+
+    def listen(self, state: Any, symbols: Sequence[Tensor]) -> Sequence[Tensor]:
+        return self.listener(list(symbols))
+
+    def read(self, state: Any, tokens: Tokens) -> Tensor:
+        numbers: Any = tokens.numbers
+        last: Any = tokens.last
+        if isinstance(numbers, np.ndarray):
+            return self.listener.read(numbers, last, tokens.device)
+        return self.listener.hear(numbers, last)
+
+    def evaluated(
+        self, dataset: Dataset, everything: Batch, partner: "Player"
+    ) -> tuple["Player", Language]:
+        """The player that stands for this sender in an evaluation, and its argmax language."""
+        speaker: FixedSpeaker = self.speaker.fixed(dataset, everything)
+        return Player(speaker=speaker), speaker.language
 
     def start_epoch(self, epoch: int, rate: float) -> None:
-        """Only those who play are told, so that an epoch costs the same in any population."""
-        if epoch != self.epoch:
-            self.epoch, self.rate = epoch, rate
-            self.schedule = self.speaker.start_epoch(epoch) if "speaker" in self.module else {}
-
-    def ready_optimiser(self) -> torch.optim.Optimizer:
-        if self.optimiser is None:
-            self.optimiser = self.make_optimiser(self.parameters, self.lr)
-            for group in self.optimiser.param_groups:
-                group["initial_lr"] = group["lr"]
-        return self.optimiser
-
-    def adam(self) -> Adam | None:
-        """A quicker way to its optimiser's update, if that is plain Adam."""
-        optimiser = self.ready_optimiser()
-        if self._adam is None or not self._adam.serves(optimiser):
-            self._adam = Adam(optimiser) if is_plain_adam(optimiser) else None
-        return self._adam
-
-    def learn(self, scale: int = 1) -> None:
-        """Apply the gradients, multiplied by `scale`, and clear them."""
-        if not self.parameters:
-            return
-        if scale != 1:
-            torch._foreach_mul_([p.grad for p in self.parameters if p.grad is not None], scale)
-        if self.clip is not None:
-            nn.utils.clip_grad_norm_(self.parameters, self.clip)
-        optimiser = self.ready_optimiser()
-        for group in optimiser.param_groups:
-            group["lr"] = group["initial_lr"] * self.rate
-        (self.adam() or optimiser).step()
-        self.forget_gradients()
-
-    def forget_gradients(self) -> None:
-        for parameter in self.parameters:
-            parameter.grad = None
-
-    def restart(self) -> None:
-        self.optimiser = None
-
-    def _part(self, name: str) -> Any:
-        return self.module[name]
+        self.epoch, self.updater.rate = epoch, rate
+        if hasattr(self, "speaker"):
+            self.schedule = self.channel.start_epoch(epoch)
 
 
-class Company(dict[Seat, Player]):
-    """The living players. `hire` makes one from its name."""
+class Players(dict[Seat, Player]):
+    """The living players. `build` makes the one of a seat."""
 
-    def __init__(self, hire: Callable[[Seat], Player]) -> None:
+    def __init__(self, build: Callable[[Seat], Player]) -> None:
         super().__init__()
-        self.hire = hire
+        self.build = build
 
-    def seat(self, named: list[Seat]) -> None:
-        """Retire those who are not named, and then make those who are new."""
-        for seat in self.keys() - set(named):
+    def replace_with(self, seats: list[Seat]) -> None:
+        """Retire those who are not named, and then build those who are new."""
+        for seat in self.keys() - set(seats):
             del self[seat]
         # A weight that two players share, such as a tied embedding, is updated by the first.
-        owned = {id(p) for player in self.values() for p in player.parameters}
-        for seat in sorted(set(named) - self.keys(), key=lambda s: (s.role != "sender", s.number)):
-            player = self[seat] = self.hire(seat)
-            player.parameters = [p for p in player.parameters if id(p) not in owned]
-            owned.update(map(id, player.parameters))
+        owned = {id(weight) for player in self.values() for weight in player.updater.weights}
+        for seat in sorted(set(seats) - self.keys(), key=lambda s: (s.role != "sender", s.number)):
+            self[seat] = self.build(seat)
+            updater = self[seat].updater
+            updater.weights = [weight for weight in updater.weights if id(weight) not in owned]
+            owned.update(map(id, updater.weights))
 
 
 @contextmanager
-def unchanged(players: list[Player]) -> Iterator[None]:
-    """These take part without learning, so their running statistics are put back afterwards."""
-    before = [(buffer, buffer.clone()) for player in players for buffer in player.module.buffers()]
+def buffers_kept(modules: Iterable[nn.Module]) -> Iterator[None]:
+    """Put their running statistics back afterwards."""
+    before = [(buffer, buffer.clone()) for module in modules for buffer in module.buffers()]
     yield
     for buffer, value in before:
         buffer.copy_(value)
-    for player in players:
-        player.forget_gradients()
-
-
-def evaluating(players: Iterable[Player]) -> AbstractContextManager[None]:
-    return in_evaluation([player.module for player in players])
 
 
 @contextmanager
-def in_evaluation(modules: list[nn.Module]) -> Iterator[None]:
-    """With no gradients. Each module then gets back the mode that it had."""
-    modes = [module.training for module in modules]
+def evaluating(modules: Iterable[nn.Module]) -> Iterator[None]:
+    """In evaluation mode, with no gradients. Each module then gets back the mode that it had."""
+    modes = {module: module.training for module in modules}
     try:
-        for module in modules:
+        for module in modes:
             module.eval()
         with torch.no_grad():
             yield
     finally:
-        for module, mode in zip(modules, modes, strict=True):
+        for module, mode in modes.items():
             module.train(mode)

@@ -15,7 +15,7 @@ from gamebias.channels.gumbel import Gumbel
 from gamebias.channels.straight_through import StraightThrough
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.games.referential import Referential
-from tests.studies import tiny_config
+from tests.studies import pair_of, tiny_config
 from tests.twins import (
     assert_close,
     assert_same_gradients,
@@ -41,17 +41,19 @@ def play_ours(case):
     channel = Part(channel, eos=eos, length_cost=0.01 * eos)
     ours = trainer_for(game=Part(game), agent=Part(agent), channel=channel)
     rng = np.random.RandomState(0)
-    for parameter in ours.model.parameters():
+    for parameter in pair_of(ours).parameters():
         parameter.data[:] = torch.from_numpy(
             rng.normal(0, parameter.shape[-1] ** -0.5, parameter.shape)
         )
-    batch = ours.everything.of(np.arange(64))
-    ours.game.draw = lambda targets, _: targets[:, None] + 100
-    dealt, channel = ours.game.deal(batch, None), ours.speaker.channel
+    batch = ours.context.everything.of(np.arange(64))
+    ours.listener.game.draw = lambda targets, _: targets[:, None] + 100
+    dealt, channel = ours.listener.game.deal(batch, None), ours.sender.speaker.channel
     torch.manual_seed(1)
-    message = ours.speaker.sender(batch.inputs, channel)
-    heard = ours.listener(channel.deliver(message.symbols))
-    losses, _ = channel.objective(message, heard, lambda h: ours.game.loss(h, dealt), batch.rows)
+    message = ours.sender.speaker.sender(batch.inputs, channel)
+    heard = ours.listener.listener(channel.deliver(message.symbols))
+    losses, _ = channel.objective(
+        message, heard, lambda h: ours.listener.game.loss(h, dealt), batch.rows
+    )
     loss = losses.mean()
     loss.backward()
     return ours, torch.stack(message.symbols, dim=1), loss
@@ -70,9 +72,9 @@ def play_egg(case, ours):
     modules = [sender.agent, sender.embedding, sender.cell, sender.hidden_to_output]
     modules += [receiver.embedding, receiver.cell, head]
     parameters = [sender.sos_embedding, *torch.nn.ModuleList(modules).parameters()]
-    copy_weights(ours.model, parameters)
-    inputs, labels = ours.everything.inputs[:64], torch.zeros(64, dtype=torch.long)
-    candidates = torch.stack([inputs, ours.everything.inputs[100:164]], dim=1)
+    copy_weights(pair_of(ours), parameters)
+    inputs, labels = ours.context.everything.inputs[:64], torch.zeros(64, dtype=torch.long)
+    candidates = torch.stack([inputs, ours.context.everything.inputs[100:164]], dim=1)
     torch.manual_seed(1)
     if eos:
         whole = core.SenderReceiverRnnGS(sender, receiver, loss_of(head), length_cost=0.01)
@@ -98,13 +100,13 @@ def test_messages_loss_and_gradients_equal_eggs(case):
     parameters, egg_message, egg_loss = play_egg(case, ours)
     assert_close(message, egg_message)
     assert_close(loss, egg_loss)
-    assert_same_gradients(ours.model, parameters)
+    assert_same_gradients(pair_of(ours), parameters)
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_messages_loss_and_gradients_equal_those_recorded_from_egg(case):
     ours, message, loss = play_ours(case)
-    found = summary(message, loss, in_torch_order(ours.model, lambda p: p.grad))
+    found = summary(message, loss, in_torch_order(pair_of(ours), lambda p: p.grad))
     recorded = json.loads(RECORDED.read_text())[case]
     for name in ("message", "loss"):
         assert_close(torch.tensor(found[name]), torch.tensor(recorded[name]))

@@ -6,7 +6,7 @@ from gamebias import GamebiasError, Part
 from gamebias.agents.one_hot import OneHot
 from gamebias.channels.reinforce import Reinforce
 from gamebias.games.referential import Referential
-from tests.studies import loop_of
+from tests.studies import loop_of, pair_of
 from tests.twins import assert_close, trainer_for
 
 
@@ -25,8 +25,8 @@ def stock_cell(core):
 def test_the_agents_are_torchs_cells_on_one_hot_symbols(encoder, first_state):
     agent = Part(OneHot, hidden_size=12, encoder=encoder, first_state=first_state)
     ours = trainer_for(agent=agent, channel=Part(Reinforce, length=2, vocab_size=5))
-    sender, inputs = ours.speaker.sender, ours.everything.inputs[:40]
-    message = sender(inputs, ours.speaker.channel)
+    sender, inputs = ours.sender.speaker.sender, ours.context.everything.inputs[:40]
+    message = sender(inputs, ours.sender.speaker.channel)
 
     hidden = nn.functional.linear(inputs, *sender.encoder.parameters())
     hidden = hidden.relu() if encoder == "relu" else hidden
@@ -38,22 +38,22 @@ def test_the_agents_are_torchs_cells_on_one_hot_symbols(encoder, first_state):
 
     state = None
     for symbol in message.symbols:
-        state = stock_cell(ours.listener.core)(symbol, state)
+        state = stock_cell(ours.listener.listener.core)(symbol, state)
     tokens = torch.stack(message.symbols, 1).argmax(2)
-    assert_close(ours.listener(message.symbols)[-1], state[0])
-    assert_close(ours.listener.hear(tokens, None), state[0])
+    assert_close(ours.listener.listener(message.symbols)[-1], state[0])
+    assert_close(ours.listener.listener.hear(tokens, None), state[0])
 
 
 def test_they_learn_the_weights_of_torchs_layers_and_no_others():
     ours = trainer_for(agent=Part(OneHot, hidden_size=12), game=Part(Referential, encoder="relu"))
     stock = [nn.Linear(18, 12), nn.LSTMCell(7, 12), nn.Linear(12, 7)]
     stock += [nn.LSTMCell(7, 12), nn.Linear(18, 12), nn.Linear(12, 12, bias=False)]
-    learned = [weight for weight in ours.model.parameters() if weight.requires_grad]
+    learned = [weight for weight in pair_of(ours).parameters() if weight.requires_grad]
     assert sorted(w.shape for w in learned) == sorted(
         w.shape for w in nn.ModuleList(stock).parameters()
     )
     assert max(weight.abs().max() for weight in learned) <= 12**-0.5
-    assert ours.game.encoder(ours.everything.inputs).min() == 0
+    assert ours.listener.game.encoder(ours.context.everything.inputs).min() == 0
 
 
 @pytest.mark.parametrize(

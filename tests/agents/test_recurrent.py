@@ -10,12 +10,13 @@ from gamebias.channels.gumbel import Gumbel
 from gamebias.config import Part
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.games.referential import Referential
+from tests.studies import pair_of
 from tests.twins import CPU, assert_close, assert_same_gradients, copy_weights, trainer_for
 
 
 @pytest.mark.parametrize("game, count", [(Reconstruction, 1_331_481), (Referential, 1_397_255)])
 def test_parameter_counts_are_the_papers(game, count):
-    assert sum(p.numel() for p in trainer_for(game=Part(game)).model.parameters()) == count
+    assert sum(p.numel() for p in pair_of(trainer_for(game=Part(game))).parameters()) == count
 
 
 @pytest.mark.parametrize("game", [Reconstruction, Referential])
@@ -31,19 +32,19 @@ def test_messages_loss_and_gradients_equal_stock_torch(game, agent, size, layers
     sender.temperature = 0.7
     listener, head = plain.Listener(part.name, size, layers), plain.HEADS[Part(game).name](size)
     parameters = list(torch.nn.ModuleList([sender, listener, head]).parameters())
-    copy_weights(ours.model, parameters)
+    copy_weights(pair_of(ours), parameters)
 
-    batch = ours.everything.of(ours.dataset.train[:64])
-    dealt = ours.game.deal(batch, np.random.default_rng(0))
+    batch = ours.context.everything.of(ours.dataset.train[:64])
+    dealt = ours.listener.game.deal(batch, np.random.default_rng(0))
     torch.manual_seed(1)
-    message = ours.speaker.sender(batch.inputs, ours.speaker.channel)
-    loss = ours.game.loss(ours.listener(message.symbols)[-1], dealt)
+    message = ours.sender.speaker.sender(batch.inputs, ours.sender.speaker.channel)
+    loss = ours.listener.game.loss(ours.listener.listener(message.symbols)[-1], dealt)
     loss.mean().backward()
 
     candidates = None
     if game is Referential:
-        distractors = ours.game.draw(batch.items, np.random.default_rng(0))
-        candidates = ours.everything.inputs[np.column_stack([batch.items, distractors])]
+        distractors = ours.listener.game.draw(batch.items, np.random.default_rng(0))
+        candidates = ours.context.everything.inputs[np.column_stack([batch.items, distractors])]
     torch.manual_seed(1)
     plain_message = sender(batch.inputs)
     output = head(listener(plain_message), candidates)
@@ -52,7 +53,7 @@ def test_messages_loss_and_gradients_equal_stock_torch(game, agent, size, layers
 
     assert_close(torch.stack(message.symbols, dim=1), plain_message)
     assert_close(loss, plain_loss)
-    assert_same_gradients(ours.model, parameters)
+    assert_same_gradients(pair_of(ours), parameters)
 
 
 @pytest.mark.parametrize("agent", [LSTM, GRU, RNN])
@@ -86,14 +87,14 @@ def test_embeddings_start_with_the_spread_asked_for(std, expected):
 )
 def test_a_batch_larger_than_the_dataset_equals_speaking_of_every_copy(agent, length):
     ours = trainer_for(agent=agent, channel=Part(Gumbel, length=length))
-    speaker, sizes, results = ours.speaker, [], []
-    batch = ours.everything.of(np.random.default_rng(0).integers(200, size=300))
+    speaker, sizes, results = ours.sender.speaker, [], []
+    batch = ours.context.everything.of(np.random.default_rng(0).integers(200, size=300))
     encode = speaker.sender.encoder.forward
     speaker.sender.encoder.forward = lambda inputs: sizes.append(len(inputs)) or encode(inputs)
     for _ in range(2):
-        ours.model.zero_grad()
+        pair_of(ours).zero_grad()
         torch.manual_seed(0)
-        loss = speaker.outcome(batch, ours.listener, lambda heard: heard.square().sum(1)).objective
+        loss = ours.listener.listener(speaker(batch).symbols)[-1].square().sum(1)
         (loss * torch.linspace(0, 1, 300)).mean().backward()
         results.append([loss, *(p.grad for p in speaker.parameters() if p.requires_grad)])
         speaker.sender.output.register_forward_hook(lambda *_: None)  # which sees every copy
@@ -103,6 +104,6 @@ def test_a_batch_larger_than_the_dataset_equals_speaking_of_every_copy(agent, le
 
 
 def test_an_encoder_with_noise_sees_every_copy():
-    sender = trainer_for().speaker.sender
+    sender = trainer_for().sender.speaker.sender
     sender.encoder = torch.nn.Sequential(sender.encoder, torch.nn.Dropout())
     assert not sender.takes_rows

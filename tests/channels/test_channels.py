@@ -101,12 +101,17 @@ def test_the_entropy_bonus_flattens_the_policy():
 @pytest.mark.parametrize("channel", CHANNELS)
 def test_nothing_after_the_end_symbol_counts(channel):
     trainer = trainer_for(game=Part(Reconstruction), channel=Part(channel, eos=True))
-    channel, batch = trainer.speaker.channel, trainer.everything.of(np.array([0, 0, 0]))
+    channel, batch = (
+        trainer.sender.speaker.channel,
+        trainer.context.everything.of(np.array([0, 0, 0])),
+    )
     tokens = torch.tensor([[4, 0, 1], [4, 0, 5], [4, 1, 0]])
     symbols = one_hot(tokens, 7).float().unbind(1)
-    heard = trainer.listener(channel.deliver(symbols))
+    heard = trainer.listener.listener(channel.deliver(symbols))
     message = Message(symbols, symbols)
-    _, loss = channel.objective(message, heard, lambda h: trainer.game.loss(h, batch), batch.rows)
+    _, loss = channel.objective(
+        message, heard, lambda h: trainer.listener.game.loss(h, batch), batch.rows
+    )
     assert_close(loss[0], loss[1], 1e-6)
     assert abs(loss[0] - loss[2]) > 1e-5
 
@@ -114,9 +119,9 @@ def test_nothing_after_the_end_symbol_counts(channel):
 def test_the_language_stops_before_the_end_symbol():
     trainer = trainer_for(channel=Part(Gumbel, eos=True))
     tokens = torch.tensor([[4, 0, 1], [0, 2, 2], [6, 1, 3]]).repeat(72, 1)
-    trainer.speaker.sender.forward = lambda *_: Message(one_hot(tokens, 7).unbind(1), ())
-    speech = trainer.speech()
-    assert trainer.speaker.language(speech).to_frame()["message"][:3].tolist() == ["4", "", "6 1 3"]
+    trainer.sender.speaker.sender.forward = lambda *_: Message(one_hot(tokens, 7).unbind(1), ())
+    speech = trainer.evaluation().senders[trainer.play.senders[0]].speaker
+    assert speech.language.to_frame()["message"][:3].tolist() == ["4", "", "6 1 3"]
     assert speech.tokens[:3].tolist() == [[4, 0, 0, 0], [0, 0, 0, 0], [6, 1, 3, 0]]
     assert speech.last[:3].tolist() == [1, 0, 3]
 

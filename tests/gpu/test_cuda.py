@@ -11,9 +11,9 @@ import torch
 
 from gamebias import load_agents, train
 from gamebias.datasets import load_dataset
-from gamebias.training.assemble import training_for
+from gamebias.runner.machine import tuned
+from gamebias.training.build import training_for
 from gamebias.training.compiled import graph
-from gamebias.training.machine import tuned
 from tests.studies import fitted, tiny_config, train_with_kills
 from tests.training.test_compile import CASES as COMPILED_CASES
 

@@ -11,7 +11,7 @@ from gamebias import Language, Part, Play, Protocol, train
 from gamebias.protocols.summary import summarise
 from gamebias.training import lessons
 from gamebias.training.evaluation import measure_all
-from gamebias.training.players import Player
+from gamebias.training.updater import Updater
 from tests.protocols.test_protocols import ITERATED, POPULATION, RESETS, small, small_loop
 from tests.studies import fitted, train_with_kills
 
@@ -23,7 +23,7 @@ def stop_of(loop, scores):
     loop.evaluate = lambda: dict.fromkeys(
         ["train_score", "validation_score"], scores[loop.epoch - 1]
     )
-    return fitted(loop).epoch, loop.place.stopped
+    return fitted(loop).epoch, loop.progress.stopped
 
 
 def test_patience_counts_generations_and_ignores_the_dip_after_a_reset():
@@ -44,8 +44,8 @@ class OneReset(Protocol):
 
 def test_an_endless_play_is_judged_by_its_own_evaluations():
     loop = small_loop(*WATCHED, "train.patience=2")
-    loop.protocol = OneReset()
-    loop.go_to(loop.place)
+    loop.stage = replace(loop.stage, protocol=OneReset())
+    loop.go_to(loop.progress)
     assert stop_of(loop, [0.5, 0.9, 0.1, 0.2, 0.3, 0.4, 0.4, 0.4, 1]) == (8, "patience")
 
 
@@ -63,8 +63,14 @@ def test_an_endless_play_is_judged_by_its_own_evaluations():
 )
 def test_the_counted_updates_are_those_that_the_optimisers_make(monkeypatch, words, at_once):
     made = Counter()
-    monkeypatch.setattr(Player, "learn", lambda p, scale=1: made.update(["speaker" in p.module]))
-    config, loop = small("unused", *words), fitted(small_loop(*words))
+    config, loop = small("unused", *words), small_loop(*words)
+
+    def count(updater, scale=1):
+        [seat] = [seat for seat, player in loop.players.items() if player.updater is updater]
+        made[seat.role == "sender"] += 1
+
+    monkeypatch.setattr(Updater, "update", count)
+    fitted(loop)
     summary = summarise(
         config.protocol,
         loop.epoch,

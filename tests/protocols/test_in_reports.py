@@ -8,7 +8,8 @@ import pytest
 import gamebias
 from gamebias import load_study, train
 from gamebias.analysis.protocol_records import stranger_play, summary_of
-from gamebias.training import conflicts, lessons
+from gamebias.runner import conflicts
+from gamebias.training import lessons
 from tests.protocols.test_protocols import ITERATED, POPULATION, RESETS, small
 
 RING = [*POPULATION, "protocol.pairing=ring"]

@@ -13,16 +13,20 @@ from gamebias import Batch, GamebiasError, Language, Part, Play, Protocol, load_
 from gamebias.metrics.synchronisation import synchronisation
 from gamebias.protocols import Imitate, Rest, Seat
 from gamebias.protocols.course import course_of
+from gamebias.runner import memory
 from gamebias.sweep.plan import Job, plan
 from gamebias.sweep.progress import Tracker
-from gamebias.training import lessons, memory, tasks
-from gamebias.training.evaluation import scored_pairs
+from gamebias.training import lessons
+from gamebias.training.evaluation import Evaluation, scored_pairs
+from gamebias.training.phases import Playing
 from tests.studies import (
     are_equal,
     csvs,
     fitted,
     loop_of,
+    pair_of,
     tiny_config,
+    tokens_of,
     train_with_kills,
     weights_of,
 )
@@ -143,7 +147,7 @@ def test_a_restart_clears_only_the_senders_optimiser(restart, steps):
     loop = fitted(
         small_loop(*RESETS, "protocol.replace=none", f"protocol.restart_sender={restart}")
     )
-    taken = [p.optimiser.state[p.parameters[0]]["step"] for p in loop.players.values()]
+    taken = [p.updater.optimiser.state[p.updater.weights[0]]["step"] for p in loop.players.values()]
     assert taken == [steps, 18]
 
 
@@ -156,7 +160,7 @@ def test_a_player_that_sits_out_is_bit_for_bit_unchanged():
     before = {}
     for _ in loop.steps():
         phase = loop.task.phase
-        now = {seat: weights_of(player.module) for seat, player in loop.players.items()}
+        now = {seat: weights_of(player) for seat, player in loop.players.items()}
         moved = {
             seat for seat in now.keys() & before.keys() if not are_equal(now[seat], before[seat])
         }
@@ -169,13 +173,13 @@ def test_a_player_that_sits_out_is_bit_for_bit_unchanged():
 def test_in_a_population_only_the_drawn_pair_moves_and_each_with_its_chance():
     words = [*POPULATION, "protocol.sender_chance=[1.0,0.5,0.0]", "train.epochs=150", "agent=mlp"]
     loop = small_loop(*words, "train.eval_every=999")
-    first = weights_of(loop.players[Seat("sender", 2)].module)
+    first = weights_of(loop.players[Seat("sender", 2)])
     fitted(loop)
-    assert are_equal(first, weights_of(loop.players[Seat("sender", 2)].module))
+    assert are_equal(first, weights_of(loop.players[Seat("sender", 2)]))
     steps = [
-        int(p.optimiser.state[p.parameters[0]]["step"])
+        int(p.updater.optimiser.state[p.updater.weights[0]]["step"])
         for p in loop.players.values()
-        if p.optimiser
+        if p.updater.optimiser
     ]
     assert steps == pytest.approx([100, 50, 100, 100, 100], abs=25)
     assert sum(steps[2:]) == 300
@@ -184,11 +188,11 @@ def test_in_a_population_only_the_drawn_pair_moves_and_each_with_its_chance():
 def test_a_ring_plays_only_neighbours(monkeypatch):
     met = Counter()
 
-    def spy(self, seats, batch, rng):
-        met[seats.sender.number, seats.listeners[0].number] += 1
+    def spy(self, sender, listeners, *_):
+        met[sender.number, listeners[0].number] += 1
         return torch.zeros(())
 
-    monkeypatch.setattr(tasks.Playing, "_round", spy)
+    monkeypatch.setattr(Playing, "_play", spy)
     fitted(small_loop(*POPULATION, "protocol.pairing=ring"))
     assert met == dict.fromkeys([(0, 0), (0, 1), (1, 1), (1, 2), (2, 2), (2, 0)], 18)
 
@@ -199,12 +203,12 @@ def test_all_hear_one_round_and_the_sender_gets_the_mean():
         small_loop(*RESETS, f"protocol.listeners={n}", "optimiser=sgd", "train.lr=1.0")
         for n in (1, 2)
     )
-    first, second = (two.players[seat].module for seat in two.play.listeners)
+    first, second = (two.players[seat] for seat in two.play.listeners)
     assert not are_equal(weights_of(first), weights_of(second))
     second.load_state_dict(first.state_dict())
     for loop in (one, two):
         next(loop.steps())
-    torch.testing.assert_close(weights_of(one.model), weights_of(two.model))
+    torch.testing.assert_close(weights_of(pair_of(one)), weights_of(pair_of(two)))
     assert are_equal(weights_of(first), weights_of(second))
 
 
@@ -225,37 +229,40 @@ def test_no_held_out_item_reaches_a_lesson_a_warm_up_or_a_distractor(monkeypatch
 def at_lesson(*words):
     loop = small_loop(*ITERATED, *words)
     steps = loop.steps()
-    while loop.scene.lesson is None:
+    while loop.context.lesson is None:
         next(steps)
-    return loop, steps, loop.evaluator.speeches(Play(Seat("sender", 0), Seat("listener", 0)))
+    elders = Play(Seat("sender", 0), Seat("listener", 1))
+    return loop, steps, Evaluation(loop.evaluator, elders).senders[Seat("sender", 0)]
 
 
 @pytest.mark.parametrize("forced", ["true", "false"])
 def test_a_pupil_learns_the_lesson_of_its_elder(forced):
     words = ["protocol.lesson=argmax", "protocol.imitation_steps=150", "agent.hidden_size=32"]
     loop, steps, spoken = at_lesson(*words, "train.lr=0.01", f"protocol.teacher_forcing={forced}")
-    items, tokens = loop.scene.lesson
+    items, tokens = loop.context.lesson
     assert len(set(items)) == len(items) == 11 and len(np.unique(tokens, axis=0)) > 1
-    assert np.array_equal(tokens, spoken[Seat("sender", 0)].tokens[items])
+    assert np.array_equal(tokens, spoken.speaker.tokens[items])
     while not isinstance(loop.task.phase, Play):
         next(steps)
-    assert np.array_equal(loop.speech().tokens[items], tokens)
+    assert np.array_equal(tokens_of(loop)[items], tokens)
 
 
 def test_imitation_has_the_scale_of_torchs_cross_entropy():
     loop = small_loop("channel.length=4")
-    pupil, batch = loop.scene.players[Seat("sender", 0)].speaker, loop.scene.everything
+    pupil, batch = loop.sender, loop.context.everything
     wanted = torch.randint(7, (len(batch), 4), generator=torch.Generator().manual_seed(0))
     seen = []
-    pupil.sender.output.register_forward_hook(lambda _, inputs, logits: seen.append(logits))
-    loss = lessons.imitation(pupil, batch, wanted, teacher_forcing=True).mean()
+    pupil.speaker.sender.output.register_forward_hook(lambda _, inputs, logits: seen.append(logits))
+    loss = lessons.imitation_loss(pupil, batch, wanted, teacher_forcing=True).mean()
     torch.testing.assert_close(loss, torch.nn.CrossEntropyLoss()(torch.stack(seen, 2), wanted))
 
 
 def test_a_sampled_lesson_follows_the_senders_distribution():
     loop, _, _ = at_lesson("protocol.bottleneck=500.0", "channel.length=1", "train.lr=0.03")
-    (items, tokens), elder = loop.scene.lesson, loop.players[Seat("sender", 0)].speaker
-    chances = elder.sender(loop.everything.of(items).inputs, elder.channel).logits[0].softmax(1)
+    (items, tokens), elder = loop.context.lesson, loop.players[Seat("sender", 0)].speaker
+    chances = (
+        elder.sender(loop.context.everything.of(items).inputs, elder.channel).logits[0].softmax(1)
+    )
     shares = np.bincount(tokens[:, 0], minlength=7) / len(items)
     assert shares == pytest.approx(chances.mean(0).tolist(), abs=0.015)
 
@@ -264,18 +271,18 @@ def test_only_understood_messages_pass_the_filter():
     words = ["game=classification", "protocol.lesson=argmax", "protocol.bottleneck=1.0"]
     words += ["train.lr=0.03", "protocol.every=20", "train.epochs=21"]
     loop, _, spoken = at_lesson(*words, "protocol.filter=drop")
-    judge, batch = loop.players[Seat("listener", 0)], loop.splits["train"]
-    heard = spoken[Seat("sender", 0)].heard_by(judge.listener, batch)
+    judge, batch = loop.players[Seat("listener", 0)], loop.evaluator.splits["train"]
+    heard = judge.read(None, spoken.speaker(batch).symbols)
     right = batch.items[judge.game.evaluate(heard, batch) == 1]
-    assert 0 < len(right) < len(batch) and sorted(loop.scene.lesson.items) == right.tolist()
+    assert 0 < len(right) < len(batch) and sorted(loop.context.lesson.items) == right.tolist()
 
 
 def test_retired_players_are_freed():
     loop, alive = small_loop(*ITERATED, "protocol.every=1"), weakref.WeakSet()
     for _ in loop.steps():
-        alive.update(player.module for player in loop.players.values())
+        alive.update(player for player in loop.players.values())
     gc.collect()
-    assert loop.place.generation == 8 and len(alive) == 3
+    assert loop.progress.generation == 8 and len(alive) == 3
 
 
 def test_a_population_keeps_every_language_and_its_cross_play(tmp_path):

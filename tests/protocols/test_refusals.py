@@ -12,9 +12,9 @@ from gamebias.protocols import Imitate, Restart, Seat, Transmit
 from gamebias.protocols.course import course_of
 from gamebias.protocols.idle import idle_options
 from gamebias.protocols.iterated import Iterated
+from gamebias.runner import conflicts
 from gamebias.sweep.plan import plan, register
-from gamebias.training import conflicts
-from gamebias.training.assemble import training_for
+from gamebias.training.build import training_for
 from tests.protocols.test_protocols import ITERATED, POPULATION, RESETS, Turns, small
 from tests.studies import fitted
 

@@ -61,7 +61,7 @@ def trained(monkeypatch):
 
     def counting(trainer):
         for ended in steps(trainer):
-            ran.extend([type(trainer.settings).__name__] * ended)
+            ran.extend(["Transfer" if trainer.stage.is_transfer else "Train"] * ended)
             yield ended
 
     monkeypatch.setattr(Loop, "steps", counting)
@@ -142,7 +142,7 @@ def test_results_that_do_not_come_out_the_same_are_set_aside(run, tmp_path, monk
     before = {path: path.read_bytes() for path in (transfer, run.path / "language.csv")}
     (run.path / "metrics.csv").unlink()
     run.drop_checkpoint()
-    monkeypatch.setattr("gamebias.training.assemble.derive", lambda *_: 1)  # as another machine
+    monkeypatch.setattr("gamebias.training.build.derive", lambda *_: 1)  # as another machine
     train(tiny_config(tmp_path, *SMALL))
     with zipfile.ZipFile(run.path / "replaced/1.zip") as archive:
         for path, data in before.items():

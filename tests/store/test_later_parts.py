@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 
 from gamebias import Part, RunConfig, Train, config, load_study, train
-from gamebias.training import conflicts
+from gamebias.runner import conflicts
 from tests.studies import csvs, tiny_config
 
 

@@ -12,10 +12,10 @@ from gamebias import GamebiasError, Part, load_study, train
 from gamebias.cli import main
 from gamebias.datasets import load_dataset
 from gamebias.games.reconstruction import Reconstruction
+from gamebias.runner import checks
 from gamebias.store import Run, checkpoint
 from gamebias.store.ancestry import Source
 from gamebias.sweep.plan import plan
-from gamebias.training import checks
 from tests.studies import tiny_config
 
 SHORT = ["dataset.values=4", "train.epochs=2", "transfer.epochs=1", "transfer.games=[]"]

@@ -15,14 +15,14 @@ import torch
 
 from gamebias import train
 from gamebias.datasets import load_dataset
-from gamebias.training.assemble import training_for
+from gamebias.runner.warm import started_training
 from tests.stored.cases import CASES, STOPS, words
-from tests.studies import configs_of
+from tests.studies import configs_of, pair_of
 
 
 def first_weights(config):
     """Of each tensor: its first entry, its last, and the sum of their sizes."""
-    model = training_for(config, load_dataset(config), torch.device("cpu")).model
+    model = pair_of(started_training(config, load_dataset(config), torch.device("cpu")))
     flat = {name: p.detach().flatten().double() for name, p in model.named_parameters()}
     return {name: [float(v) for v in (p[0], p[-1], p.abs().sum())] for name, p in flat.items()}
 

@@ -38,7 +38,7 @@ def until_asked(config, wait, should_stop, slot):
     print("checkpoint")
 
 RunConfig.from_dict = lambda data: types.SimpleNamespace(**data)
-sys.modules["gamebias.training.run"] = types.SimpleNamespace(complete_run={})
+sys.modules["gamebias.runner.run"] = types.SimpleNamespace(complete_run={})
 runpy.run_module("gamebias.sweep.worker", run_name="__main__")
 """
 

@@ -4,8 +4,8 @@ import pytest
 
 from gamebias.datasets import load_dataset
 from gamebias.errors import GamebiasError
+from gamebias.runner import checks
 from gamebias.sweep.plan import plan, register
-from gamebias.training import checks
 from tests.studies import tiny_config
 
 

@@ -6,6 +6,8 @@ as it is, which is all of the work that is ours.
 
 import shutil
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -15,15 +17,18 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from gamebias import GamebiasError, GamebiasWarning, Part, load_agents, optimisers, train
 from gamebias.games.reconstruction import Reconstruction
+from gamebias.runner import speed
 from gamebias.sweep import advice
 from gamebias.sweep.plan import plan
-from gamebias.training import precision, speed
-from gamebias.training.adam import Adam
-from gamebias.training.assemble import transfer_for
+from gamebias.training import build, precision
+from gamebias.training.build import transfer_for
 from gamebias.training.compiled import graph
+from gamebias.training.compiled.adam import GraphAdam
 from tests.studies import configs_of, csvs, fitted, loop_of, tiny_config, train_with_kills
 
 SHORT = ["train.epochs=4", "train.eval_every=1", "train.batches=2", "channel.length=2"]
+EPS = 1e-4  # with a smaller one, Adam magnifies the rounding of a gradient that is truly 0
+SHORT += [f"optimiser.eps={EPS}"]
 REINFORCE = "channel=reinforce channel.reward=success train.listener_loss=reward"
 CASES = [
     "channel.decay=0.5 train.schedule=linear train.schedule_epochs=2 train.clip=0.01",
@@ -58,10 +63,9 @@ def assert_same_training(ours, eager):
     assert ours.engine.graphs and not ours.engine.notes
     losses = [[row["train_loss"] for row in loop.rows] for loop in (ours, eager)]
     assert losses[0] == pytest.approx(losses[1], rel=1e-4)
-    for seat, player in (item for item in eager.players.items() if item[1].parameters):
-        a, b = (parameters_to_vector(p.module.parameters()) for p in (ours.players[seat], player))
-        # A step moves a weight by 1e-3. Where a gradient is truly 0, Adam magnifies rounding.
-        assert (a - b).abs().quantile(0.9) < 1e-5
+    for seat, player in (item for item in eager.players.items() if item[1].updater.weights):
+        a, b = (parameters_to_vector(p.parameters()) for p in (ours.players[seat], player))
+        assert (a - b).abs().max() < 1e-5  # a step moves a weight by up to 1e-3
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -75,16 +79,20 @@ def test_a_graphs_adam_never_reads_from_the_device():
     weight = torch.nn.Parameter(torch.zeros(3, device="meta"))
     optimiser = optimisers.Adam([weight], lr=0.1)
     optimiser.param_groups[0] |= {"fused": True, "initial_lr": 0.1}  # so its count is on meta too
-    adam = Adam(optimiser)
+    adam = GraphAdam(optimiser)
     sizes = [adam.advance(1.0)[1] for _ in range(2)]
     assert sizes == pytest.approx([0.1 / (1 - 0.9), 0.1 / (1 - 0.9**2)])
 
 
 @pytest.mark.parametrize("eos", ["false", "true"])
-def test_so_does_a_transfer(traced, eos):
+def test_so_does_a_transfer(traced, monkeypatch, eos):
     source = loop_of(f"channel.eos={eos}", "agent.hidden_size=64")
-    language = source.speaker.language(source.speech())
+    language = source.evaluation().languages[0]
     assert (len(set(language.lengths)) > 1) == (eos == "true")
+
+    monkeypatch.setattr(
+        build, "optimisers", SimpleNamespace(adam=partial(optimisers.adam, eps=EPS))
+    )
 
     def taught(*words):
         config = tiny_config("unused", "transfer.batches=2", *words)

@@ -10,10 +10,10 @@ import torch
 import yaml
 
 from gamebias import Dataset, GamebiasError, Language, Part, load_agents, train
+from gamebias.runner.loading import OURS
 from gamebias.store import find_runs
 from gamebias.store.settings import write_settings
 from gamebias.sweep.compose import CONF
-from gamebias.training.loading import OURS
 from tests.studies import tiny_config
 
 QUICK = ["transfer.epochs=0", "train.lr=0.01"]
@@ -141,7 +141,7 @@ def test_a_data_file_may_move_but_not_change(tmp_path):
 def test_a_model_or_a_file_elsewhere_is_read_only_with_trust(
     tmp_path, monkeypatch, run, kind, options
 ):
-    monkeypatch.setattr("gamebias.training.loading.load_dataset", pytest.fail)
+    monkeypatch.setattr("gamebias.runner.loading.load_dataset", pytest.fail)
     copy = shutil.copytree(run.path, tmp_path / "seed-0")
     part = {"name": kind, "_target_": f"gamebias.datasets.{kind}.{kind}", **options}
     write_settings(copy / "config.yaml", run.config() | {"dataset": part})

@@ -8,29 +8,10 @@ import torch
 from gamebias import Batch, GamebiasError, train
 from gamebias.datasets import load_dataset
 from gamebias.references import compositional
-from gamebias.training.assemble import training_for, transfer_for
-from gamebias.training.machine import resolve_device
-from gamebias.training.optimiser import FlatAdam
-from tests.studies import are_equal, configs_of, fitted, tiny, tiny_config, weights_of
-from tests.twins import CPU, assert_close
-
-
-def test_flat_adam_equals_torchs():
-    models = []
-    for _ in range(2):
-        torch.manual_seed(0)
-        models.append(torch.nn.Sequential(torch.nn.Linear(5, 3), torch.nn.Linear(3, 2)))
-    flat, stock = (
-        FlatAdam(models[0].parameters(), 0.01),
-        torch.optim.Adam(models[1].parameters(), 0.01),
-    )
-    for inputs in torch.randn(20, 4, 5):
-        stock.zero_grad()
-        for model, optimiser in zip(models, (flat, stock), strict=True):
-            model(inputs).square().sum().backward()
-            optimiser.step()
-    for ours, theirs in zip(*(model.parameters() for model in models), strict=True):
-        assert_close(ours, theirs, 1e-5)
+from gamebias.runner.machine import resolve_device
+from gamebias.training.build import training_for, transfer_for
+from tests.studies import are_equal, configs_of, fitted, pair_of, tiny, tiny_config, weights_of
+from tests.twins import CPU
 
 
 @pytest.mark.parametrize("game, level", [("referential", 0.8), ("reconstruction", 0.875)])
@@ -80,13 +61,15 @@ def test_every_combination_steps_and_transfers(tmp_path, datasets, players, game
     for config in configs:
         data = load_dataset(config)
         trainer = training_for(config, data, CPU)
-        before = {name: p.detach().clone() for name, p in trainer.model.named_parameters()}
+        before = {name: p.detach().clone() for name, p in pair_of(trainer).named_parameters()}
         fitted(trainer)
-        moved = [name for name, p in trainer.model.named_parameters() if not p.equal(before[name])]
+        moved = [
+            name for name, p in pair_of(trainer).named_parameters() if not p.equal(before[name])
+        ]
         for module in ("speaker.sender.encoder", "listener", "game"):
             assert any(name.startswith(module) for name in moved)
         assert 0 <= trainer.rows[0]["test_score"] <= 1
-    language = trainer.speaker.language(trainer.speech())
+    language = trainer.evaluation().languages[0]
     assert 0 <= fitted(transfer_for(config, game, language, data, CPU)).rows[0]["test_score"] <= 1
 
 
@@ -120,7 +103,7 @@ def test_evaluating_more_often_does_not_change_training(tmp_path):
     configs = [tiny_config(tmp_path, f"train.eval_every={n}", "channel.noise=0.1") for n in (1, 99)]
     often, once = (fitted(training_for(c, load_dataset(c), CPU)) for c in configs)
     assert (len(often.rows), len(once.rows)) == (12, 1)
-    assert are_equal(weights_of(often.model), weights_of(once.model))
+    assert are_equal(weights_of(pair_of(often)), weights_of(pair_of(once)))
 
 
 @pytest.mark.parametrize("channel", ["gumbel", "straight_through", "reinforce"])

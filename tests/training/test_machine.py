@@ -8,8 +8,8 @@ import torch
 
 from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.layers.batch import on_device
-from gamebias.training import machine
-from gamebias.training.machine import resolve_device, unused_gpu_note
+from gamebias.runner import machine
+from gamebias.runner.machine import resolve_device, unused_gpu_note
 from gamebias.training.precision import has_bf16
 
 

@@ -11,10 +11,10 @@ import gamebias
 from gamebias import Game, Part
 from gamebias.datasets import load_dataset
 from gamebias.errors import GamebiasError
+from gamebias.runner import memory, rehearsal
+from gamebias.runner.checks import check, checked_stages
 from gamebias.sweep import launcher
 from gamebias.sweep.plan import Job, plan
-from gamebias.training import memory, rehearsal
-from gamebias.training.checks import check, checked_stages
 from tests.studies import tiny_config
 
 GB = 10**9

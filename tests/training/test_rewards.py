@@ -6,7 +6,7 @@ from torch.distributions import Categorical
 
 from gamebias import Game, Message, Train
 from gamebias.channels.reinforce import Reinforce
-from gamebias.training.step import Judge
+from gamebias.training.listener_loss import ListenerLoss
 from tests.studies import fitted, loop_of
 
 N = 200_000
@@ -25,10 +25,14 @@ class Direct(Game):
         return heard.argmax(1) == 0
 
 
+def loss_of(settings):
+    return ListenerLoss.from_settings(settings).of([Direct()], [None])
+
+
 def judged(logits, **settings):
     torch.manual_seed(0)
     logits = torch.tensor(logits, requires_grad=True)
-    loss, reward = Judge([Direct()], [None], Train(**settings)).with_reward(logits.expand(N, -1))
+    loss, reward = loss_of(Train(**settings)).with_reward(logits.expand(N, -1))
     return logits, loss, reward, torch.autograd.grad(loss.mean(), logits)[0]
 
 
@@ -61,7 +65,7 @@ class Rewards:
 
 
 @pytest.mark.parametrize("baseline", ["none", "batch"])
-@pytest.mark.parametrize("entropy_of", ["all", "last"])
+@pytest.mark.parametrize("entropy_of", ["all", "mean", "last"])
 def test_the_senders_loss_is_reward_times_log_probability_with_absolute_entropy(
     baseline, entropy_of
 ):
@@ -70,10 +74,11 @@ def test_the_senders_loss_is_reward_times_log_probability_with_absolute_entropy(
     channel = Reinforce(reward="success", length=2, **options)
     logits, rewards = torch.randn(2, 5, 7), torch.tensor([1.0, 0, 1, 1, 0])
     symbols = [channel.sample(step) for step in logits]
-    found = channel.outcome(Message(symbols, logits), [None], Rewards(rewards), None).objective
+    found, _ = channel.objective(Message(symbols, logits), [None], Rewards(rewards), None)
     policy = Categorical(logits=logits)
     log_p = policy.log_prob(torch.stack(symbols).argmax(2)).sum(0)
-    entropy = policy.entropy().sum(0) if entropy_of == "all" else policy.entropy()[-1]
+    each = policy.entropy()
+    entropy = {"all": each.sum(0), "mean": each.mean(0), "last": each[-1]}[entropy_of]
     others = (3 - rewards) / 4 if baseline == "batch" else 0
     torch.testing.assert_close(found, -(rewards - others) * log_p - 0.1 * entropy)
 
@@ -91,13 +96,16 @@ def test_agents_learn_from_the_reward_alone(game):
     words += ["train.listener_loss=reward", "dataset.values=[2,2]", "split=none", "train.lr=0.01"]
     words += ["train.batches=1", "train.epochs=150", "train.eval_every=150", "agent=mlp"]
     loop = fitted(loop_of(f"game={game}", *words, "channel.length=1", "game.layers=1"))
-    assert loop.rows[-1]["train_score"] > loop.game.baseline(loop.splits["train"]) + 0.2
+    assert (
+        loop.rows[-1]["train_score"]
+        > loop.listener.game.baseline(loop.evaluator.splits["train"]) + 0.2
+    )
 
 
 def test_a_reward_over_the_batch_raises_right_choices_and_lowers_confident_ones():
     logits = torch.tensor([[2.0, 0], [0, 1], [0.5, -1]], requires_grad=True)
     settings = Train(listener_loss="batch_reward", listener_choice="argmax")
-    loss, reward = Judge([Direct()], [None], settings).with_reward(logits)
+    loss, reward = loss_of(settings).with_reward(logits)
     [gradient] = torch.autograd.grad(loss.sum(), logits)
     shares = 2 * torch.tensor([2, 1, 0.5]).softmax(0)  # two rounds were won
     exact = torch.tensor([[shares[0] - 1, 0], [0, shares[1]], [shares[2] - 1, 0]])

@@ -15,14 +15,16 @@ from gamebias.datasets import load_dataset
 from gamebias.layers.cells import GRUCell, LSTMCell
 from gamebias.references import holistic
 from gamebias.sweep.plan import plan
-from gamebias.training import rules
-from gamebias.training.assemble import training_for, transfer_for
-from gamebias.training.tasks import Playing
+from gamebias.training.build import training_for, transfer_for
+from gamebias.training.phases import Playing
+from gamebias.training.stopping import rules_for
 from tests.studies import (
     are_equal,
     csvs,
     fitted,
+    heard_in,
     loop_of,
+    pair_of,
     tiny_config,
     train_with_kills,
     weights_of,
@@ -41,9 +43,9 @@ def small(folder, *words):
 def moves(*words):
     """How far one step moves each side's weights."""
     loop = loop_of(*words)
-    before = weights_of(loop.model)
+    before = weights_of(pair_of(loop))
     next(loop.steps())
-    after = weights_of(loop.model)
+    after = weights_of(pair_of(loop))
     sides = (("speaker",), ("listener", "game"))
     return [
         torch.cat([(after[k] - before[k]).flatten() for k in before if k.startswith(side)])
@@ -90,7 +92,7 @@ def test_the_rate_follows_its_schedule(kind, shares):
     words = [f"train.schedule={kind}", "train.schedule_epochs=4", "train.schedule_floor=0.1"]
     loop = loop_of(*words, "train.epochs=6", "train.eval_every=1", "train.listener_lr=0.01")
     used = [
-        [player.optimiser.param_groups[0]["lr"] for player in loop.players.values()]
+        [player.updater.optimiser.param_groups[0]["lr"] for player in loop.players.values()]
         for ended in loop.steps()
         if ended
     ]
@@ -100,10 +102,10 @@ def test_the_rate_follows_its_schedule(kind, shares):
 
 def test_the_listener_has_its_own_kind_and_size_and_leaves_the_sender_as_it_was():
     plain, loop = loop_of(), loop_of("listener=gru", "listener.hidden_size=5")
-    assert isinstance(loop.listener.core.cells[0], GRUCell)
-    assert loop.game.query.in_features == 5
-    assert are_equal(weights_of(plain.speaker), weights_of(loop.speaker))
-    resized = loop_of("agent.layers=2", "listener.hidden_size=5").listener.core
+    assert isinstance(loop.listener.listener.core.cells[0], GRUCell)
+    assert loop.listener.game.query.in_features == 5
+    assert are_equal(weights_of(plain.sender.speaker), weights_of(loop.sender.speaker))
+    resized = loop_of("agent.layers=2", "listener.hidden_size=5").listener.listener.core
     assert (type(resized.cells[1]), resized.hidden_size) == (LSTMCell, 5)
 
 
@@ -113,15 +115,18 @@ def test_a_transfer_has_its_own_kind_of_listener_and_averages_several(tmp_path):
     dataset = load_dataset(config)
     language = holistic(dataset, np.random.default_rng(0))
     loop = fitted(transfer_for(config, "referential", language, dataset, CPU))
-    assert isinstance(cell := loop.listener.core.cells[0], GRUCell) and cell.input.in_features == 3
-    each = [pair["train_score"] for pair in loop.evaluator.cross_play(loop.play)]
+    assert (
+        isinstance(cell := loop.listener.listener.core.cells[0], GRUCell)
+        and cell.input.in_features == 3
+    )
+    each = [pair["train_score"] for pair in loop.evaluation().cross_play()]
     assert len(set(each)) == 3
     assert loop.rows[-1]["train_score"] == pytest.approx(np.mean(each))
 
 
 def drawn(monkeypatch, *words):
     batches = []
-    monkeypatch.setattr(Playing, "step", lambda self, items, rng: batches.append(items) or 0.0)
+    monkeypatch.setattr(Playing, "step", lambda self, items, *_: batches.append(items) or 0.0)
     return fitted(loop_of(*words)), batches
 
 
@@ -150,10 +155,10 @@ def test_items_are_drawn_as_often_as_their_frequencies_say(tmp_path, monkeypatch
 
 def test_scoring_among_all_items_is_the_mean_over_every_distractor():
     loop = loop_of("game.score_pool=all", "dataset.values=3")
-    test, game = loop.splits["test"], loop.game
+    test, game = loop.evaluator.splits["test"], loop.listener.game
     with torch.no_grad():
-        heard = loop.speech().heard_by(loop.listener, test)
-        scores = game.query(heard) @ game.encoder(loop.everything.inputs).t()
+        heard = heard_in(loop, loop.listener, test)
+        scores = game.query(heard) @ game.encoder(loop.context.everything.inputs).t()
         wins = (scores < scores[range(len(test)), test.items][:, None]).sum(1) / 26
         assert game.evaluate(heard, test).tolist() == pytest.approx(wins.tolist())
     assert game.ceiling(np.zeros(5, int), test) == pytest.approx(np.mean([26, 25, 24, 23, 22]) / 26)
@@ -177,8 +182,8 @@ def test_a_threshold_ends_training_and_transfer_and_more_epochs_change_nothing(t
 def test_patience_waits_for_that_many_evaluations_without_a_rise(tmp_path):
     settings = replace(RunConfig().train, patience=2)
     rows = [{"validation_score": s, "test_score": -s} for s in (0.5, 0.4, 0.6, 0.6, 0.55)]
-    met = [rules.rule_met(settings, rows[:n]) for n in range(1, 6)]
-    assert met == [None, None, None, None, "patience"]
+    [rule] = rules_for(settings)
+    assert [rule.is_met(rows[:n]) for n in range(1, 6)] == [False, False, False, False, True]
     words = ["train.patience=2", "split.validation_fraction=0.2", "train.epochs=999"]
     run = train(config := small(tmp_path, *words))
     scores = run.curve()["validation_score"]
@@ -242,10 +247,15 @@ def test_a_warm_start_takes_the_weights_and_enters_the_id(tmp_path):
     sources = [train(small(tmp_path, f"seed={seed}", "study=a")) for seed in (0, 1)]
     start = f"train.warm_start={sources[0].path.parent}"
     loop, source = loop_of(*SMALL, start, "seed=1"), load_agents(sources[1])
-    for ours, theirs in ((loop.speaker.sender, source.sender), (loop.game, source.game)):
+    for ours, theirs in (
+        (loop.sender.speaker.sender, source.sender),
+        (loop.listener.game, source.game),
+    ):
         assert are_equal(weights_of(ours), weights_of(theirs))
     half = loop_of(*SMALL, start, "train.warm_players=sender")
-    assert are_equal(weights_of(half.listener), weights_of(loop_of(*SMALL).listener))
+    assert are_equal(
+        weights_of(half.listener.listener), weights_of(loop_of(*SMALL).listener.listener)
+    )
 
     folders = {train(small(tmp_path, start, f"seed={seed}")).path.parent for seed in (0, 1)}
     assert len(folders) == 1 and sources[0].path.parent.name not in str(folders)
@@ -273,9 +283,9 @@ def test_a_weight_that_both_sides_share_takes_one_step():
 
     config = RunConfig(agent=Part(Tied, hidden_size=8))
     loop = training_for(config, load_dataset(config), CPU)
-    before = loop.listener.core.embedding.weight.clone()
+    before = loop.listener.listener.core.embedding.weight.clone()
     next(loop.steps())
-    moved = loop.listener.core.embedding.weight - before
+    moved = loop.listener.listener.core.embedding.weight - before
     assert moved.abs().max().item() == pytest.approx(1e-3, rel=0.01)
 
 

@@ -1,4 +1,4 @@
-"""The engine that runs each step as a compiled graph."""
+"""Carries each step out as a compiled graph: the same `step`, traced with its update."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,169 +14,170 @@ from torch import Tensor
 from gamebias.errors import GamebiasError, describe
 from gamebias.games import Batch
 from gamebias.layers.batch import on_device
-from gamebias.sections import Learning
-from gamebias.training import lessons
-from gamebias.training.adam import Adam
 from gamebias.training.compiled import purity
+from gamebias.training.compiled.adam import GraphAdam, is_plain_adam
 from gamebias.training.compiled.graph import Graph
-from gamebias.training.engine import Engine, same_for_each, scale_of
+from gamebias.training.lessons import imitation_loss
+from gamebias.training.listener_loss import ListenerLoss
+from gamebias.training.noise import Noise
 from gamebias.training.players import Player
 from gamebias.training.precision import products_in
-from gamebias.training.speakers import Frozen, Recited
-from gamebias.training.step import step
+from gamebias.training.step import Eager, Outcome, Round, remember, same_deal_for_each, step
 
-# From a batch and its cards to the objective, the loss and what the channel is to remember.
-Objective = Callable[[Batch, Sequence[Tensor]], tuple[Tensor, Tensor, Tensor | None]]
+# From a batch, and the tensors that were dealt for it, to the outcome.
+Play = Callable[[Batch, Sequence[Tensor]], Outcome]
 
 
-class Held:
+class PlayerTensors:
     """A player's tensors, listed once. It must not refer to the player, which may retire."""
 
     def __init__(self, player: Player) -> None:
-        self.obstacle = purity.obstacle(player.module)
-        self.tensors = [*player.module.parameters(), *player.module.buffers()]
+        self.obstacle = purity.obstacle(player)
+        self.tensors = [*player.parameters(), *player.buffers()]
         self.detached = [tensor.detach() for tensor in self.tensors]
         self.shapes = str([(tensor.shape, tensor.requires_grad) for tensor in self.tensors])
+        self._adam: GraphAdam | None = None
+
+    def adam_of(self, optimiser: torch.optim.Optimizer) -> GraphAdam | None:
+        """Its update as part of a graph, if that is plain Adam."""
+        if self._adam is None or not self._adam.serves(optimiser):
+            self._adam = GraphAdam(optimiser) if is_plain_adam(optimiser) else None
+        return self._adam
 
 
-class Plan(NamedTuple):
-    """One step's work. A learner without an Adam gets its gradients back, and applies them."""
+class Work(NamedTuple):
+    """One step. A learner without an Adam gets its gradients back, and applies them itself."""
 
-    objective: Objective
-    players: Sequence[Player]
-    learners: dict[Player, Adam | None]
-    batch: Batch
+    play: Play
+    round_: Round
+    adams: dict[Player, GraphAdam | None]
     cards: list[Tensor]
 
     @property
-    def scheduled(self) -> list[str]:
-        """The channel's attributes that follow a schedule, and so are inputs of the graph."""
-        sender = self.players[0]
-        return [name for name in sender.schedule if name in vars(sender.speaker.channel)]
+    def scheduled(self) -> list[tuple[Player, str]]:
+        """The channels' attributes that follow a schedule, and so are inputs of the graph."""
+        players = self.round_.players
+        return [(p, name) for p in players for name in p.schedule if name in vars(p.channel)]
 
     @property
-    def outside(self) -> list[Tensor]:
+    def differentiated_outside(self) -> list[Tensor]:
         """What the graph gives the gradients of."""
-        weights = [w for p, adam in self.learners.items() if not adam for w in p.parameters]
+        weights = [w for p, adam in self.adams.items() if not adam for w in p.updater.weights]
         return weights + [card for card in self.cards if card.requires_grad]
 
 
-class Compiled(Engine):
+class Compiled(Eager):
     def __init__(self, precision: str = "fp32") -> None:
         super().__init__(precision)
-        self.held: WeakKeyDictionary[Player, Held] = WeakKeyDictionary()
+        self.tensors: WeakKeyDictionary[Player, PlayerTensors] = WeakKeyDictionary()
         self.graphs: dict[Hashable, Graph | None] = {}
 
     def play(
-        self,
-        players: Sequence[Player],
-        learners: Sequence[Player],
-        batch: Batch,
-        rng: np.random.Generator,
-        settings: Learning,
+        self, round_: Round, listener_loss: ListenerLoss, rng: np.random.Generator, noise: Noise
     ) -> Tensor:
-        if not self._are_pure(players):
-            return super().play(players, learners, batch, rng, settings)
-        speaker, games = players[0].speaker, [player.game for player in players[1:]]
+        if not self._are_pure(round_.players):
+            return super().play(round_, listener_loss, rng, noise)
+        listeners = round_.players[1:]
         with products_in(self.precision):
-            streams = same_for_each(rng, len(games))
-            hands = [game.deal_cards(batch, own) for game, own in zip(games, streams, strict=True)]
-        said = speaker.recite(batch) if isinstance(speaker, Frozen) else ()
+            hands = [
+                listener.game.deal_cards(round_.batch, own_rng)
+                for listener, own_rng in same_deal_for_each(listeners, rng)
+            ]
 
-        def objective(batch: Batch, cards: Sequence[Tensor]) -> Any:
+        def play(batch: Batch, cards: Sequence[Tensor]) -> Outcome:
             left = iter(cards)
-            voice = Recited(*islice(left, len(said))) if said else speaker
-            dealt = [game.lay_out(batch, tuple(islice(left, len(hands[0])))) for game in games]
-            return step(voice, [p.listener for p in players[1:]], games, batch, dealt, settings)
+            dealt = [p.game.lay_out(batch, tuple(islice(left, len(hands[0])))) for p in listeners]
+            return step(round_._replace(batch=batch), dealt, listener_loss, noise)
 
-        loss, memory = self._run("play", objective, players, learners, batch, chain(said, *hands))
-        if players[0] in learners:
-            speaker.remember(memory, batch)
+        loss, memories = self._run("play", play, round_, list(chain(*hands)))
+        remember(round_, memories)
         return loss
 
-    def imitate(self, pupil: Player, batch: Batch, tokens: np.ndarray, forced: bool) -> Tensor:
+    def imitate(self, pupil: Player, batch: Batch, wanted: Tensor, teacher_forcing: bool) -> Tensor:
         if not self._are_pure([pupil]):
-            return super().imitate(pupil, batch, tokens, forced)
+            return super().imitate(pupil, batch, wanted, teacher_forcing)
 
-        def objective(batch: Batch, cards: Sequence[Tensor]) -> Any:
-            loss = lessons.imitation(pupil.speaker, batch, cards[0], forced)
-            return loss, loss, None
+        def play(batch: Batch, cards: Sequence[Tensor]) -> Outcome:
+            loss = imitation_loss(pupil, batch, cards[0], teacher_forcing)
+            return Outcome(loss, loss, [None])
 
-        cards = [on_device(tokens, batch.device)]
-        return self._run(("imitate", forced), objective, [pupil], [pupil], batch, cards)[0]
+        round_ = Round([pupil], [pupil], batch)
+        return self._run(("imitate", teacher_forcing), play, round_, [wanted])[0]
 
     def _are_pure(self, players: Sequence[Player]) -> bool:
         for player in players:
-            if player not in self.held:
-                self.held[player] = Held(player)
-            if obstacle := self.held[player].obstacle:
+            if player not in self.tensors:
+                self.tensors[player] = PlayerTensors(player)
+            if obstacle := self.tensors[player].obstacle:
                 self._note(obstacle)
                 return False
         return True
 
     def _run(
-        self,
-        name: Hashable,
-        objective: Objective,
-        players: Sequence[Player],
-        learners: Sequence[Player],
-        batch: Batch,
-        dealt: Any,
-    ) -> tuple[Tensor, Tensor | None]:
-        cards, held = list(dealt), [self.held[player] for player in players]
-        has_own_gradients = any(card.requires_grad for card in cards)
-        adams = {
-            player: None if has_own_gradients else player.adam()
-            for player in learners
-            if player.parameters
-        }
-        plan = Plan(objective, players, adams, batch, cards)
-        numbers = [getattr(players[0].speaker.channel, key) for key in plan.scheduled]
+        self, name: Hashable, play: Play, round_: Round, cards: list[Tensor]
+    ) -> tuple[Tensor, Sequence[Tensor | None]]:
+        """The graph's inputs are the weights, Adam's moments, the rows, numbers and the cards."""
+        players, batch = round_.players, round_.batch
+        held = [self.tensors[player] for player in players]
+        work = Work(play, round_, self._adams(round_.learners, cards), cards)
+        numbers = [getattr(player.channel, key) for player, key in work.scheduled]
         given = []
-        for player, adam in adams.items():
+        for player, adam in work.adams.items():
             if adam:
-                numbers += adam.advance(player.rate)
+                numbers += adam.advance(player.updater.rate)
                 given += adam.means + adam.squares
         given += [batch.rows, on_device(np.array(numbers, np.float32), batch.device)]
 
-        roles = [(h.shapes, p in adams, bool(adams.get(p))) for p, h in zip(players, held)]  # noqa: B905
+        roles = [
+            (tensors.shapes, player in work.adams, bool(work.adams.get(player)))
+            for player, tensors in zip(players, held, strict=True)
+        ]
         key = (name, len(batch), *roles, *(card.shape for card in cards))
-        if key not in self.graphs or self.graphs[key] is None:
+        if self.graphs.get(key) is None:
             inputs = [*(tensor for each in held for tensor in each.tensors), *given]
             inputs += [card.detach().requires_grad_(card.requires_grad) for card in cards]
-            function = self._function(plan)
+            function = self._function(work)
             if key not in self.graphs:
                 self.graphs[key] = self._graph(function, inputs, fresh=2 + len(cards))
         if graph := self.graphs[key]:
             weights = chain.from_iterable(each.detached for each in held)
-            loss, memory, *gradients = graph([*weights, *given, *map(Tensor.detach, cards)])
+            loss, *others = graph([*weights, *given, *map(Tensor.detach, cards)])
         else:
-            loss, memory, *gradients = function(*inputs)
+            loss, *others = function(*inputs)
+        memories, gradients = others[: len(players)], others[len(players) :]
         if gradients:
-            _apply(plan, gradients)
-        return loss, memory
+            _apply(work, gradients)
+        return loss, memories
 
-    def _function(self, plan: Plan) -> Callable[..., list[Any]]:
+    def _adams(
+        self, learners: Sequence[Player], cards: list[Tensor]
+    ) -> dict[Player, GraphAdam | None]:
+        """Where a card has a gradient, some of the backward pass is outside the graph."""
+        learners = [player for player in learners if player.updater.weights]
+        if any(card.requires_grad for card in cards):
+            return dict.fromkeys(learners)
+        return {p: self.tensors[p].adam_of(p.updater.ready_optimiser()) for p in learners}
+
+    def _function(self, work: Work) -> Callable[..., list[Any]]:
         """The modules and Adam hold most of its inputs themselves."""
 
         def function(*inputs: Tensor) -> list[Any]:
-            first_card = len(inputs) - len(plan.cards)
+            first_card = len(inputs) - len(work.cards)
             numbers, cards = iter(inputs[first_card - 1].unbind()), inputs[first_card:]
-            schedule = {name: next(numbers) for name in plan.scheduled}
-            with _setting(plan.players[0], schedule), products_in(self.precision):
-                objective, loss, memory = plan.objective(plan.batch.as_rows(), cards)
-            outside = plan._replace(cards=list(cards)).outside
-            wanted = [
-                w for p, adam in plan.learners.items() if adam for w in p.parameters
-            ] + outside
+            scheduled = {place: next(numbers) for place in work.scheduled}
+            with _set_on_channels(scheduled), products_in(self.precision):
+                objective, loss, memories = work.play(work.round_.batch.as_rows(), cards)
+            inside = [w for p, adam in work.adams.items() if adam for w in p.updater.weights]
+            outside = work._replace(cards=list(cards)).differentiated_outside
+            wanted = inside + outside
             found = wanted and torch.autograd.grad(objective.mean(), wanted, allow_unused=True)
             gradients = {w: g for w, g in zip(wanted, found, strict=True) if g is not None}
-            for player, adam in plan.learners.items():
+            for player, adam in work.adams.items():
                 if adam:
-                    scale = scale_of(player, plan.players)
-                    own = {w: gradients[w] * scale for w in player.parameters if w in gradients}
-                    adam.update(own, list(islice(numbers, 3)), player.clip)
-            return [loss.detach().sum(), memory, *map(gradients.get, outside)]
+                    scale, updater = work.round_.loss_scale(player), player.updater
+                    own = {w: gradients[w] * scale for w in updater.weights if w in gradients}
+                    adam.update(own, list(islice(numbers, 3)), updater.clip)
+            return [loss.detach().sum(), *memories, *map(gradients.get, outside)]
 
         return function
 
@@ -197,20 +198,22 @@ class Compiled(Engine):
             self.notes.append(note)
 
 
-def _apply(plan: Plan, gradients: Sequence[Tensor | None]) -> None:
-    pairs = [(t, g) for t, g in zip(plan.outside, gradients, strict=True) if g is not None]
+def _apply(work: Work, gradients: Sequence[Tensor | None]) -> None:
+    found = zip(work.differentiated_outside, gradients, strict=True)
+    pairs = [(tensor, gradient) for tensor, gradient in found if gradient is not None]
     torch.autograd.backward([tensor for tensor, _ in pairs], [gradient for _, gradient in pairs])
-    for player, adam in plan.learners.items():
+    for player, adam in work.adams.items():
         if not adam:
-            player.learn(scale_of(player, plan.players))
+            player.updater.update(work.round_.loss_scale(player))
 
 
 @contextmanager
-def _setting(sender: Player, schedule: dict[str, Tensor]) -> Iterator[None]:
-    attributes = vars(sender.speaker.channel) if schedule else {}
-    before = {name: attributes[name] for name in schedule}
-    attributes.update(schedule)
+def _set_on_channels(values: dict[tuple[Player, str], Tensor]) -> Iterator[None]:
+    before = {(player, name): vars(player.channel)[name] for player, name in values}
+    for (player, name), value in values.items():
+        vars(player.channel)[name] = value
     try:
         yield
     finally:
-        attributes.update(before)
+        for (player, name), value in before.items():
+            vars(player.channel)[name] = value

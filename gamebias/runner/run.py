@@ -18,12 +18,20 @@ from gamebias.language import Language
 from gamebias.loggers import Logger, opened
 from gamebias.metrics import measure_language
 from gamebias.protocols.course import course_of
+from gamebias.runner import own_code, provenance
+from gamebias.runner.changes import warn_of_changes
+from gamebias.runner.checks import check
+from gamebias.runner.conclusions import conclude
+from gamebias.runner.fitting import Fitting
+from gamebias.runner.gallery import gallery
+from gamebias.runner.machine import resolve_device, tuned, unused_gpu_note
+from gamebias.runner.upgrade import refuse_other_reading
+from gamebias.runner.warm import started_training
 from gamebias.store import (
     FORMAT_VERSION,
     DamagedError,
     Record,
     Run,
-    Score,
     Stop,
     Training,
     now,
@@ -31,19 +39,9 @@ from gamebias.store import (
 )
 from gamebias.store.run import lacking_measures
 from gamebias.store.settings import settings_of
-from gamebias.training import own_code, provenance
-from gamebias.training.assemble import given_language, training_for, transfer_for
-from gamebias.training.changes import warn_of_changes
-from gamebias.training.checks import check
+from gamebias.training.build import given_language, transfer_for
 from gamebias.training.evaluation import measure_all
-from gamebias.training.fitting import Fitting
-from gamebias.training.gallery import gallery
 from gamebias.training.loop import Loop
-from gamebias.training.machine import resolve_device, tuned
-from gamebias.training.players import evaluating
-from gamebias.training.upgrade import refuse_other_reading
-
-SAMPLES = 12
 
 
 def train(
@@ -129,6 +127,9 @@ class _Job:
             record.earlier.append(previous)
         vars(record).update(current, status="running", started=record.started or now())
         record.format_version = FORMAT_VERSION
+        if note := unused_gpu_note(self.config.device):
+            self.run.log(note)
+            record.note(note)
         self.run.save_record(record)
 
     def _has_its_language(self) -> bool:
@@ -152,21 +153,22 @@ class _Job:
             return self.run.finish_training(
                 config, self.record, training, [{"epoch": 0, **values}], languages
             )
-        fitting = self._fitted(partial(training_for, config, self.dataset, self.device), None)
-        loop, place, evaluator = fitting.loop, fitting.loop.place, fitting.loop.evaluator
+        fitting = self._fitted(partial(started_training, config, self.dataset, self.device), None)
+        loop, progress = fitting.loop, fitting.loop.progress
         if fitting.began_at == loop.epoch:  # its last row may lack what is now asked for
             loop.rows[-1] |= loop.evaluate()
         if config.checkpoint.keep:
             fitting.save_checkpoint()
-        languages = evaluator.languages(evaluator.speeches(loop.play))
+        evaluation = loop.evaluation()
+        languages = evaluation.languages
         training, _ = self._described(languages)
-        training.seconds, training.score = fitting.seconds, self._conclude(loop, None)
-        training.digests, training.generations = dict(fitting.history), len(place.ends)
-        training.stopped = Stop(place.epoch, place.stopped) if place.stopped else None
-        training.teaches_held_out = course_of(config.protocol, place.epoch).teaches_held_out
+        training.seconds, training.score = fitting.seconds, conclude(loop, self.run, None)
+        training.digests, training.generations = dict(fitting.history), len(progress.ends)
+        training.stopped = Stop(progress.epoch, progress.stopped) if progress.stopped else None
+        training.teaches_held_out = course_of(config.protocol, progress.epoch).teaches_held_out
         training.protocol = fitting.protocol_summary()
-        pairs = evaluator.cross_play(loop.play) if len(loop.play.players) > 2 else []
-        cross_play = [{"epoch": place.epoch} | pair for pair in pairs]
+        pairs = evaluation.cross_play() if len(loop.play.players) > 2 else []
+        cross_play = [{"epoch": progress.epoch} | pair for pair in pairs]
         if sheet := gallery(self.dataset, next(iter(languages.values()))):
             self.run.save_gallery(*sheet)
         self.run.finish_training(config, self.record, training, loop.rows, languages, cross_play)
@@ -224,7 +226,7 @@ class _Job:
         else:
             loop = transfer_for(*arguments)
         transfer.language = training.digests.get("language.csv")
-        transfer.score = self._conclude(loop, key)
+        transfer.score = conclude(loop, self.run, key)
         self.run.save_record(self.record)
         self.run.drop_checkpoint(key)
 
@@ -232,27 +234,3 @@ class _Job:
         fitting = Fitting(make, key, self.config, self.run, self.record, self.logger)
         fitting.complete(self.should_stop)
         return fitting
-
-    def _conclude(self, loop: Loop, key: str | None) -> Score:
-        """Store sample pictures, and say how the held-out score is to be read."""
-        game, test = loop.game, loop.splits.get("test")
-        score = Score(game.score_name, game.margin, game.scored_candidates, None, None)
-        score.train_baseline = round(loop.evaluator.chance(loop.play), 7)
-        if test is None:
-            return score
-        speeches = list(loop.evaluator.speeches(loop.play).values())
-        shown = test.of(test.items[:: max(len(test) // SAMPLES, 1)][:SAMPLES])
-        with evaluating(loop.players.values()):
-            drawn = game.pictures(speeches[0].heard_by(loop.listener, shown))
-            baseline = game.baseline(test)
-            said = [np.unique(s.tokens[test.items], axis=0, return_inverse=True) for s in speeches]
-            ceilings = [game.ceiling(messages.ravel(), test) for _, messages in said]
-        if drawn is not None and loop.epoch:
-            rows = [torch.cat(list(images), dim=2) for images in (shown.inputs, drawn)]
-            picture = (255 * torch.cat(rows, dim=1)).round().byte().permute(1, 2, 0).squeeze(2)
-            self.run.save_samples(picture.cpu().numpy(), key)
-        if baseline is not None:
-            score.baseline = round(float(baseline), 7)
-        if known := [float(ceiling) for ceiling in ceilings if ceiling is not None]:
-            score.ceiling = round(sum(known) / len(known), 7)
-        return score

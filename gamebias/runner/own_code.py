@@ -14,6 +14,7 @@ from gamebias.errors import GamebiasError
 from gamebias.fingerprint import Fingerprint, digest, file_of, values_in
 from gamebias.measures import Measure
 from gamebias.part import option_title
+from gamebias.runner.fingerprint_2 import format_2_digests
 from gamebias.store import Run
 from gamebias.store.identity import NEW_STUDY
 from gamebias.store.record import Code
@@ -26,7 +27,6 @@ from gamebias.store.versions import (
     minor,
     stored_code,
 )
-from gamebias.training.fingerprint_2 import format_2_digests
 
 PYTHON = minor(platform.python_version())
 NAMED = 3  # of the things that have changed, in a refusal

@@ -1,7 +1,6 @@
-"""The update of torch's Adam and AdamW, without the Python around it.
+"""The update of torch's Adam and AdamW, written out so that it can be part of a graph.
 
-Eagerly that saves a twentieth of the paper's step, and written out it can be part of a graph.
-Both work on the optimiser's own state, so a checkpoint is the same either way.
+It works on the optimiser's own state, so a checkpoint is the same with and without compiling.
 """
 
 from collections.abc import Sequence
@@ -21,7 +20,7 @@ def is_plain_adam(optimiser: torch.optim.Optimizer) -> bool:
     return not (others or hooks or group["amsgrad"] or group["maximize"])
 
 
-class Adam:
+class GraphAdam:
     def __init__(self, optimiser: torch.optim.Optimizer) -> None:
         self.optimiser = optimiser
         self.group = self.optimiser.param_groups[0]
@@ -47,27 +46,6 @@ class Adam:
     def serves(self, optimiser: torch.optim.Optimizer) -> bool:
         """Loading a state gives an optimiser new groups."""
         return optimiser.param_groups[0] is self.group
-
-    @torch.no_grad()
-    def step(self) -> None:
-        self.steps = None
-        group, gradients = self.group, [weight.grad for weight in self.weights]
-        if not group["fused"] or any(g is None or g.is_sparse for g in gradients):
-            self.optimiser.step()
-            return
-        self.counts.add_(1)
-        fused = torch._fused_adamw_ if self.is_decoupled else torch._fused_adam_
-        fused(
-            self.weights,
-            gradients,
-            self.means,
-            self.squares,
-            [],
-            self.each_count,
-            beta1=group["betas"][0],
-            beta2=group["betas"][1],
-            **{key: group[key] for key in ("lr", "weight_decay", "eps", "amsgrad", "maximize")},
-        )
 
     def advance(self, rate: float) -> list[float]:
         """Count a step, and give the numbers that `update` needs for it."""

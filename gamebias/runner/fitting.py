@@ -9,11 +9,12 @@ from collections.abc import Callable
 from gamebias.config import RunConfig, Target
 from gamebias.loggers import Logger
 from gamebias.protocols.summary import summarise
+from gamebias.runner import checkpoints
 from gamebias.store import DamagedError, Record, Run
 from gamebias.store.checkpoint import State
 from gamebias.store.folder import epochs_among, language_name
+from gamebias.store.older_formats import current_checkpoint
 from gamebias.store.record import ProtocolSummary
-from gamebias.training import state
 from gamebias.training.loop import Loop
 
 PROGRESS_SECONDS = 0.5
@@ -49,7 +50,7 @@ class Fitting:
 
     def complete(self, should_stop: Callable[[], bool]) -> None:
         loop, run = self.loop, self.run
-        run.log(f"{self.stage} from epoch {loop.epoch} to {loop.settings.epochs}")
+        run.log(f"{self.stage} from epoch {loop.epoch} to {loop.stage.epochs}")
         if self.logger:
             self.logger.begin(self.key or "training", loop.epoch)
         saved, shown = self.began, -math.inf
@@ -67,9 +68,9 @@ class Fitting:
                     run.log(f"interrupted after epoch {loop.epoch}")
                     raise KeyboardInterrupt
                 saved = time.monotonic()
-        if loop.place.stopped:
-            run.log(f"{self.stage} stopped by {loop.place.stopped} at epoch {loop.epoch}")
-        if loop.place.skipped_steps:
+        if loop.progress.stopped:
+            run.log(f"{self.stage} stopped by {loop.progress.stopped} at epoch {loop.epoch}")
+        if loop.progress.skipped_steps:
             self._note(
                 "A lesson was empty, since its filter dropped every message. The imitation was "
                 "skipped, so the pupil learned nothing from its elder."
@@ -87,20 +88,19 @@ class Fitting:
             batch_size=config.train.batch_size,
             batches=config.train.batches,
             has_fixed_language=config.language is not None,
-            skipped_steps=loop.place.skipped_steps,
+            skipped_steps=loop.progress.skipped_steps,
         )
 
     def save_checkpoint(self) -> None:
         if self.logger:
             self.logger.flush()
         more = {"seconds": self.seconds, "history": json.dumps(self.history).encode()}
-        self.run.save_checkpoint(self.loop.state() | more, self.key)
+        self.run.save_checkpoint(checkpoints.state_of(self.loop) | more, self.key)
 
     def _after_epoch(self) -> None:
         loop, epoch = self.loop, self.loop.epoch
-        if epoch in self.kept or loop.place.ends[-1:] == [epoch]:
-            languages = loop.evaluator.languages(loop.evaluator.speeches(loop.play))
-            for i, (sender, language) in enumerate(languages.items()):
+        if epoch in self.kept or loop.progress.ends[-1:] == [epoch]:
+            for i, (sender, language) in enumerate(loop.evaluation().languages.items()):
                 name = language_name(epoch, sender if i else None)
                 self.history[name] = self.run.save_language(language, name)
         if self.logger and loop.rows and loop.rows[-1]["epoch"] == epoch:
@@ -114,9 +114,9 @@ class Fitting:
             pid=os.getpid(),
             loss=loop.loss,
             epoch=loop.epoch,
-            epochs=loop.settings.epochs,
-            generation=loop.place.generation,
-            steps_aside=loop.place.steps_aside,
+            epochs=loop.stage.epochs,
+            generation=loop.progress.generation,
+            steps_aside=loop.progress.steps_aside,
         )
 
     def _resumed(self, make: Callable[[], Loop]) -> Loop:
@@ -125,10 +125,13 @@ class Fitting:
             try:
                 if isinstance(saved, DamagedError):
                     raise saved
-                if loop.can_continue(saved) and (history := self._history_in(saved)) is not None:
-                    loop.restore(saved)
+                saved = dict(current_checkpoint(saved))
+                if not checkpoints.can_continue(loop, saved):
+                    continue
+                if (history := self._history_in(saved)) is not None:
+                    checkpoints.restore(loop, saved)
                     self.earlier, self.history = float(saved["seconds"]), history
-                    if self.key is None and state.counted_copies(loop, saved):
+                    if checkpoints.counted_copies(loop, saved):
                         self._note(
                             "An earlier release began this run, and its measures counted every "
                             "copy of an item. Those rows' measures are left empty."

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from gamebias.agents import Listener
 from gamebias.channels import Channel
-from gamebias.channels.base import END
+from gamebias.channels.fixed import FixedChannel
+from gamebias.channels.symbols import END
 from gamebias.config import LISTENERS, Part, RunConfig, Train
 from gamebias.dataset import Dataset
 from gamebias.datasets import forget_datasets, load_dataset
@@ -22,13 +23,16 @@ from gamebias.games.base import scored_items
 from gamebias.language import PAD, Language
 from gamebias.options import check_options, options_of, suggest
 from gamebias.protocols import Seat
+from gamebias.runner import checkpoints
 from gamebias.store import Run, find_runs
 from gamebias.store.folder import Folder
 from gamebias.store.identity import data_of
-from gamebias.training import state
-from gamebias.training.assemble import modules_for
-from gamebias.training.players import in_evaluation
-from gamebias.training.speakers import Frozen, Learner, Speech
+from gamebias.store.older_formats import current_checkpoint
+from gamebias.training.build import TrainingPlayers
+from gamebias.training.conversing import ConversingPlayer
+from gamebias.training.players import Player, evaluating
+from gamebias.training.scoring import item_scores
+from gamebias.training.speakers import FixedSpeaker, LearningSpeaker
 
 # Where each group's built-in parts are. Any other name, even one inside the package, needs trust.
 OURS = {
@@ -58,9 +62,8 @@ OURS = {
 class Agents:
     """One sender and one listener of a run, in evaluation mode, in which messages are argmax."""
 
-    speaker: Learner | Frozen
-    listener: Listener
-    game: Game  # the listener's head
+    sender_player: Player  # the two sides as a game's `play` takes them
+    listener_player: Player
     dataset: Dataset  # with the run's split
     senders: list[int]  # the numbers of all living players, which `load_agents` takes
     listeners: list[int]
@@ -69,11 +72,21 @@ class Agents:
     @property
     def sender(self) -> nn.Module | None:
         """From `(inputs, channel)` to a `Message`. None if the language was fixed."""
-        return self.speaker.sender if isinstance(self.speaker, Learner) else None
+        speaker = self.sender_player.speaker
+        return speaker.sender if isinstance(speaker, LearningSpeaker) else None
 
     @property
     def channel(self) -> Channel | None:
-        return self.speaker.channel if isinstance(self.speaker, Learner) else None
+        return None if self.sender is None else self.sender_player.channel
+
+    @property
+    def listener(self) -> Listener:
+        return self.listener_player.listener
+
+    @property
+    def game(self) -> Game:
+        """The listener's head."""
+        return self.listener_player.game
 
     def batch(self, items: Any = None) -> Batch:
         """Rows of the dataset, such as `dataset.train`, with their `inputs` and `meanings`."""
@@ -82,16 +95,16 @@ class Agents:
 
     def speak(self, dataset: Dataset | None = None) -> Language:
         """The sender's language as it is now, on the run's items or on others of the same shape."""
-        dataset, speaker = self.dataset if dataset is None else dataset, self.speaker
-        if isinstance(speaker, Frozen):
-            return speaker.given.for_items(dataset, "The run's fixed language")
+        dataset, speaker = self.dataset if dataset is None else dataset, self.sender_player.speaker
+        if isinstance(speaker, FixedSpeaker):
+            return speaker.language.for_items(dataset, "The run's fixed language")
         if (shape := dataset.inputs.shape[1:]) != (own := self.dataset.inputs.shape[1:]):
             raise GamebiasError(f"The sender takes inputs of shape {own}, not {shape}.")
         if dataset.is_one_hot and self.dataset.is_one_hot:
             _check_same_code(dataset, self.dataset)
         everything = Batch.whole(dataset, self.device, scaled_as=self.dataset)
-        with in_evaluation([speaker]):
-            return speaker.language(speaker.speak(everything), dataset)
+        with evaluating([self.sender_player, self.listener_player]):
+            return self.sender_player.evaluated(dataset, everything, self.listener_player)[1]
 
     def score(self, language: Language, split: str = "test") -> float:
         """The listener's score on any language over these meanings, with no more training.
@@ -102,21 +115,26 @@ class Agents:
             raise GamebiasError(
                 f"This run has no {split} split. {suggest(split, self.dataset.splits)}"
             )
-        speech = self._speech(language.for_items(self.dataset))
+        if isinstance(self.sender_player, ConversingPlayer):
+            raise GamebiasError(
+                "This listener asks questions, which a fixed language cannot answer."
+            )
+        sender = Player(speaker=self._speaker_of(language.for_items(self.dataset)))
         batch = self.batch(scored_items(self.dataset, self.dataset.splits[split]))
-        with in_evaluation([self.listener, self.game]):
-            scores: Tensor = self.game.evaluate(speech.heard_by(self.listener, batch), batch)
-        return float(scores.cpu().double().mean())
+        with evaluating([self.listener_player]):
+            scores = item_scores(sender, self.listener_player, batch, details=False)
+        return float(scores["score"].mean())
 
-    def _speech(self, language: Language) -> Speech:
-        speaker, lengths = self.speaker, language.lengths
-        if isinstance(speaker, Learner):
-            has_end, end = speaker.channel.eos, END
-            tokens = {str(token): token for token in range(has_end, speaker.vocab_size)}
+    def _speaker_of(self, language: Language) -> FixedSpeaker:
+        """One who says it in the numbers by which the listener knows the symbols."""
+        speaker, lengths = self.sender_player.speaker, language.lengths
+        own, has_end = speaker.channel, speaker.channel.eos
+        if isinstance(speaker, LearningSpeaker):
+            tokens, end = {str(token): token for token in range(has_end, own.vocab_size)}, END
         else:
-            tokens = {name: token for token, name in enumerate(speaker.given.vocabulary)}
-            has_end, end = speaker.vocab_size > len(tokens), len(tokens)
-        longest, names = speaker.steps - has_end, language.vocabulary
+            tokens = {name: token for token, name in enumerate(speaker.language.vocabulary)}
+            end = len(tokens)
+        longest, names = own.length, language.vocabulary
         if unknown := {names[s] for s in np.unique(language.messages) if s != PAD} - set(tokens):
             raise GamebiasError(f"The listener knows no symbol '{min(unknown)}'.")
         if lengths.max() > longest or (lengths.min() < longest and not has_end):
@@ -125,9 +143,10 @@ class Agents:
                 f"have {lengths.min()} to {lengths.max()}."
             )
         table = np.array([*(tokens.get(name, end) for name in names), end])  # PAD is the last
-        said = np.full((len(language), speaker.steps), end)
+        said = np.full((len(language), own.delivered_length), end)
         said[:, : lengths.max()] = table[language.messages[:, : lengths.max()]]
-        return Speech(said, lengths - 1 + has_end)
+        channel = FixedChannel(own.length, own.vocab_size, has_end, None)
+        return FixedSpeaker(language, said, lengths - 1 + has_end, channel)
 
 
 def load_agents(
@@ -146,7 +165,7 @@ def load_agents(
     a relative path. `dataset_path` says where the run's data is, which then needs no trust.
     """
     folder = _one_run(run)
-    saved, record = folder.weights(), folder.record()
+    saved, record = current_checkpoint(folder.weights()), folder.record()
     config = _config_of(folder, trust, dataset_path)
     forget_datasets()
     dataset = load_dataset(config)
@@ -159,28 +178,28 @@ def load_agents(
     if "language" in folder.config():
         fixed = folder.language_on(dataset)
         config = replace(config, language=Part(lambda dataset, rng: fixed), teach=True)
-    seats = state.seats_in(saved)
+    seats = checkpoints.seats_in(saved)
     living = {role: [s.number for s in seats if s.role == role] for role in ("sender", "listener")}
-    parts: dict[str, Any] = {}
-    with torch.random.fork_rng(devices=[]):
-        module_of = modules_for(config, dataset)
-        for role, number in (("sender", sender), ("listener", listener)):
-            if number is not None and number not in living[role]:
-                raise GamebiasError(
-                    f"{folder.path} has no living {role} {number}, only {sorted(living[role])}."
-                )
-            seat = Seat(role, living[role][0] if number is None else number)  # type: ignore[arg-type]
-            module = module_of(seat)
-            try:
-                state.load_weights(module, saved, seat)
-            except ValueError as error:
-                raise GamebiasError(
-                    f"The weights of {folder.path} do not fit its parts as they are now: {error}."
-                ) from error
-            parts |= dict(module.to(device).eval().items())
-    parts["speaker"].start_epoch(int(saved["epoch"]))
+    builder, players = TrainingPlayers(config, dataset), []
+    for role, number in (("sender", sender), ("listener", listener)):
+        if number is not None and number not in living[role]:
+            raise GamebiasError(
+                f"{folder.path} has no living {role} {number}, only {sorted(living[role])}."
+            )
+        seat = Seat(role, living[role][0] if number is None else number)  # type: ignore[arg-type]
+        player = builder.build(seat)
+        try:
+            checkpoints.load_weights(player, saved, seat)
+        except ValueError as error:
+            raise GamebiasError(
+                f"The weights of {folder.path} do not fit its parts as they are now: {error}."
+            ) from error
+        if hasattr(player, "speaker"):
+            player.channel.start_epoch(int(saved["epoch"]))
+        players.append(player.to(device).eval())
     return Agents(
-        **parts,
+        sender_player=players[0],
+        listener_player=players[1],
         dataset=dataset,
         senders=sorted(living["sender"]),
         listeners=sorted(living["listener"]),

@@ -10,6 +10,7 @@ from gamebias.protocols.course import Course, course_of
 from gamebias.protocols.idle import acts_after, idle_options
 from gamebias.sections import MAX_DRAWS, Learning, Train
 from gamebias.store import Run
+from gamebias.training.build import is_conversation
 
 MAX_KEPT = 100_000  # files in a run's history
 MAX_LESSON = 10_000_000  # items
@@ -22,6 +23,8 @@ def refuse_conflicts(config: RunConfig, dataset: Dataset) -> None:
     if config.trains:
         course = course_of(config.protocol, config.epochs)
         for reason in (*_of_training(config, dataset, course), *_of_players(config, course)):
+            raise GamebiasError(reason)
+        for reason in _of_turns(config, course):
             raise GamebiasError(reason)
         # What a study holds already can be finished, even if it would be refused as new.
         for reason in _of_length(config, course):
@@ -48,6 +51,9 @@ def _of_transfer(config: RunConfig) -> Iterator[str]:
         yield "transfer.at has no effect on a fixed language, which is the same at every epoch."
     elif transfer.at and transfer.at[-1] > config.epochs:
         yield f"transfer.at has epoch {transfer.at[-1]}, but train.epochs={config.epochs}."
+    for label, game in config.targets.items() if has_transfers else ():
+        if is_conversation(game):
+            yield f"transfer.games has {label}, but a fixed language cannot answer questions."
     if "ease_of_teaching" in config.measures and not (has_transfers or config.teach):
         yield "ease_of_teaching is taken from fresh listeners. Ask for some transfer.games."
     thresholds = [transfer.stop_at] * has_transfers + [config.train.stop_at] * config.trains
@@ -109,6 +115,32 @@ def _of_players(config: RunConfig, course: Course) -> Iterator[str]:
             f"protocol={config.protocol.name} needs senders that learn, but "
             f"language={config.language.name} is fixed."
         )
+
+
+def _of_turns(config: RunConfig, course: Course) -> Iterator[str]:
+    """What works only in a game of one turn, and what needs a channel's general interface."""
+    channel, is_impatient = config.channel.build(), config.train.listener_guesses != "end"
+    has_own_objective = getattr(channel, "has_own_objective", False)
+    own_objective = f"channel={config.channel.name}, which has its own `objective`"
+    if is_impatient and has_own_objective:
+        yield f"train.listener_guesses has no effect with {own_objective}. Write `estimate`."
+    if course.has_noisy_lessons and not getattr(channel, "is_noisy", False):
+        yield "protocol.noisy_lesson=true has no effect without channel.noise or channel.erasure."
+    if not is_conversation(config.game):
+        return
+    obstacles = {
+        "a fixed language, which cannot answer questions": config.language is not None,
+        "channel.eos=true": config.channel.options.get("eos"),
+        "train.listener_guesses=every_symbol": is_impatient,
+        own_objective: has_own_objective,
+        f"the lessons of protocol={config.protocol.name}": course.transmissions,
+        f"several listeners in one round, as in protocol={config.protocol.name}": (
+            course.most_hearers > 1
+        ),
+    }
+    for obstacle, is_there in obstacles.items():
+        if is_there:
+            yield f"game={config.game.name} has several turns, so it does not work with {obstacle}."
 
 
 def _of_length(config: RunConfig, course: Course) -> Iterator[str]:

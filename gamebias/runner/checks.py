@@ -16,20 +16,25 @@ from gamebias.config import Part, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
+from gamebias.games.conversation import Conversation
 from gamebias.loggers import Logger
 from gamebias.protocols import Seat
 from gamebias.protocols.course import Course, course_of
+from gamebias.runner.conflicts import needing_choices, refuse_conflicts
+from gamebias.runner.memory import Size, StageSize, check_memory
+from gamebias.runner.speed import check_machine
+from gamebias.runner.warm import warm_start
 from gamebias.seeds import stream
 from gamebias.store import Run
 from gamebias.store.trained_items import refuse_leak
-from gamebias.training import lessons, warm
-from gamebias.training.assemble import given_language, modules_for
-from gamebias.training.conflicts import needing_choices, refuse_conflicts
-from gamebias.training.memory import Size, Stage, check_memory
-from gamebias.training.speakers import Frozen, Learner
-from gamebias.training.speed import check_machine
+from gamebias.training.build import TrainingPlayers, given_language, is_conversation
+from gamebias.training.conversing import spoken_turns
+from gamebias.training.lessons import imitation_loss
+from gamebias.training.players import Player, evaluating
+from gamebias.training.speakers import FixedSpeaker, LearningSpeaker
 
 MAX_PARAMETERS = 200_000_000
+MAX_REPLIES = 1024  # symbols in a message of a conversation's language
 MAX_UNTAUGHT = 0.01  # the share of held-out answers that no training item has: half of the margin
 NAMED = 5  # classes in a message
 
@@ -57,20 +62,19 @@ def check(config: RunConfig, dataset: Dataset, *, local: bool = True) -> float:
     return check_memory(config, dataset, stages) if local else 0.0
 
 
-def checked_stages(config: RunConfig, dataset: Dataset) -> list[Stage]:
+def checked_stages(config: RunConfig, dataset: Dataset) -> list[StageSize]:
     refuse_conflicts(config, dataset)
     if config.logger:
         _built(config.logger, Logger)
     course = course_of(config.protocol, config.epochs) if config.trains else Course()
     sender, needs = Size(), needing_choices(config.train)
     if config.language is not None:
-        fixed = Frozen(given_language(config, dataset))
-        shape = fixed.vocab_size, fixed.steps
+        channel: Channel = FixedSpeaker.of(given_language(config, dataset)).channel
     else:
         channel = _built(config.channel, Channel)
-        shape = channel.vocab_size, channel.length + channel.eos
         sender = _check_sender(config.agent, channel, dataset, course)
-        needs = needs or ("channel.reward=success" if channel.needs_choices else None)
+        needs = needs or _needing_choices(channel)
+    shape = channel.vocab_size, channel.delivered_length
 
     stages, heads = [], []
     if config.trains:
@@ -84,7 +88,10 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[Stage]:
         others = (course.most_senders - 1) * sender.weights
         others += (course.most_listeners - 1) * (listener.weights + head.size.weights)
         players = Size(sender.weights + listener.weights, sender.width + listener.width)
-        stages.append(Stage(None, *shape, players, head.size, others, course.most_hearers))
+        if is_conversation(config.game):
+            players, reply_length = _check_conversation(config, dataset)
+            shape = channel.vocab_size, reply_length
+        stages.append(StageSize(None, *shape, players, head.size, others, course.most_hearers))
         heads.append(head)
     for key, label in config.transfer_keys().items():
         listener, width = _check_listener(config.fresh_listener, *shape)
@@ -97,7 +104,7 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[Stage]:
             raise GamebiasError(f"In transfer.games, {label}: {error}") from error
         others = course.most_playing * settings.listeners - 1
         others *= listener.weights + head.size.weights
-        stages.append(Stage(key, *shape, listener, head.size, others))
+        stages.append(StageSize(key, *shape, listener, head.size, others))
         heads.append(head)
     if "exact_match" in config.measures and not any(head.has_exact_match for head in heads):
         raise GamebiasError(
@@ -116,9 +123,32 @@ def _check_sender(part: Part, channel: Channel, dataset: Dataset, course: Course
         for teacher_forcing in course.imitations:
             batch = Batch.whole(dataset).of(np.zeros(2, int))
             tokens = torch.zeros(2, channel.length, dtype=torch.int64)
-            lessons.imitation(Learner(sender, channel, dataset), batch, tokens, teacher_forcing)
+            pupil = Player(speaker=LearningSpeaker(sender, channel, dataset))
+            imitation_loss(pupil, batch, tokens, teacher_forcing)
         _senders[key] = Size.of(sender)
     return _senders[key]
+
+
+def _needing_choices(channel: Channel) -> str | None:
+    if channel.needs.reward:
+        return "channel.reward=success"
+    return "channel.length_cost_power" if channel.needs.accuracy else None
+
+
+def _check_conversation(config: RunConfig, dataset: Dataset) -> tuple[Size, int]:
+    """The size of its two players, and the length of a message of the sender's language."""
+    players = TrainingPlayers(config, dataset)
+    with _size_limit():
+        sender, listener = players.build(Seat("sender", 0)), players.build(Seat("listener", 0))
+    with evaluating([sender, listener]):
+        tasks = spoken_turns(sender, listener, Batch.whole(dataset).of(np.zeros(1, int)))
+    length = sum(said.shape[1] for turns in tasks for speaker, said in turns if speaker is sender)
+    if not 1 <= length <= MAX_REPLIES:
+        raise GamebiasError(
+            f"In {config.game.name}, the sender says {length:,} symbols of an item over all tasks. "
+            f"Its language needs from 1 to {MAX_REPLIES:,}."
+        )
+    return Size.of(sender, listener), length
 
 
 @cache
@@ -137,6 +167,11 @@ def _check_game(part: Part, dataset: Dataset, width: int, batch_size: int) -> _H
         with _size_limit():
             game = _built(part, Game, dataset, width)
             game.prepare(batch_size, stream(0))
+        if type(game).play is not Game.play and not is_conversation(part):
+            raise GamebiasError(
+                f"{part.name} has its own `play`, so its _target_ must be a subclass of "
+                f"gamebias.{Conversation.__name__}."
+            )
         named = getattr(game, "named_attributes", [])
         _games[key] = _Head(Size.of(game), named, game.has_choices, game.has_exact_match)
     return _games[key]
@@ -158,8 +193,8 @@ def _check_optimiser(part: Part) -> None:
 
 def _check_warm_start(config: RunConfig, dataset: Dataset) -> None:
     if config.train.warm_start:
-        module_of = modules_for(config, dataset)
-        warm.warm_start(config, {s: module_of(s) for s in (Seat("sender", 0), Seat("listener", 0))})
+        players, seats = TrainingPlayers(config, dataset), [Seat("sender", 0), Seat("listener", 0)]
+        warm_start(config, {seat: players.build(seat) for seat in seats})
         refuse_leak(config, dataset)
 
 

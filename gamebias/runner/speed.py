@@ -1,4 +1,4 @@
-"""`compile` and `precision`: the engine that they ask for, and whether this machine suits it."""
+"""Whether this machine suits `compile` and `precision`."""
 
 import os
 import shutil
@@ -12,19 +12,10 @@ import torch
 
 from gamebias.config import RunConfig
 from gamebias.errors import GamebiasError, GamebiasWarning
-from gamebias.training.engine import Engine
-from gamebias.training.machine import resolve_device
+from gamebias.runner.machine import resolve_device
 from gamebias.training.precision import has_bf16
 
 COMPILERS = {"win32": "cl", "darwin": "clang++"}  # where torch looks, and otherwise for g++
-
-
-def engine_for(config: RunConfig) -> Engine:
-    if not config.compile:
-        return Engine(config.precision)
-    from gamebias.training.compiled.engine import Compiled  # imports torch's tracer
-
-    return Compiled(config.precision)
 
 
 def check_machine(config: RunConfig) -> None:

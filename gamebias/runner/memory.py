@@ -16,11 +16,19 @@ from gamebias.config import Part, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games.base import scored_items
+from gamebias.games.conversation import Conversation
+from gamebias.language import Language
+from gamebias.protocols import Seat
+from gamebias.runner.machine import usable_gpus
+from gamebias.runner.rehearsal import EVALUATION, Need, Rehearsal
 from gamebias.sections import Learning
 from gamebias.seeds import stream
 from gamebias.store import Run
-from gamebias.training.machine import usable_gpus
-from gamebias.training.rehearsal import EVALUATION, Need, Rehearsal
+from gamebias.training.build import TrainingPlayers, TransferPlayers
+from gamebias.training.listener_loss import ListenerLoss
+from gamebias.training.noise import Noise
+from gamebias.training.players import Player
+from gamebias.training.speakers import FixedSpeaker
 
 SURELY_FITS = 1_000_000_000  # a stage whose rough bound is below this is not worth a rehearsal
 BYTES_A_WEIGHT = 16  # itself, the two moments of Adam, and a gradient or a copy while resuming
@@ -41,7 +49,7 @@ class Size(NamedTuple):
         return cls(sum(w.numel() for w in weights), sum(max(w.shape, default=1) for w in weights))
 
 
-class Stage(NamedTuple):
+class StageSize(NamedTuple):
     """A run's training, or with a `key` one of its transfers."""
 
     key: str | None
@@ -58,7 +66,7 @@ class _Room(NamedTuple):
     name: str
 
 
-def check_memory(config: RunConfig, dataset: Dataset, stages: list[Stage]) -> float:
+def check_memory(config: RunConfig, dataset: Dataset, stages: list[StageSize]) -> float:
     """The share of the machine that the run's largest stage takes, or 0 where that is small.
 
     A stage that cannot fit is refused, unless it is finished already, as on a larger machine.
@@ -92,7 +100,7 @@ def check_memory(config: RunConfig, dataset: Dataset, stages: list[Stage]) -> fl
 
 
 def needs(
-    config: RunConfig, dataset: Dataset, stage: Stage, enough: float = math.inf
+    config: RunConfig, dataset: Dataset, stage: StageSize, enough: float = math.inf
 ) -> list[Need]:
     """What a step and an evaluation take, counted up to `enough` bytes."""
     if stage.key is None:
@@ -102,12 +110,11 @@ def needs(
         parts = (_target(config, stage), config.fresh_listener)
     batch = _batch_size(config, stage)
     largest = _largest_batch(config, dataset, stage)
-    key = (parts, stage, batch, largest, dataset.fingerprint, len(dataset.train), enough)
+    guesses = _settings(config, stage).listener_guesses
+    key = (parts, guesses, stage, batch, largest, dataset.fingerprint, len(dataset.train), enough)
     if key not in _rehearsed:
-        with torch.random.fork_rng(devices=[]):
-            rehearsal = _rehearsal(config, dataset, stage)
-            rehearsal.game.prepare(batch, stream(0))
-            _rehearsed[key] = rehearsal.needs(largest, enough)
+        with Noise(0):
+            _rehearsed[key] = _rehearsal(config, dataset, stage).needs(largest, enough)
     return _rehearsed[key]
 
 
@@ -131,7 +138,7 @@ def _group_limits(root: Path) -> Iterator[int]:
                         yield int((root / "sys/fs/cgroup" / mount / group / name).read_text())
 
 
-def _rough_bound(config: RunConfig, dataset: Dataset, stage: Stage) -> int:
+def _rough_bound(config: RunConfig, dataset: Dataset, stage: StageSize) -> int:
     """Generous: as if all items were played at once, and every layer ran at every step."""
     batch = _largest_batch(config, dataset, stage)
     width = stage.players.width + stage.game.width
@@ -145,40 +152,41 @@ def _rough_bound(config: RunConfig, dataset: Dataset, stage: Stage) -> int:
     return 4 * (played + 8 * (stage.players.weights + stage.game.weights + stage.others))
 
 
-def _settings(config: RunConfig, stage: Stage) -> Learning:
+def _settings(config: RunConfig, stage: StageSize) -> Learning:
     return config.train if stage.key is None else config.transfer
 
 
-def _largest_batch(config: RunConfig, dataset: Dataset, stage: Stage) -> int:
+def _largest_batch(config: RunConfig, dataset: Dataset, stage: StageSize) -> int:
     settings = _settings(config, stage)
     return settings.batch_size if settings.batches else min(settings.batch_size, len(dataset.train))
 
 
-def _batch_size(config: RunConfig, stage: Stage) -> int:
+def _batch_size(config: RunConfig, stage: StageSize) -> int:
     return _settings(config, stage).batch_size
 
 
-def _target(config: RunConfig, stage: Stage) -> Part:
+def _target(config: RunConfig, stage: StageSize) -> Part:
     assert stage.key is not None
     return config.targets[config.transfer_keys()[stage.key]]
 
 
-def _rehearsal(config: RunConfig, dataset: Dataset, stage: Stage) -> Rehearsal:
-    is_training = stage.key is None
-    agent = (config.listener or config.agent if is_training else config.fresh_listener).build()
-    listener = agent.listener(stage.vocab_size, stage.steps)
-    game = (config.game if is_training else _target(config, stage)).build(
-        dataset, agent.hidden_size
-    )
-    if not is_training or config.language:
-        return Rehearsal(dataset, listener, game, stage.steps)
-    channel = config.channel.build()
-    channel.prepare(len(dataset))
-    sender = config.agent.build().sender(dataset, channel)
-    return Rehearsal(dataset, listener, game, stage.steps, sender, channel)
+def _rehearsal(config: RunConfig, dataset: Dataset, stage: StageSize) -> Rehearsal:
+    """Random messages stand for the language that the sender will have."""
+    messages = stream(0).integers(stage.vocab_size, size=(len(dataset), stage.steps))
+    language = Language(dataset.meanings, messages, tuple(map(str, range(stage.vocab_size))))
+    players: TrainingPlayers | TransferPlayers
+    if stage.key is None:
+        players = TrainingPlayers(config, dataset)
+    else:
+        players = TransferPlayers(config, config.transfer_keys()[stage.key], [language], dataset)
+    sender, listener = players.build(Seat("sender", 0)), players.build(Seat("listener", 0))
+    is_asked = isinstance(listener.game, Conversation)
+    scored = sender if is_asked else Player(speaker=FixedSpeaker.of(language))
+    listener_loss = ListenerLoss.from_settings(_settings(config, stage))
+    return Rehearsal(dataset, sender, listener, scored, listener_loss)
 
 
-def _refusal(config: RunConfig, dataset: Dataset, stage: Stage, need: Need, room: _Room) -> str:
+def _refusal(config: RunConfig, dataset: Dataset, stage: StageSize, need: Need, room: _Room) -> str:
     if stage.key is None:
         section, where = "train", "In training"
     else:

@@ -19,17 +19,18 @@ import torch
 from torch import Tensor, nn
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from gamebias.agents import Listener
-from gamebias.channels import Channel
 from gamebias.dataset import Dataset
-from gamebias.games import Batch, Game
+from gamebias.games import Batch
 from gamebias.games.base import scored_items
-from gamebias.sections import Train
 from gamebias.seeds import stream
-from gamebias.training.step import Judge
+from gamebias.training.listener_loss import ListenerLoss
+from gamebias.training.noise import Noise
+from gamebias.training.players import Player
+from gamebias.training.scoring import item_scores
+from gamebias.training.speakers import SPOKEN_AT_ONCE
+from gamebias.training.step import Round, step
 
 STEP, EVALUATION = "a step", "an evaluation"
-SPOKEN_AT_ONCE = 1024  # the most items that a sender names at a time in an evaluation
 DEALT_BYTES = 40_000_000  # a game deals in NumPy, for real, so a larger round is extrapolated
 
 
@@ -41,20 +42,19 @@ class Need(NamedTuple):
 
 
 class Rehearsal(nn.Module):
-    """The parts of one stage of a run. A transfer has no sender and no channel."""
+    """One pair of a stage. `scored` stands for the sender in an evaluation."""
 
     def __init__(
         self,
         dataset: Dataset,
-        listener: Listener,
-        game: Game,
-        steps: int,
-        sender: nn.Module | None = None,
-        channel: Channel | None = None,
+        sender: Player,
+        listener: Player,
+        scored: Player,
+        listener_loss: ListenerLoss,
     ) -> None:
         super().__init__()
-        self.dataset, self.steps = dataset, steps
-        self.listener, self.game, self.sender, self.channel = listener, game, sender, channel
+        self.dataset, self.listener_loss = dataset, listener_loss
+        self.sender, self.listener, self.scored = sender, listener, scored
 
     def needs(self, batch_size: int, enough: float = math.inf) -> list[Need]:
         """Counting stops at `enough` bytes."""
@@ -93,40 +93,28 @@ class Rehearsal(nn.Module):
         return self.everything.of(stream(0).choice(train, size, replace=size > len(train)))
 
     def _step(self, size: int) -> None:
-        batch = self._batch(size)
-        dealt = self.game.deal(batch, stream(0))
-        if self.sender is None or self.channel is None:
-            objective = self.game.loss(self._heard(batch), dealt)
-        else:
-            self.channel.start_epoch(1)
-            message = self.sender(batch.inputs, self.channel)
-            heard = self.listener(self.channel.deliver(message.symbols))
-            judge = Judge([self.game], [dealt], Train())
-            objective = self.channel.outcome(message, heard, judge, batch.rows).objective
-            del message, heard  # as in training, autograd alone holds them from here on
-        objective.mean().backward()
+        batch, players = self._batch(size), [self.sender, self.listener]
+        dealt = self.listener.game.deal(batch, stream(0))
+        self.sender.channel.start_epoch(1)
+        outcome = step(Round(players, players, batch), [dealt], self.listener_loss, Noise(0))
+        outcome.objective.mean().backward()
 
     def _speak(self) -> None:
-        if self.sender is not None:
-            items = self.everything.items
-            block = np.array_split(items, len(items) // SPOKEN_AT_ONCE + 1)[0]
-            self.sender(self.everything.of(block).inputs, self.channel)
+        items = self.everything.items
+        block = np.array_split(items, len(items) // SPOKEN_AT_ONCE + 1)[0]
+        self.sender.speak(self.sender.start(self.everything.of(block)))
 
     def _score(self) -> None:
         larger = max(self.dataset.train, self.dataset.test, key=len)
         split = self.everything.of(scored_items(self.dataset, larger))
-        self.game.evaluate(self._heard(split), split)
-
-    def _heard(self, batch: Batch) -> Tensor:
-        tokens = stream(0).integers(self.listener.vocab_size, size=(len(batch), self.steps))
-        return self.listener.read(tokens, np.full(len(batch), self.steps - 1), batch.device)
+        item_scores(self.scored, self.listener, split)
 
     def _affordable_deals(self, batch_size: int) -> tuple[list[int], list[int]]:
         """Batch sizes and the bytes of dealing them: the batch's own, or enough smaller ones to fit
         a line, or a parabola where the bytes grow with the square."""
         sizes = sorted({math.ceil(batch_size / 2**halvings) for halvings in range(20)})
         with suppress(Exception):  # the first round also pays for imports, so it is not counted
-            self.game.deal(self._batch(1), stream(0))
+            self.listener.game.deal(self._batch(1), stream(0))
         dealt: list[int] = []
         for size in sizes[:-1]:
             dealt.append(self._dealt_bytes(size))
@@ -145,7 +133,7 @@ class Rehearsal(nn.Module):
             tracemalloc.reset_peak()
             before = tracemalloc.get_traced_memory()[0]
             with suppress(Exception):
-                self.game.deal(batch, rng)
+                self.listener.game.deal(batch, rng)
             return tracemalloc.get_traced_memory()[1] - before
         finally:
             if not tracing:

@@ -88,29 +88,6 @@ def _warn_once(text: str) -> None:
     warnings.warn(text, GamebiasWarning, stacklevel=3)
 
 
-def seed_torch(seed: int, device: torch.device) -> None:
-    if device.type == "cpu":
-        torch.default_generator.manual_seed(seed)  # torch.manual_seed visits every backend
-    else:
-        torch.manual_seed(seed)
-
-
-def torch_state(device: torch.device) -> torch.Tensor:
-    if device.type == "cpu":
-        return torch.get_rng_state()
-    return torch.get_device_module(device).get_rng_state(device)
-
-
-def restore_torch(state: torch.Tensor, device: torch.device) -> None:
-    """A run that resumes on another kind of device keeps the stream that it has."""
-    if state.shape != torch_state(device).shape:
-        return
-    if device.type == "cpu":
-        torch.set_rng_state(state)
-    else:
-        torch.get_device_module(device).set_rng_state(state, device)
-
-
 @contextmanager
 def tuned(threads: int) -> Iterator[None]:
     """Fix the thread count, on which the weights depend, and avoid two slow paths.

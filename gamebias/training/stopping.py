@@ -1,0 +1,44 @@
+"""The rules that end a training early. None of them reads a test score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gamebias.sections import Learning, Train, reaches
+
+Rows = Sequence[Mapping[str, float]]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The training score has reached `score`."""
+
+    score: float
+    name = "stop_at"
+
+    def is_met(self, rows: Rows) -> bool:
+        return reaches(rows[-1]["train_score"], self.score)
+
+
+@dataclass(frozen=True)
+class Patience:
+    """The validation score has not risen in the last so many evaluations."""
+
+    evaluations: int
+    name = "patience"
+
+    def is_met(self, rows: Rows) -> bool:
+        scores = [row["validation_score"] for row in rows]
+        earlier, recent = scores[: -self.evaluations], scores[-self.evaluations :]
+        return bool(earlier) and max(recent) <= max(earlier)
+
+
+Rule = Threshold | Patience
+
+
+def rules_for(settings: Learning) -> list[Rule]:
+    rules: list[Rule] = []
+    if settings.stop_at is not None:
+        rules.append(Threshold(settings.stop_at))
+    if isinstance(settings, Train) and settings.patience:
+        rules.append(Patience(settings.patience))
+    return rules
