@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from gamebias.sweep.worker import MODULE
+from gamebias.sweep.launching.worker import MODULE
 
 WIDTH, CLASSES = 2048, 100
 SHORT = ["train.epochs=1", "train.batches=20", "transfer.epochs=1", "transfer.batches=20"]

@@ -8,7 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
-from gamebias.sweep.compose import composer
+from gamebias.sweep.composing.compose import composer
 from gamebias.training.build import training_for, transfer_for
 from gamebias.training.loop import Loop
 

@@ -24,7 +24,7 @@ import pandas as pd
 import psutil
 
 import gamebias
-from gamebias.runs import Run, find_runs
+from gamebias.store import Run, find_runs
 from gamebias.store.settings import write_settings
 
 GAMEBIAS = [sys.executable, "-m", "gamebias"]
@@ -116,7 +116,7 @@ def _foreseen_and_used(words: str, folder: Path) -> tuple[float, float]:
     from gamebias.datasets import load_dataset
     from gamebias.runner.checks import checked_stages
     from gamebias.runner.memory import needs
-    from gamebias.sweep.compose import composer
+    from gamebias.sweep.composing.compose import composer
 
     short = ["train.epochs=1", "transfer.epochs=0", f"output_dir={folder}"]
     with composer([*words.split(), *short]) as composed:

@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gamebias.agents import Agent, Listener
     from gamebias.channels import Channel, Message
-    from gamebias.config import Checkpoint, Part, RunConfig, Train, Transfer
+    from gamebias.config import RunConfig
     from gamebias.dataset import Dataset
     from gamebias.errors import GamebiasError, GamebiasWarning
     from gamebias.games import Batch, Game
     from gamebias.games.conversation import Conversation
     from gamebias.language import Language
     from gamebias.measures import Measure
+    from gamebias.part import Part
     from gamebias.protocols import Cast, Imitate, Phase, Play, Protocol, Rest, Restart, Transmit
     from gamebias.readers.measure import measure
     from gamebias.report import Study, load_study
     from gamebias.runner.loading import Agents, load_agents
     from gamebias.runner.run import train
+    from gamebias.sections import Checkpoint, Train, Transfer
 
 __all__ = [
     "Agent",
@@ -60,7 +62,9 @@ _HOMES = {
     "agents": ("Agent", "Listener"),
     "report": ("Study", "load_study"),
     "channels": ("Channel", "Message"),
-    "config": ("Checkpoint", "Part", "RunConfig", "Train", "Transfer"),
+    "config": ("RunConfig",),
+    "part": ("Part",),
+    "sections": ("Checkpoint", "Train", "Transfer"),
     "dataset": ("Dataset",),
     "errors": ("GamebiasError", "GamebiasWarning"),
     "games": ("Batch", "Game"),

@@ -24,8 +24,6 @@ from gamebias.options import check_keys, check_options, check_value, options_of,
 from gamebias.part import Part, literal
 from gamebias.sections import SECTIONS, Checkpoint, Train, Transfer
 
-__all__ = ["SECTIONS", "Checkpoint", "Part", "RunConfig", "Train", "Transfer", "literal"]
-
 GROUPS = ("game", "dataset", "split", "agent", "channel")
 # The groups that release 1 lacks, each with the part that it used. That part, at its reference
 # values, is in no id, and a stored run that lacks the group had it. A new group needs a line here.

@@ -11,7 +11,7 @@ from gamebias import train
 from gamebias.datasets import load_dataset
 from gamebias.games.round import as_sent
 from gamebias.runner.warm import started_training
-from gamebias.sweep.compose import composer
+from gamebias.sweep.composing.compose import composer
 from gamebias.training import scoring
 
 TINY = {

@@ -6,9 +6,9 @@ from gamebias import GamebiasError, Part, RunConfig, Train
 from gamebias.channels.gumbel import Gumbel
 from gamebias.config import GROUPS
 from gamebias.datasets import load_dataset
+from gamebias.defaults import CONF
 from gamebias.games.referential import Referential
 from gamebias.options import REQUIRED, options_of
-from gamebias.sweep.compose import CONF
 from tests.studies import configs_of
 
 GROUP_FILES = [path for group in GROUPS for path in sorted((CONF / group).glob("*.yaml"))]

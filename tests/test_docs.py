@@ -13,8 +13,9 @@ import torch
 import gamebias
 from gamebias import load_study
 from gamebias.cli import main
-from gamebias.config import ALL_GROUPS, SECTIONS
-from gamebias.sweep.compose import CONF
+from gamebias.config import ALL_GROUPS
+from gamebias.defaults import CONF
+from gamebias.sections import SECTIONS
 from tests.studies import configs_of
 
 ROOT = Path(__file__).parents[1]

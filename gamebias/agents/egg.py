@@ -12,11 +12,11 @@ from gamebias.channels import Channel, Message
 from gamebias.channels.gumbel import Gumbel
 from gamebias.channels.reinforce import Reinforce
 from gamebias.channels.straight_through import StraightThrough
-from gamebias.config import Part
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.layers import encoder_for
 from gamebias.options import Width
+from gamebias.part import Part
 
 
 class EGG(Agent):

@@ -14,7 +14,7 @@ from gamebias.analysis.protocol_records import stranger_play
 from gamebias.analysis.recount import recounted
 from gamebias.config import GROUPS, LATER
 from gamebias.errors import GamebiasError
-from gamebias.runs import NewerFormatError, Record, Run, Score, find_runs
+from gamebias.store import NewerFormatError, Record, Run, Score, find_runs
 
 AS_THE_AGENT = "as the agent"
 MACHINERY = ("commit", "device", "threads")  # what a record says of its making, beside its versions

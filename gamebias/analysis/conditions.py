@@ -16,7 +16,7 @@ from gamebias.analysis.collect import AS_THE_AGENT, Result
 from gamebias.analysis.editions import Edition, find_editions
 from gamebias.analysis.measures import Measure, game_order
 from gamebias.analysis.statistics import mean
-from gamebias.runs import Score
+from gamebias.store import Score
 
 Sample = dict[tuple[Any, ...], float]  # by (seed, data, split), or by (language,)
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from gamebias.analysis.collect import Result
 from gamebias.analysis.finals import OF_STRUCTURE
-from gamebias.config import GROUPS, LATER, Transfer
+from gamebias.config import GROUPS, LATER
 from gamebias.measures import BUILTIN
+from gamebias.sections import Transfer
 
 ACCURACY_MARGIN = 0.02  # of attribute accuracy; a game's score carries its own
 OF_LANGUAGE = {

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.metrics.measures import MEASURES, measure_language
-from gamebias.runs import Record, Run
+from gamebias.store import Record, Run
 
 UNKNOWN_COPIES = (
     "it was measured before copies of a picture counted once, and its record does not say whether "

@@ -3,11 +3,12 @@
 import argparse
 from collections.abc import Sequence
 
+from gamebias.cli.hydra_flags import ask_hydra, completion, config_text
 from gamebias.cli.study import Once, add_study_flags, complete_study
 from gamebias.config import ALL_GROUPS
+from gamebias.defaults import CONF
 from gamebias.errors import GamebiasError
-from gamebias.sweep.compose import CONF, composer
-from gamebias.sweep.show import ask_hydra, completion, config_text
+from gamebias.sweep.composing.compose import composer
 
 INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 REFUSED = {

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from gamebias.errors import GamebiasError
-from gamebias.readers.delimited import SEPARATORS
+from gamebias.readers.formats.delimited import SEPARATORS
 from gamebias.readers.languages import Reading
 from gamebias.readers.symbols import CUTS
 

@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from gamebias.analysis.collect import Result, describe
 from gamebias.analysis.conditions import find_conditions
 from gamebias.cli.terminal import printable
-from gamebias.runs import Run, find_runs
+from gamebias.store import Run, find_runs
 
 
 def main(argv: Sequence[str]) -> int:

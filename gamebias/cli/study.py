@@ -13,13 +13,13 @@ from gamebias.config import RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.store.plans import plan_after, state_plan
 from gamebias.study_plan import StudyPlan
-from gamebias.sweep.compose import Composer
+from gamebias.sweep.composing.compose import Composer
 from gamebias.words import count, listed
 
 if TYPE_CHECKING:
-    from gamebias.sweep.execute import Outcome
-    from gamebias.sweep.launcher import Launcher
-    from gamebias.sweep.plan import Job
+    from gamebias.sweep.launching.execute import Outcome
+    from gamebias.sweep.launching.launcher import Launcher
+    from gamebias.sweep.launching.plan import Job
 
 FAILURES_SHOWN = 10
 CONTINUE = "Finished work is kept. Repeat the same command to continue."
@@ -56,12 +56,12 @@ def complete_study(
 ) -> int:
     """`finalise` is called once the checks have passed, for the configs to run in their place."""
     # These import torch, which --help and a mistyped key should not wait for.
-    from gamebias.sweep.advice import what_compiling_saves
-    from gamebias.sweep.decidable import check_decidable
-    from gamebias.sweep.launcher import Launcher
-    from gamebias.sweep.plan import plan
-    from gamebias.sweep.plan_checks import check_plan
-    from gamebias.sweep.summary import describe_plan
+    from gamebias.sweep.launching.advice import what_compiling_saves
+    from gamebias.sweep.launching.decidable import check_decidable
+    from gamebias.sweep.launching.launcher import Launcher
+    from gamebias.sweep.launching.plan import plan
+    from gamebias.sweep.launching.plan_checks import check_plan
+    from gamebias.sweep.launching.summary import describe_plan
 
     launcher, study, asked = Launcher(composer), configs[0].study_dir, composer.plans[0]
     stored = plan_after(study, StudyPlan())
@@ -132,9 +132,9 @@ def _complete(
     jobs: Sequence["Job"], launcher: "Launcher", diverged: Collection["Job"]
 ) -> tuple["Outcome", dict["Job", str]]:
     """Gives what to call each job too. Those that `diverged` in an earlier round stay so."""
-    from gamebias.sweep.execute import Outcome, execute
-    from gamebias.sweep.plan import register
-    from gamebias.sweep.summary import run_labels
+    from gamebias.sweep.launching.execute import Outcome, execute
+    from gamebias.sweep.launching.plan import register
+    from gamebias.sweep.launching.summary import run_labels
 
     todo = [job for job in _announce(jobs) if job not in diverged]
     register([job for job in jobs if job not in diverged])

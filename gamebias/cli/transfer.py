@@ -11,8 +11,8 @@ from gamebias.cli.study import add_study_flags, complete_study
 from gamebias.config import TRAINING_ONLY, RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.readers.languages import read_corpora
-from gamebias.sweep.compose import composer
-from gamebias.sweep.languages import Entry, align, check_groups, configs_for
+from gamebias.sweep.composing.compose import composer
+from gamebias.sweep.composing.languages import Entry, align, check_groups, configs_for
 
 # These describe how a language is made, or data that the files already hold.
 NOT_FOR_FILES = (*TRAINING_ONLY, "language", "teach", "dataset", "experiment", "condition")

@@ -4,11 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.datasets import splits
 from gamebias.datasets.frequencies import with_frequencies
 from gamebias.errors import GamebiasError
+from gamebias.part import Part
 from gamebias.seeds import stream
 
 FROM_FILES = {f"gamebias.datasets.{name}.{name}" for name in ("table", "features", "images")}

@@ -12,9 +12,9 @@ from gamebias.datasets.cache import MAPPED_BYTES, mapped
 from gamebias.datasets.items import Distance, of_items, of_vectors
 from gamebias.datasets.table import Columns, Separator
 from gamebias.readers import vectors
-from gamebias.readers.formats import idle_on, read_with_idle, refuse_idle
+from gamebias.readers.formats.detect import idle_on, read_with_idle, refuse_idle
+from gamebias.readers.formats.named_arrays import SUFFIXES, Load, open_arrays, unpacked_size
 from gamebias.readers.spelling import Spellings
-from gamebias.readers.stores import SUFFIXES, Load, open_arrays, unpacked_size
 from gamebias.readers.table import DecimalMark, Source
 from gamebias.scaling import Rule
 

@@ -11,8 +11,8 @@ from gamebias.datasets.quantities import with_quantities
 from gamebias.errors import GamebiasError
 from gamebias.options import Positive
 from gamebias.readers.attributes import read_meanings, read_sides, spread, unasked_attributes
-from gamebias.readers.delimited import Separator
-from gamebias.readers.formats import read_table
+from gamebias.readers.formats.delimited import Separator
+from gamebias.readers.formats.detect import read_table
 from gamebias.readers.pictures import Levels, Side, load_images
 from gamebias.readers.quantities import measurements_in
 from gamebias.readers.spelling import Spellings

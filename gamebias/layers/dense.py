@@ -8,20 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import Linear
 
-__all__ = ["MLP", "Linear", "SymbolEmbedding", "gradient_of"]
-
 Activation = Literal["relu", "leaky_relu"]
 ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "relu": torch.relu,
     "leaky_relu": nn.functional.leaky_relu,
 }
-
-
-def gradient_of(parameter: Tensor) -> Tensor:
-    """`.grad`, made if there is none, for a layer of one's own that adds to it directly."""
-    if parameter.grad is None:
-        parameter.grad = torch.zeros_like(parameter)
-    return parameter.grad
 
 
 class SymbolEmbedding(Linear):

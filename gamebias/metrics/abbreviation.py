@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from gamebias.metrics.undefined import Undefined
+from gamebias.measures import Undefined
 
 EXACT_ITEMS = 7  # their 5,040 orders are all tried
 BATCH_CELLS = 1_000_000

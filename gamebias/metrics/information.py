@@ -3,8 +3,8 @@
 import numpy as np
 
 from gamebias.language import PAD
+from gamebias.measures import Undefined
 from gamebias.metrics.copies import combined
-from gamebias.metrics.undefined import Undefined
 
 
 def entropy(counts: np.ndarray) -> float:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from gamebias.measures import Undefined
 from gamebias.metrics.copies import Items
 from gamebias.metrics.distances import Meanings, Messages
 from gamebias.metrics.topsim import ranks
-from gamebias.metrics.undefined import Undefined
 
 
 def mantel(

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gamebias.measures import Undefined
 from gamebias.metrics.copies import Items
 from gamebias.metrics.distances import STEPS, Meanings, Messages
-from gamebias.metrics.undefined import Undefined
 
 BLOCK_PAIRS = 500_000
 MAX_CELLS = 2_000_000

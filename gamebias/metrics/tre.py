@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from gamebias.metrics.undefined import Undefined
+from gamebias.measures import Undefined
 
 MAX_ITEMS = 10_000
 MAX_VALUES = 500

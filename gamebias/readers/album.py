@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gamebias.readers.class_folders import read_layout, usual_level
-from gamebias.readers.formats import idle_on, read_table, refuse_idle
+from gamebias.readers.formats.detect import idle_on, read_table, refuse_idle
 from gamebias.readers.spelling import Spellings
 from gamebias.readers.table import Source, Table, brief, fold
 from gamebias.readers.vectors import Description, described

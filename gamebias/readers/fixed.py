@@ -11,8 +11,8 @@ from pydantic import StrictBool
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
-from gamebias.readers.delimited import Separator
-from gamebias.readers.formats import refuse_idle
+from gamebias.readers.formats.delimited import Separator
+from gamebias.readers.formats.detect import refuse_idle
 from gamebias.readers.languages import Reading, corpus_of, read_language_table
 from gamebias.readers.origin import origin_of
 from gamebias.readers.spelling import Spellings, loosely

@@ -13,7 +13,7 @@ from gamebias.errors import GamebiasError
 from gamebias.files import unquote
 from gamebias.language import Language, item_column
 from gamebias.readers.attributes import read_meanings, read_sides, spread, unasked_attributes
-from gamebias.readers.formats import read_with_idle, refuse_idle
+from gamebias.readers.formats.detect import read_with_idle, refuse_idle
 from gamebias.readers.origin import Origin, origin_of
 from gamebias.readers.quantities import measurements_in
 from gamebias.readers.spelling import Spellings, plain

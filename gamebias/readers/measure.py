@@ -16,7 +16,7 @@ from gamebias.metrics.distances import Distance
 from gamebias.metrics.measures import EXACT_LIMIT, MANTEL, PERMUTATIONS, measure_language
 from gamebias.options import check_options
 from gamebias.readers.arrays import attribute_columns, symbol_array
-from gamebias.readers.formats import idle_on, refuse_idle
+from gamebias.readers.formats.detect import idle_on, refuse_idle
 from gamebias.readers.languages import Corpus, Reading, corpus_of, needed_by, read_corpus
 from gamebias.readers.table import Source, Table, cell, told_apart
 

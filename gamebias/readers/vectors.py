@@ -12,11 +12,11 @@ from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 from gamebias.readers.arrays import attribute_columns
 from gamebias.readers.attributes import informative, read_meanings, read_sides, spread
-from gamebias.readers.formats import idle_on, read_with_idle
+from gamebias.readers.formats.detect import idle_on, read_with_idle
+from gamebias.readers.formats.named_arrays import SUFFIXES, Load, open_arrays
 from gamebias.readers.ids import ENOUGH_ROWS, counts_rows, is_id_name, names_rows
 from gamebias.readers.quantities import is_number_like, with_numbers
 from gamebias.readers.spelling import Spellings
-from gamebias.readers.stores import SUFFIXES, Load, open_arrays
 from gamebias.readers.table import Source, Table, brief, fold
 
 LABELS = ("label", "labels", "class", "target", "y")  # such a column is the first attribute

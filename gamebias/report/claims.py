@@ -11,9 +11,9 @@ from gamebias.analysis.protocol_checks import unequal_updates
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.selection import Pair, pair_of
 from gamebias.analysis.verdicts import unseen_share
-from gamebias.config import Train, Transfer
 from gamebias.report.memo import once
 from gamebias.report.wording import listed, too_few, unseen
+from gamebias.sections import Train, Transfer
 
 
 @once

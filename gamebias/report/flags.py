@@ -10,9 +10,9 @@ from gamebias.analysis.protocol_checks import tally_of
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.signs import doubtful_gain, drift, fall
 from gamebias.analysis.statistics import mean
-from gamebias.config import Train, Transfer
 from gamebias.report.memo import once
 from gamebias.report.wording import count, listed, number
+from gamebias.sections import Train, Transfer
 
 FAILED = "failed runs"
 IDLE = "no better than ignoring the message"

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.failures import size
 from gamebias.analysis.results import Analysis
-from gamebias.config import Transfer
 from gamebias.report.planning import stopping
 from gamebias.report.setting_words import Describer, either
 from gamebias.report.wording import count, listed, percent
+from gamebias.sections import Transfer
 
 
 def methods(study: Analysis) -> str:

@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 from gamebias.analysis.collect import Result, is_outside
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.results import Analysis, Choices
-from gamebias.config import RunConfig, Transfer, literal, stored_overrides
+from gamebias.config import RunConfig, stored_overrides
 from gamebias.defaults import default_options, differing
+from gamebias.part import literal
 from gamebias.report.stored_settings import Checked, checked, outside_code
+from gamebias.sections import Transfer
 from gamebias.store import Record
 from gamebias.words import count, escaped, listed
 

@@ -12,12 +12,13 @@ from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from gamebias.agents import Agent
 from gamebias.channels import Channel
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
 from gamebias.games.conversation import Conversation
 from gamebias.loggers import Logger
+from gamebias.part import Part
 from gamebias.protocols import Seat
 from gamebias.protocols.course import Course, course_of
 from gamebias.runner.conflicts import needing_choices, refuse_conflicts

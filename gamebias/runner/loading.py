@@ -14,7 +14,7 @@ from gamebias.agents import Listener
 from gamebias.channels import Channel
 from gamebias.channels.fixed import FixedChannel
 from gamebias.channels.symbols import END
-from gamebias.config import LISTENERS, Part, RunConfig, Train
+from gamebias.config import LISTENERS, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError
@@ -22,8 +22,10 @@ from gamebias.games import Batch, Game
 from gamebias.games.base import scored_items
 from gamebias.language import PAD, Language
 from gamebias.options import check_options, options_of, suggest
+from gamebias.part import Part
 from gamebias.protocols import Seat
 from gamebias.runner import checkpoints
+from gamebias.sections import Train
 from gamebias.store import Run, find_runs
 from gamebias.store.folder import Folder
 from gamebias.store.identity import data_of

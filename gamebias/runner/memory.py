@@ -12,12 +12,13 @@ import psutil
 import torch
 from torch import nn
 
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games.base import scored_items
 from gamebias.games.conversation import Conversation
 from gamebias.language import Language
+from gamebias.part import Part
 from gamebias.protocols import Seat
 from gamebias.runner.machine import usable_gpus
 from gamebias.runner.rehearsal import EVALUATION, Need, Rehearsal

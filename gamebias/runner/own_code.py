@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.defaults import default_options, differing, reference_values
 from gamebias.errors import GamebiasError
 from gamebias.fingerprint import Fingerprint, digest, file_of, values_in
 from gamebias.measures import Measure
-from gamebias.part import option_title
+from gamebias.part import Part, option_title
 from gamebias.runner.fingerprint_2 import format_2_digests
 from gamebias.store import Run
 from gamebias.store.identity import NEW_STUDY

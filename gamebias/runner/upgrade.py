@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
 from gamebias.datasets.table import table
 from gamebias.errors import GamebiasError
+from gamebias.part import Part
 from gamebias.store.identity import condition_folder
 
 

@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gamebias.config import GROUPS, LATER, Part, RunConfig
+from gamebias.config import GROUPS, LATER, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.defaults import as_reference, content_options, reading_options
 from gamebias.errors import GamebiasError
 from gamebias.files import write_text
-from gamebias.part import ADDRESS
+from gamebias.part import ADDRESS, Part
 from gamebias.store.ancestry import source_of, stored_source
 from gamebias.store.folder import Folder
 from gamebias.store.record import Data, Record

@@ -8,8 +8,9 @@ from typing import Any
 
 import yaml
 
-from gamebias.config import Part, RunConfig, with_later_settings
+from gamebias.config import RunConfig, with_later_settings
 from gamebias.files import write_text
+from gamebias.part import Part
 from gamebias.store.damage import reading
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

@@ -1,1 +1,1 @@
-"""From a command line to finished runs: compose, plan, then execute through a Hydra launcher."""
+"""From a command line to finished runs: `composing` makes the configs, `launching` runs them."""

@@ -7,12 +7,13 @@ import torch
 from gamebias import optimisers
 from gamebias.agents import Agent
 from gamebias.channels import Channel
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games import Game
 from gamebias.games.conversation import Conversation
 from gamebias.language import Language
+from gamebias.part import Part
 from gamebias.protocols import Cast, Phase, Play, Protocol, Seat
 from gamebias.seeds import derive, stream
 from gamebias.training.conversing import ConversingPlayer

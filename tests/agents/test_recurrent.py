@@ -7,9 +7,9 @@ from gamebias.agents.base import Listener
 from gamebias.agents.one_hot import OneHot
 from gamebias.agents.recurrent import GRU, LSTM, RNN
 from gamebias.channels.gumbel import Gumbel
-from gamebias.config import Part
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.games.referential import Referential
+from gamebias.part import Part
 from tests.studies import pair_of
 from tests.twins import CPU, assert_close, assert_same_gradients, copy_weights, trainer_for
 

@@ -10,7 +10,7 @@ import yaml
 
 from gamebias.files import write_text
 from gamebias.language import Language
-from gamebias.runs import FORMAT_VERSION, Data, Record, Run, Score, Training, TransferRecord
+from gamebias.store import FORMAT_VERSION, Data, Record, Run, Score, Training, TransferRecord
 
 DEFAULTS = {
     "referential": {"candidates": 2},

@@ -6,7 +6,7 @@ from gamebias import GamebiasError, load_study
 from gamebias.cli import main
 from gamebias.store.plans import read_plans, state_plan
 from gamebias.study_plan import StudyPlan
-from gamebias.sweep.execute import Outcome
+from gamebias.sweep.launching.execute import Outcome
 from tests.analysis.simulated import write_condition, write_paper
 from tests.studies import tiny
 
@@ -113,7 +113,7 @@ def launch(tmp_path, monkeypatch):
         return main(["launch", "-m", "--no-report", *tiny(tmp_path, *short, *words)])
 
     run.rounds = []
-    monkeypatch.setattr("gamebias.sweep.execute.execute", execute)
+    monkeypatch.setattr("gamebias.sweep.launching.execute.execute", execute)
     return run
 
 

@@ -10,7 +10,7 @@ from gamebias.errors import GamebiasError
 from gamebias.language import Language
 from gamebias.report.methods import methods
 from gamebias.report.reproduce import commands
-from gamebias.runs import NewerFormatError, Run
+from gamebias.store import NewerFormatError, Run
 from tests.analysis.simulated import MEANINGS, add_transfer, write_condition, write_paper, write_run
 
 RECONSTRUCTION = {"game": "reconstruction"}

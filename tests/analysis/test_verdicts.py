@@ -7,8 +7,9 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.weightstats import DescrStatsW
 
 from benchmarks.error_rates import NOISES, TRUTHS, Design, error_rates
-from gamebias.analysis import evidence, load_study, tables
+from gamebias.analysis import evidence
 from gamebias.analysis.verdicts import decide, holm_at_margins
+from gamebias.report import load_study, tables
 from tests.analysis.simulated import write_condition, write_paper, write_run
 
 RECONSTRUCTION = {"game": "reconstruction"}

@@ -6,7 +6,7 @@ import pytest
 
 from gamebias import load_study, measure, train
 from gamebias.cli import main
-from gamebias.runs import find_runs
+from gamebias.store import find_runs
 
 MEANINGS = list(product("abcd", "efgh", "ijkl"))
 SMALL = ["transfer.hidden_size=32", "transfer.lr=0.01", "hydra.launcher.n_jobs=1"]

@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from gamebias.config import Part
 from gamebias.datasets import dsprites as module
 from gamebias.datasets.dsprites import dsprites
 from gamebias.errors import GamebiasError
+from gamebias.part import Part
 
 CLASSES = np.array(list(product(*map(range, (1, 3, 6, 8, 5, 5)))))
 

@@ -6,7 +6,7 @@ from PIL import Image
 from gamebias import Part, RunConfig, Train, Transfer, train
 from gamebias.cli import main
 from gamebias.datasets.table import table
-from gamebias.sweep.plan import plan
+from gamebias.sweep.launching.plan import plan
 from tests.studies import tiny
 
 COUNTED = """

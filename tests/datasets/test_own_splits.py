@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from gamebias import GamebiasError
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
 from gamebias.datasets.features import features
+from gamebias.part import Part
 from tests.studies import tiny_config
 
 VECTORS = np.random.default_rng(0).normal(size=(20, 3))

@@ -6,10 +6,10 @@ import pytest
 import yaml
 from PIL import Image
 
-from gamebias.config import Part
 from gamebias.datasets.table import table
 from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.options import options_of
+from gamebias.part import Part
 
 pytestmark = pytest.mark.filterwarnings("error::gamebias.errors.GamebiasWarning")
 

@@ -14,8 +14,8 @@ from gamebias.metrics.synchronisation import synchronisation
 from gamebias.protocols import Imitate, Rest, Seat
 from gamebias.protocols.course import course_of
 from gamebias.runner import memory
-from gamebias.sweep.plan import Job, plan
-from gamebias.sweep.progress import Tracker
+from gamebias.sweep.launching.plan import Job, plan
+from gamebias.sweep.launching.progress import Tracker
 from gamebias.training import lessons
 from gamebias.training.evaluation import Evaluation, scored_pairs
 from gamebias.training.phases import Playing

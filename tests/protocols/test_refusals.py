@@ -13,7 +13,7 @@ from gamebias.protocols.course import course_of
 from gamebias.protocols.idle import idle_options
 from gamebias.protocols.iterated import Iterated
 from gamebias.runner import conflicts
-from gamebias.sweep.plan import plan, register
+from gamebias.sweep.launching.plan import plan, register
 from gamebias.training.build import training_for
 from tests.protocols.test_protocols import ITERATED, POPULATION, RESETS, Turns, small
 from tests.studies import fitted

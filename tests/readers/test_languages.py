@@ -9,7 +9,7 @@ from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.files import write_csv
 from gamebias.language import Language
 from gamebias.metrics import measure_language
-from gamebias.readers import formats
+from gamebias.readers.formats import detect
 from gamebias.readers.languages import Reading, read_corpus
 
 pytestmark = pytest.mark.filterwarnings("error::gamebias.errors.GamebiasWarning")
@@ -250,7 +250,7 @@ def test_an_empty_attribute_is_a_value_of_its_own(read):
 
 
 def test_a_file_over_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_BYTES", 10)
+    monkeypatch.setattr(detect, "MAX_BYTES", 10)
     with pytest.raises(GamebiasError, match="over the limit"):
         read(CLEAN)
 

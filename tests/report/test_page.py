@@ -119,7 +119,7 @@ def test_the_page_works_alone_and_offline_on_a_laptop_and_a_phone(report, tmp_pa
 
 def test_loading_a_study_needs_no_torch_hydra_or_matplotlib(report):
     code = (
-        "import sys; from gamebias.analysis import load_study; load_study(sys.argv[1]).answers;"
+        "import sys; from gamebias import load_study; load_study(sys.argv[1]).answers;"
         "print({'torch', 'hydra', 'matplotlib'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", code, report.parent / "study"])

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gamebias import load_study, train
-from gamebias.config import literal
+from gamebias.part import literal
 from gamebias.report.reproduce import commands, same_numbers
 from gamebias.store import find_runs
 from gamebias.store.settings import write_settings
-from gamebias.sweep.plan import plan
+from gamebias.sweep.launching.plan import plan
 from tests.analysis.simulated import add_transfer, write_run
 from tests.studies import configs_of, tiny
 

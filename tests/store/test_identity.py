@@ -10,7 +10,7 @@ import gamebias
 from gamebias import GamebiasError, GamebiasWarning, Part, RunConfig, train
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.store import identity
-from gamebias.sweep.plan import plan
+from gamebias.sweep.launching.plan import plan
 from tests.studies import tiny_config
 
 SHORT = ["train.epochs=1", "transfer.epochs=1", "transfer.games=[]"]

@@ -18,7 +18,7 @@ from gamebias.games.reconstruction import Reconstruction
 from gamebias.options import Folder
 from gamebias.runner import own_code
 from gamebias.runner.fingerprint_2 import format_2_digests
-from gamebias.sweep.plan import plan
+from gamebias.sweep.launching.plan import plan
 from tests.studies import csvs, tiny_config
 
 SHORT = ["dataset.values=3", "train.epochs=1", "transfer.epochs=1", "transfer.games=[]"]

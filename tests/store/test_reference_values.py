@@ -8,10 +8,11 @@ import pytest
 import yaml
 
 from gamebias import Part, RunConfig, Train, Transfer, config, train
-from gamebias.config import ALL_GROUPS, SECTIONS, stored_overrides
+from gamebias.config import ALL_GROUPS, stored_overrides
 from gamebias.defaults import CONF, REFERENCE, default_options, reference_values
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.options import REQUIRED, options_of
+from gamebias.sections import SECTIONS
 from gamebias.store.settings import settings_of, write_settings
 from tests.studies import configs_of, csvs, tiny_config
 

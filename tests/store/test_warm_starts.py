@@ -15,7 +15,7 @@ from gamebias.games.reconstruction import Reconstruction
 from gamebias.runner import checks
 from gamebias.store import Run, checkpoint
 from gamebias.store.ancestry import Source
-from gamebias.sweep.plan import plan
+from gamebias.sweep.launching.plan import plan
 from tests.studies import tiny_config
 
 SHORT = ["dataset.values=4", "train.epochs=2", "transfer.epochs=1", "transfer.games=[]"]

@@ -9,7 +9,7 @@ import pytest
 
 from gamebias import train
 from gamebias.datasets import load_dataset
-from gamebias.runs import find_runs
+from gamebias.store import find_runs
 from tests.stored.cases import CASES, words
 from tests.stored.record import first_weights, results
 from tests.studies import configs_of

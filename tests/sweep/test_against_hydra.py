@@ -8,8 +8,9 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from gamebias.defaults import CONF
 from gamebias.errors import GamebiasError
-from gamebias.sweep.compose import CONF, composer
+from gamebias.sweep.composing.compose import composer
 
 FILES = {
     "experiment/nested.yaml": "# @package _global_\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from gamebias.cli import main
-from gamebias.sweep.compose import CONF
+from gamebias.defaults import CONF
 from tests.studies import configs_of
 
 BAD = {

@@ -3,9 +3,9 @@
 import pytest
 
 from gamebias import GamebiasError, train
-from gamebias.sweep.compose import composer
-from gamebias.sweep.decidable import check_decidable
-from gamebias.sweep.plan import plan
+from gamebias.sweep.composing.compose import composer
+from gamebias.sweep.launching.decidable import check_decidable
+from gamebias.sweep.launching.plan import plan
 from tests.studies import tiny, tiny_config
 
 GAMES = "game=referential,reconstruction"

@@ -1,7 +1,7 @@
 import pytest
 
 from gamebias.cli import main
-from gamebias.sweep.execute import Outcome
+from gamebias.sweep.launching.execute import Outcome
 from tests.studies import tiny
 
 
@@ -18,7 +18,7 @@ def test_only_a_crash_ends_a_sequential_study(tmp_path, monkeypatch, capsys, cau
         jobs[0].run.fail(cause)
         return Outcome({jobs[0]: cause})
 
-    monkeypatch.setattr("gamebias.sweep.execute.execute", execute)
+    monkeypatch.setattr("gamebias.sweep.launching.execute.execute", execute)
     monkeypatch.setattr("gamebias.cli.study._is_decided", lambda study, seeds: False)
     plan = ["seeds=sequential", "sequential.first=8", "sequential.step=4", "sequential.max=12"]
     words = tiny(tmp_path, *plan, "agent=lstm,gru", "primary=[topsim]")

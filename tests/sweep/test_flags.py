@@ -13,7 +13,7 @@ import yaml
 
 from gamebias.cli import main
 from gamebias.errors import GamebiasError
-from gamebias.sweep.compose import composer
+from gamebias.sweep.composing.compose import composer
 from tests.studies import configs_of
 
 GLOBAL = "# @package _global_\n"

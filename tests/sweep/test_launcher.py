@@ -14,13 +14,13 @@ import pytest
 from gamebias import train
 from gamebias.cli import main
 from gamebias.errors import GamebiasError
-from gamebias.sweep import execute, supervisor, worker
-from gamebias.sweep.compose import composer
-from gamebias.sweep.launcher import Launcher
-from gamebias.sweep.plan import plan, register
-from gamebias.sweep.progress import Display
-from gamebias.sweep.slurm import Queue
-from gamebias.sweep.summary import run_labels
+from gamebias.sweep.composing.compose import composer
+from gamebias.sweep.launching import execute, supervisor, worker
+from gamebias.sweep.launching.launcher import Launcher
+from gamebias.sweep.launching.plan import plan, register
+from gamebias.sweep.launching.progress import Display
+from gamebias.sweep.launching.slurm import Queue
+from gamebias.sweep.launching.summary import run_labels
 from tests.studies import configs_of, tiny, tiny_config
 
 ROOT = Path(__file__).parents[2]
@@ -39,7 +39,7 @@ def until_asked(config, wait, should_stop, slot):
 
 RunConfig.from_dict = lambda data: types.SimpleNamespace(**data)
 sys.modules["gamebias.runner.run"] = types.SimpleNamespace(complete_run={})
-runpy.run_module("gamebias.sweep.worker", run_name="__main__")
+runpy.run_module("gamebias.sweep.launching.worker", run_name="__main__")
 """
 
 
@@ -140,7 +140,7 @@ def test_the_plan_says_what_each_condition_still_needs(tmp_path, capsys):
 
 
 def test_the_display_shows_a_loss_but_not_a_dead_workers(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("gamebias.sweep.progress.LINE_SECONDS", -1)
+    monkeypatch.setattr("gamebias.sweep.launching.progress.LINE_SECONDS", -1)
     jobs = plan([tiny_config(tmp_path, "condition=mine")])
     register(jobs)
     progress = {"stage": "training", "key": None, "epoch": 3, "epochs": 12, "loss": 9.0}

@@ -16,7 +16,7 @@ import pytest
 
 from gamebias import train
 from gamebias.cli import main
-from gamebias.runs import Run
+from gamebias.store import Run
 from tests.studies import configs_of, csvs, tiny
 
 ROOT = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ import pytest
 from gamebias.datasets import load_dataset
 from gamebias.errors import GamebiasError
 from gamebias.runner import checks
-from gamebias.sweep.plan import plan, register
+from gamebias.sweep.launching.plan import plan, register
 from tests.studies import tiny_config
 
 

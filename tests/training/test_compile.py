@@ -18,8 +18,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from gamebias import GamebiasError, GamebiasWarning, Part, load_agents, optimisers, train
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.runner import speed
-from gamebias.sweep import advice
-from gamebias.sweep.plan import plan
+from gamebias.sweep.launching import advice
+from gamebias.sweep.launching.plan import plan
 from gamebias.training import build, precision
 from gamebias.training.build import transfer_for
 from gamebias.training.compiled import graph

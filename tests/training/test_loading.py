@@ -10,10 +10,10 @@ import torch
 import yaml
 
 from gamebias import Dataset, GamebiasError, Language, Part, load_agents, train
+from gamebias.defaults import CONF
 from gamebias.runner.loading import OURS
 from gamebias.store import find_runs
 from gamebias.store.settings import write_settings
-from gamebias.sweep.compose import CONF
 from tests.studies import tiny_config
 
 QUICK = ["transfer.epochs=0", "train.lr=0.01"]

@@ -8,7 +8,7 @@ import pytest
 
 from gamebias import GamebiasError, train
 from gamebias.loggers import Tensorboard, opened
-from gamebias.sweep.plan import plan
+from gamebias.sweep.launching.plan import plan
 from tests.studies import tiny_config, train_with_kills
 
 WORDS = ["train.eval_every=2", "transfer.games=[referential]"]

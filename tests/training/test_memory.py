@@ -13,8 +13,8 @@ from gamebias.datasets import load_dataset
 from gamebias.errors import GamebiasError
 from gamebias.runner import memory, rehearsal
 from gamebias.runner.checks import check, checked_stages
-from gamebias.sweep import launcher
-from gamebias.sweep.plan import Job, plan
+from gamebias.sweep.launching import launcher
+from gamebias.sweep.launching.plan import Job, plan
 from tests.studies import tiny_config
 
 GB = 10**9

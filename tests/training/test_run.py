@@ -12,7 +12,7 @@ from filelock import Timeout
 from PIL import Image
 
 from gamebias import GamebiasError, load_study, measure, train
-from gamebias.runs import find_runs
+from gamebias.store import find_runs
 from gamebias.training.loop import Loop
 from tests.studies import csvs, tiny_config
 

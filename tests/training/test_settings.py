@@ -14,7 +14,7 @@ from gamebias.agents.recurrent import GRU
 from gamebias.datasets import load_dataset
 from gamebias.layers.cells import GRUCell, LSTMCell
 from gamebias.references import holistic
-from gamebias.sweep.plan import plan
+from gamebias.sweep.launching.plan import plan
 from gamebias.training.build import training_for, transfer_for
 from gamebias.training.phases import Playing
 from gamebias.training.stopping import rules_for

@@ -15,11 +15,12 @@ import hydra
 import yaml
 from omegaconf import OmegaConf
 
+from gamebias.defaults import CONF
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
-from gamebias.sweep import slurm
-from gamebias.sweep.compose import Composer
-from gamebias.sweep.search import CONF, PRIMARY, plain_errors, searching
+from gamebias.sweep.composing.compose import Composer
+from gamebias.sweep.composing.search import PRIMARY, plain_errors, searching
+from gamebias.sweep.launching import slurm
 
 SHELLS = ("bash", "zsh", "fish")
 

@@ -7,7 +7,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from gamebias.errors import GamebiasError
-from gamebias.sweep.search import NO_SEARCH
+from gamebias.sweep.composing.search import NO_SEARCH
 from gamebias.words import escaped
 
 OBEYED = (

@@ -15,7 +15,7 @@ from rich.table import Column
 
 from gamebias.errors import GamebiasError
 from gamebias.protocols.course import Course, course_of
-from gamebias.sweep.plan import Job
+from gamebias.sweep.launching.plan import Job
 
 TRANSFER_COST = 0.35  # of a transfer epoch, in training epochs
 RATE_SECONDS = 300.0  # the time left follows the pace of this last stretch

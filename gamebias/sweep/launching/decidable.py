@@ -19,7 +19,7 @@ from gamebias.store.identity import data_of
 from gamebias.store.record import TransferRecord
 from gamebias.store.settings import named, settings_of
 from gamebias.study_plan import StudyPlan
-from gamebias.sweep.plan import Job
+from gamebias.sweep.launching.plan import Job
 from gamebias.words import count
 
 LEVEL = 0.95  # that of the launch's own report

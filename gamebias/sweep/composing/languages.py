@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gamebias.config import Part, RunConfig
+from gamebias.config import RunConfig
 from gamebias.datasets import imported
 from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.files import csv_text, write_text
 from gamebias.language import Language
-from gamebias.runs import Run
+from gamebias.part import Part
+from gamebias.store import Run
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ import psutil
 from filelock import Timeout
 
 from gamebias.errors import GamebiasError, describe
-from gamebias.sweep.launcher import Launcher
-from gamebias.sweep.plan import Job
-from gamebias.sweep.progress import Display
-from gamebias.sweep.slurm import Queue
-from gamebias.sweep.supervisor import Supervisor
-from gamebias.sweep.worker import GRACE_SECONDS, MODULE, STOP, has_ended
+from gamebias.sweep.launching.launcher import Launcher
+from gamebias.sweep.launching.plan import Job
+from gamebias.sweep.launching.progress import Display
+from gamebias.sweep.launching.slurm import Queue
+from gamebias.sweep.launching.supervisor import Supervisor
+from gamebias.sweep.launching.worker import GRACE_SECONDS, MODULE, STOP, has_ended
 
 ROUNDS = 4  # launches of what is unfinished: runs that another launch held, or whose pool broke
 POLL_SECONDS = 0.5

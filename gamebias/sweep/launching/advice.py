@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gamebias.datasets import load_dataset
 from gamebias.protocols.course import course_of
 from gamebias.sections import Learning
-from gamebias.sweep.plan import Job
+from gamebias.sweep.launching.plan import Job
 
 SAVED_SECONDS = 0.003  # of a step: the time in Python and the dispatcher, whatever the model's size
 WORTH_SAYING = 1200.0  # seconds

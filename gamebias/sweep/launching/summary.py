@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from gamebias.config import RunConfig, literal
+from gamebias.config import RunConfig
+from gamebias.part import literal
 from gamebias.store import Run
-from gamebias.sweep.plan import Job
+from gamebias.sweep.launching.plan import Job
 
 
 def condition_names(jobs: Sequence[Job]) -> dict[Job, str]:

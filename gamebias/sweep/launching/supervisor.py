@@ -26,8 +26,8 @@ from omegaconf import DictConfig, OmegaConf
 
 from gamebias.errors import GamebiasError
 from gamebias.store import Run
-from gamebias.sweep.overrides import plain
-from gamebias.sweep.worker import MODULE, STOP, WATCH_SECONDS, has_ended
+from gamebias.sweep.composing.overrides import plain
+from gamebias.sweep.launching.worker import MODULE, STOP, WATCH_SECONDS, has_ended
 
 WINDOWS_CTRL_C = 0xC000013A  # the exit status of a process that Ctrl-C ended
 WINDOWS_CRASH = 0xC0000000  # Statuses from here up are the system's, and are known in hexadecimal.

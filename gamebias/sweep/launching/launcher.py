@@ -16,13 +16,13 @@ from omegaconf import DictConfig
 
 from gamebias.errors import GamebiasError, describe
 from gamebias.files import write_text
-from gamebias.sweep import slurm
-from gamebias.sweep.compose import Composer
-from gamebias.sweep.hydra_node import escaped, with_job
-from gamebias.sweep.internals import Callbacks, error_of
-from gamebias.sweep.overrides import plain
-from gamebias.sweep.plan import Job
-from gamebias.sweep.supervisor import Supervisor, order_path
+from gamebias.sweep.composing.compose import Composer
+from gamebias.sweep.composing.hydra_node import escaped, with_job
+from gamebias.sweep.composing.internals import Callbacks, error_of
+from gamebias.sweep.composing.overrides import plain
+from gamebias.sweep.launching import slurm
+from gamebias.sweep.launching.plan import Job
+from gamebias.sweep.launching.supervisor import Supervisor, order_path
 
 
 class Launcher:

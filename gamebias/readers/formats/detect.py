@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from gamebias.errors import GamebiasError
-from gamebias.readers import delimited, egg, word2vec
+from gamebias.readers.formats import delimited, egg, word2vec
+from gamebias.readers.formats.jsonlines import read_json
+from gamebias.readers.formats.named_arrays import read_language_arrays, unpacked_size
+from gamebias.readers.formats.workbook import read_sheet
 from gamebias.readers.grid import table_from_rows
-from gamebias.readers.jsonlines import read_json
-from gamebias.readers.stores import read_language_arrays, unpacked_size
 from gamebias.readers.table import MAX_BYTES, DecimalMark, Source, Table
-from gamebias.readers.workbook import read_sheet
 
 MAX_TORCH_BYTES = 4_000_000_000
 UNREAD = {".xls", ".ods", ".numbers", ".parquet", ".npy", ".pkl", ".pickle", ".gz", ".zip"}

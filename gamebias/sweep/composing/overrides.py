@@ -13,7 +13,7 @@ from omegaconf import OmegaConf
 
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
-from gamebias.sweep.search import NO_SEARCH, ConfigDir
+from gamebias.sweep.composing.search import NO_SEARCH, ConfigDir
 
 MAX_RUNS = 100_000
 NAMES = ("study", "output_dir", "condition")  # text, even where it looks like a number

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
 
+from gamebias.defaults import CONF
 from gamebias.errors import GamebiasError
-from gamebias.sweep.search import CONF
 
 SUBMITTED = "_submitted.pkl"  # submitit keeps each job's call in a file of this name, after its id
 

@@ -24,7 +24,7 @@ from filelock import FileLock, Timeout
 from gamebias.config import RunConfig
 from gamebias.errors import GamebiasWarning, describe
 
-MODULE = "gamebias.sweep.worker"
+MODULE = "gamebias.sweep.launching.worker"
 STOP = "stop"  # the file in the scratch folder by which a launch ends its workers
 GRACE_SECONDS = 3.0  # to finish the batch and save a checkpoint
 WATCH_SECONDS = 0.25

@@ -14,13 +14,15 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from gamebias.config import ALL_GROUPS, literal
+from gamebias.config import ALL_GROUPS
+from gamebias.defaults import CONF
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
-from gamebias.sweep.hydra_node import check_node, check_typed, differences
-from gamebias.sweep.internals import group_options
-from gamebias.sweep.overrides import Overrides, Setting, apply, plain
-from gamebias.sweep.search import CONF, PRIMARY, adopt_folders, composed
+from gamebias.part import literal
+from gamebias.sweep.composing.hydra_node import check_node, check_typed, differences
+from gamebias.sweep.composing.internals import group_options
+from gamebias.sweep.composing.overrides import Overrides, Setting, apply, plain
+from gamebias.sweep.composing.search import PRIMARY, adopt_folders, composed
 
 # The rest of Hydra's node describes a job, which does not exist until its config does.
 _UNKNOWN_YET = re.compile(r"\$\{hydra:(?!runtime\.(cwd|choices\.|version)|job\.name)([^}]*)")

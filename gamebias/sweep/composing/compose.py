@@ -15,17 +15,16 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from gamebias import study_plan
-from gamebias.config import Part, RunConfig, literal
-from gamebias.defaults import differing, reference_values
+from gamebias.config import RunConfig
+from gamebias.defaults import CONF, differing, reference_values
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
+from gamebias.part import Part, literal
 from gamebias.study_plan import StudyPlan
-from gamebias.sweep.hydra_node import flat, with_job
-from gamebias.sweep.overrides import MAX_RUNS, Overrides, Setting
-from gamebias.sweep.resolve import Resolver, built_in
-from gamebias.sweep.search import CONF, PRIMARY, plain_errors, searching
-
-__all__ = ["CONF", "Composer", "composer"]
+from gamebias.sweep.composing.hydra_node import flat, with_job
+from gamebias.sweep.composing.overrides import MAX_RUNS, Overrides, Setting
+from gamebias.sweep.composing.resolve import Resolver, built_in
+from gamebias.sweep.composing.search import PRIMARY, plain_errors, searching
 
 REFERENCES = ("compositional", "holistic", "constant", "identity", "permuted", "rotated")
 
