@@ -19,7 +19,7 @@ SECONDS_A_TURN = 0.15
 # Each of these defines `work`: an epoch, which in the two landmark studies is one step.
 OURS = """
 from benchmarks import ours
-from gamebias.runner.machine import tuned
+from benchmarks.speed import tuned
 context = tuned(1); context.__enter__()
 work = ours.transfer(words[1], *words[2:]) if words[0] == "transfer" else ours.training(*words)
 """
