@@ -5,6 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
+from gamebias.training.adam import DirectAdam, is_plain_adam
+
 MakeOptimiser = Callable[[list[nn.Parameter], float], torch.optim.Optimizer]
 
 
@@ -15,6 +17,7 @@ class Updater:
         self.weights, self.make, self.lr, self.clip = weights, make, lr, clip
         self.rate = 1.0  # the share of `lr` that the schedule gives now
         self.optimiser: torch.optim.Optimizer | None = None  # until the first update
+        self._adam: DirectAdam | None = None
 
     def ready_optimiser(self) -> torch.optim.Optimizer:
         if self.optimiser is None:
@@ -22,6 +25,13 @@ class Updater:
             for group in self.optimiser.param_groups:
                 group["initial_lr"] = group["lr"]
         return self.optimiser
+
+    def adam(self) -> DirectAdam | None:
+        """A quicker way to its optimiser's update, if that is plain Adam."""
+        optimiser = self.ready_optimiser()
+        if self._adam is None or not self._adam.serves(optimiser):
+            self._adam = DirectAdam(optimiser) if is_plain_adam(optimiser) else None
+        return self._adam
 
     def update(self, scale: int = 1) -> None:
         """Apply the gradients, multiplied by `scale`, and clear them."""
@@ -34,7 +44,7 @@ class Updater:
         optimiser = self.ready_optimiser()
         for group in optimiser.param_groups:
             group["lr"] = group["initial_lr"] * self.rate
-        optimiser.step()
+        (self.adam() or optimiser).step()
         self.clear_gradients()
 
     def clear_gradients(self) -> None:

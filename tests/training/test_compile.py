@@ -21,9 +21,9 @@ from gamebias.runner import speed
 from gamebias.sweep.launching import advice
 from gamebias.sweep.launching.plan import plan
 from gamebias.training import build, precision
+from gamebias.training.adam import DirectAdam
 from gamebias.training.build import transfer_for
 from gamebias.training.compiled import graph
-from gamebias.training.compiled.adam import GraphAdam
 from tests.studies import configs_of, csvs, fitted, loop_of, tiny_config, train_with_kills
 
 SHORT = ["train.epochs=4", "train.eval_every=1", "train.batches=2", "channel.length=2"]
@@ -79,7 +79,7 @@ def test_a_graphs_adam_never_reads_from_the_device():
     weight = torch.nn.Parameter(torch.zeros(3, device="meta"))
     optimiser = optimisers.Adam([weight], lr=0.1)
     optimiser.param_groups[0] |= {"fused": True, "initial_lr": 0.1}  # so its count is on meta too
-    adam = GraphAdam(optimiser)
+    adam = DirectAdam(optimiser)
     sizes = [adam.advance(1.0)[1] for _ in range(2)]
     assert sizes == pytest.approx([0.1 / (1 - 0.9), 0.1 / (1 - 0.9**2)])
 

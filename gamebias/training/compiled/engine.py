@@ -14,8 +14,8 @@ from torch import Tensor
 from gamebias.errors import GamebiasError, describe
 from gamebias.games import Batch
 from gamebias.layers.batch import on_device
+from gamebias.training.adam import DirectAdam
 from gamebias.training.compiled import purity
-from gamebias.training.compiled.adam import GraphAdam, is_plain_adam
 from gamebias.training.compiled.graph import Graph
 from gamebias.training.lessons import imitation_loss
 from gamebias.training.listener_loss import ListenerLoss
@@ -36,13 +36,6 @@ class PlayerTensors:
         self.tensors = [*player.parameters(), *player.buffers()]
         self.detached = [tensor.detach() for tensor in self.tensors]
         self.shapes = str([(tensor.shape, tensor.requires_grad) for tensor in self.tensors])
-        self._adam: GraphAdam | None = None
-
-    def adam_of(self, optimiser: torch.optim.Optimizer) -> GraphAdam | None:
-        """Its update as part of a graph, if that is plain Adam."""
-        if self._adam is None or not self._adam.serves(optimiser):
-            self._adam = GraphAdam(optimiser) if is_plain_adam(optimiser) else None
-        return self._adam
 
 
 class Work(NamedTuple):
@@ -50,7 +43,7 @@ class Work(NamedTuple):
 
     play: Play
     round_: Round
-    adams: dict[Player, GraphAdam | None]
+    adams: dict[Player, DirectAdam | None]
     cards: list[Tensor]
 
     @property
@@ -151,12 +144,12 @@ class Compiled(Eager):
 
     def _adams(
         self, learners: Sequence[Player], cards: list[Tensor]
-    ) -> dict[Player, GraphAdam | None]:
+    ) -> dict[Player, DirectAdam | None]:
         """Where a card has a gradient, some of the backward pass is outside the graph."""
         learners = [player for player in learners if player.updater.weights]
         if any(card.requires_grad for card in cards):
             return dict.fromkeys(learners)
-        return {p: self.tensors[p].adam_of(p.updater.ready_optimiser()) for p in learners}
+        return {p: p.updater.adam() for p in learners}
 
     def _function(self, work: Work) -> Callable[..., list[Any]]:
         """The modules and Adam hold most of its inputs themselves."""

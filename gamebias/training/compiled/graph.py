@@ -20,6 +20,7 @@ from gamebias.training.precision import has_bf16
 
 aten = torch.ops.aten
 UNIFORM = (aten.rand.default, aten.rand_like.default)
+NORMAL = (aten.randn.default, aten.randn_like.default)
 
 # By a graph's code and the shapes of its inputs. Between processes, torch's own cache is shared.
 _built: dict[str, Callable] = {}
@@ -78,6 +79,8 @@ class Graph:
 def _draw(node: fx.Node, into: Tensor) -> Callable[[], Any]:
     if node.target in UNIFORM:
         return into.uniform_
+    if node.target in NORMAL:
+        return into.normal_
     if node.target is aten.randint.low:
         return partial(into.random_, *node.args[:2])
     raise NotImplementedError(f"it draws noise with {node.target}")
