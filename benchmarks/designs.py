@@ -74,7 +74,8 @@ def false_unpaired(truth: float, noise: Noise, studies: int) -> float:
         a = truth + scale * (noise(rng, (1, 3, 10))[0] - shift)
         b = scale * rng.normal(0, 0.25, (3, 10))
         tests = [evidence.unpaired(x, y, 1) for x, y in zip(a.tolist(), b.tolist(), strict=True)]
-        wrong += np.isin(verdicts.decide(evidence.stacked(tests), ALPHA).verdict, false).any()
+        words = verdicts.decide(evidence.stacked(tests), ALPHA).verdict
+        wrong += any(word in false for word in words)
     return wrong / studies
 
 

@@ -249,14 +249,14 @@ def _missing(side: Side, measure: Measure) -> list[str]:
         return [f"no run of {condition.name} has finished it"]
     ended = [result for result in condition.finished if measure.key in result.finals]
     undefined = [condition.unit_of(r) for r in ended if math.isnan(measure.of(r))]
-    filled = sum(unit in side.values for unit in undefined)
-    if filled:
-        value = "0" if measure.is_of_structure else "the lowest"
-        notes.append(
-            f"taken as {value} in {count(filled, 'run')} of {condition.name} with no value"
-        )
-    if left_out := len(undefined) - filled:
-        notes.append(f"undefined in {left_out} of {count(len(ended), 'run')} of {condition.name}")
+    if undefined:
+        fate = "counts as 0" if measure.is_of_structure else "takes the lowest value"
+        filled = sum(unit in side.values for unit in undefined)
+        runs = f"{count(len(ended), 'run')} of {condition.name}"
+        if filled:
+            notes.append(f"undefined in {filled} of {runs}, where it {fate}")
+        if left_out := len(undefined) - filled:
+            notes.append(f"undefined in {left_out} of {runs}, which the test leaves out")
     if diverged := list(side.ranked.values()).count(failures.LAST):
         notes.append(f"{count(diverged, 'diverged run')} of {condition.name} ranked last")
     return notes

@@ -18,7 +18,7 @@ IN_PLAIN_WORDS = {
     flags.NEVER_ACTED: "Training ended before the protocol first acted",
     flags.CUT: "Training ended inside a generation",
     flags.EMPTY: "Some new senders had nothing to imitate",
-    flags.FAILED: "Some runs failed, and count as they are",
+    flags.FAILED: "Some runs failed, and they count in the verdicts",
     flags.IDLE: "Some listeners are not clearly better than if they ignored the message",
     flags.CHANGING: "Some numbers were still changing when training ended",
     flags.FALLEN: "Some numbers had fallen from their peak, so a shorter run may differ",

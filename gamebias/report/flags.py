@@ -99,12 +99,12 @@ def _failed(study: Analysis, condition: Condition) -> Iterator[Flag]:
     for row in failures.failure_counts([condition], study.choices.level).to_dict("records"):
         if row["failed"]:
             kinds = ", ".join(f"{kind}: {row[kind]}" for kind in failures.KINDS if row[kind])
-            share = f"{row['ci_low']:.0%} to {row['ci_high']:.0%} of seeds would"
+            share = f"{row['ci_low']:.0%} to {row['ci_high']:.0%}"
             yield Flag(
                 FAILED,
                 "Training failed in",
                 f"{row['failed']} of {count(row['n'], 'run')} of {condition.name} "
-                f"({kinds}; so {share})",
+                f"({kinds}; the true share may be {share})",
                 ". Those runs count in every comparison.",
             )
 

@@ -53,7 +53,9 @@ def test_collapsed_seeds_cost_the_condition_its_verdict(tmp_path):
         assert list(counts.loc[name, ["failed", "ci_low", "ci_high"]]) == pytest.approx(
             [failed, *exact]
         )
-    assert "4 of 12 runs of gru (one message: 4; so 10% to 65%" in str(study.answers[0])
+    assert "4 of 12 runs of gru (one message: 4; the true share may be 10% to 65%" in str(
+        study.answers[0]
+    )
     assert "Of 24 runs, 4 failed" in methods(study)
     assert "failures" in tables(study)
 
