@@ -103,7 +103,7 @@ def test_the_page_works_alone_and_offline_on_a_laptop_and_a_phone(report, tmp_pa
             language.get_by_label(name).select_option(index=0)
         language.locator("input").fill("message=3 1 6")
         assert language.locator("tbody tr:visible").count() == 18
-        for width in (1280, 900, 390, 360):
+        for width in (1280, 962, 900, 390, 360):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.evaluate(CUT_OFF) == []
