@@ -60,6 +60,7 @@ checkpoint:
 
 gamebias.games.classification.Classification:
   attributes: null
+  known: 0
   layers: 3
   activation: relu
 
@@ -76,9 +77,17 @@ gamebias.games.contrastive.Contrastive:
   score_pool: split
   layers: 3
 
+gamebias.games.dialogue.Dialogue:
+  rounds: 2
+  asked: 2
+  memory: true
+  question_vocab_size: 3
+  layers: 3
+
 gamebias.games.modular.Modular:
   weights: null
   offsets: null
+  known: 0
   layers: 3
   activation: relu
 

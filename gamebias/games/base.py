@@ -60,7 +60,7 @@ class Game(nn.Module, ABC):
         """What the players are shown of a round. By default the listener is shown nothing."""
         return Deal(batch)
 
-    def play(self, sender: Player, listener: Player, say: Say, deal: Deal) -> Tensor:
+    def play(self, sender: Player, listener: Player, say: Say, deal: Deal, /) -> Tensor:
         """One turn, in which the sender describes its item. A `Conversation` has more."""
         speaking, listening = sender.start(deal.batch), listener.start(deal.task)
         _, heard = say(sender, speaking, to=listener, state=listening)
@@ -87,7 +87,7 @@ class Game(nn.Module, ABC):
         """Whether `details` gives the share of items on which every answer is right."""
         return self.has_choices and type(self).deal is Game.deal
 
-    def details(self, heard: Tensor, split: Batch) -> dict[str, Tensor]:
+    def details(self, heard: Tensor, split: Any) -> dict[str, Tensor]:
         """Other scores for each item, which become columns beside the main one."""
         if not self.has_exact_match:
             return {}

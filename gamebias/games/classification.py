@@ -1,21 +1,22 @@
 """The classification game."""
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
+from gamebias.games.attributes import combination_ids, commonest_is_right, nameable
 from gamebias.games.base import Batch, Game
 from gamebias.layers.dense import MLP, Activation
-from gamebias.options import Depth, suggest
+from gamebias.options import Depth, Natural
 
 
 class Classification(Game):
     """The listener names the value of every attribute, or of those in `attributes`.
 
-    The score is the share of those attributes that it names correctly.
+    The score is the share of those attributes that it names correctly. It sees the first `known`
+    attributes itself, and still has to name them (Kharitonov et al. 2020).
     """
 
     def __init__(
@@ -24,25 +25,20 @@ class Classification(Game):
         hidden_size: int,
         *,
         attributes: list[str] | None = None,
+        known: Natural = 0,
         layers: Depth = 3,
         activation: Activation = "relu",
     ) -> None:
         super().__init__()
-        names = [str(name) for name in dataset.meanings]
-        for name in attributes or ():
-            if name not in names:
-                raise GamebiasError(f"game.attributes has no '{name}'. {suggest(name, names)}")
-        if dataset.individuals == "unlabelled":
-            raise GamebiasError(
-                "game=classification needs classes, and this dataset has no labels."
-            )
-        quantities = {*dataset.numeric, *dataset.circular} - set(attributes or ())
-        varying = [i for i, n in enumerate(dataset.sizes) if n > 1 and names[i] not in quantities]
-        self.asked = [i for i in varying if attributes is None or names[i] in attributes]
+        self.asked = nameable(dataset, "classification", attributes)
         if not self.asked:
             raise GamebiasError("game.attributes must name a category with at least two values.")
         self.codes, self.sizes = dataset.codes, [dataset.sizes[i] for i in self.asked]
-        self.head = MLP(hidden_size, hidden_size, sum(self.sizes), layers, activation)
+        _check_known(dataset, known)
+        self.known_sizes = dataset.sizes[:known]
+        self.known_ids = combination_ids(dataset.codes[:, :known])
+        inputs = hidden_size + sum(self.known_sizes)
+        self.head = MLP(inputs, hidden_size, sum(self.sizes), layers, activation)
 
     @property
     def named_attributes(self) -> list[int]:
@@ -65,22 +61,38 @@ class Classification(Game):
         return torch.stack(padded, dim=1), torch.stack(truths, dim=1)
 
     def baseline(self, split: Batch) -> float:
-        """Always name each attribute's commonest value over all items, or one of several such."""
-        shares = []
-        for i in self.asked:
-            counts = np.bincount(self.codes[:, i])
-            commonest = counts == counts.max()
-            shares.append(commonest[self.codes[split.items, i]].mean() / commonest.sum())
-        return float(np.mean(shares))
+        """Name each attribute's commonest value over all items that have the known values."""
+        chances = (commonest_is_right(self.codes[:, i], self.known_ids) for i in self.asked)
+        return float(np.mean([chance[split.items].mean() for chance in chances]))
 
     def ceiling(self, messages: np.ndarray, split: Batch) -> float:
-        """Name the commonest value among the items that share the message."""
-        tables = [
-            pd.DataFrame({"m": messages, "v": self.codes[split.items, i]}) for i in self.asked
-        ]
-        right = [table.value_counts().groupby("m").max().sum() for table in tables]
-        return float(np.mean(right) / len(split))
+        """Name the commonest value among the items that share the message and the known values."""
+        clues = combination_ids(np.column_stack([messages, self.known_ids[split.items]]))
+        chances = (commonest_is_right(self.codes[split.items, i], clues) for i in self.asked)
+        return float(np.mean([chance.mean() for chance in chances]))
 
     def _answers(self, heard: Tensor, batch: Batch) -> list[tuple[Tensor, Tensor]]:
-        blocks = self.head(heard).split(self.sizes, dim=1)
+        blocks = self._logits(heard, batch)
         return [(b, batch.meanings[:, i]) for b, i in zip(blocks, self.asked, strict=True)]
+
+    def _logits(self, heard: Tensor, batch: Batch) -> tuple[Tensor, ...]:
+        """A block for each asked attribute. The known values are one-hot inputs of the head."""
+        known = [
+            batch.meanings[:, i, None] == torch.arange(size, device=heard.device)
+            for i, size in enumerate(self.known_sizes)
+        ]
+        inputs = torch.cat([heard, *known], dim=1) if known else heard
+        return self.head(inputs).split(self.sizes, dim=1)
+
+
+def _check_known(dataset: Dataset, known: int) -> None:
+    if known > len(dataset.sizes):
+        raise GamebiasError(
+            f"game.known={known}, but the dataset has {len(dataset.sizes)} attributes. Lower it."
+        )
+    for name in map(str, dataset.meanings.columns[:known]):
+        if name in dataset.numeric or name in dataset.circular:
+            raise GamebiasError(
+                f"game.known={known} would show the listener '{name}', which is a quantity and "
+                "not a category. Lower it, or put the categories first."
+            )

@@ -23,21 +23,23 @@ class Conversation(Game):
     speaks through the run's channel. The listener's is of the same kind, with messages of
     `question_length` symbols from `question_vocab_size`.
 
-    A subclass writes `play` and `choices`. Its loss is then their cross-entropy, and its score the
-    share of right answers. An item's message is all that the sender says of it, task after task.
+    A subclass writes `play` and `choices`. Its loss is then their mean cross-entropy, and its score
+    the share of rounds in which every answer is right. An item's message is all that the sender
+    says of it, task after task.
     """
 
     def __init__(self, tasks: int, question_vocab_size: int, question_length: int = 1) -> None:
         super().__init__()
         if not 1 <= tasks <= MAX_TASKS:
             raise GamebiasError(
-                f"{type(self).__name__} would have {tasks:,} tasks, and the limit is {MAX_TASKS}."
+                f"{type(self).__name__} would have {tasks:,} tasks, and the limit is {MAX_TASKS}. "
+                "Ask for fewer attributes at a time, or use a dataset with fewer."
             )
         self.tasks = tasks
         self.question_vocab_size, self.question_length = question_vocab_size, question_length
 
     @abstractmethod
-    def play(self, sender: Player, listener: Player, say: Say, deal: Deal) -> Tensor:
+    def play(self, sender: Player, listener: Player, say: Say, deal: Deal, /) -> Tensor:
         """Who says something to whom, in order. It gives what `choices` gets as `heard`."""
 
     @abstractmethod
@@ -71,7 +73,7 @@ class Conversation(Game):
 
     def evaluate(self, heard: Tensor, deal: Any) -> Tensor:
         logits, target = self.choices(heard, deal)
-        return (logits.argmax(-1) == target).view(len(heard), -1).float().mean(1)
+        return (logits.argmax(-1) == target).view(len(heard), -1).all(1).float()
 
     @property
     def has_exact_match(self) -> bool:

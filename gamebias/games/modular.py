@@ -9,7 +9,7 @@ from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch
 from gamebias.games.classification import Classification
 from gamebias.layers.dense import Activation
-from gamebias.options import Depth
+from gamebias.options import Depth, Natural
 
 
 class Modular(Classification):
@@ -27,10 +27,11 @@ class Modular(Classification):
         *,
         weights: list[list[int]] | None = None,
         offsets: list[int] | None = None,
+        known: Natural = 0,
         layers: Depth = 3,
         activation: Activation = "relu",
     ) -> None:
-        super().__init__(dataset, hidden_size, layers=layers, activation=activation)
+        super().__init__(dataset, hidden_size, known=known, layers=layers, activation=activation)
         attributes, size = len(dataset.sizes), dataset.sizes[0]
         if set(dataset.sizes) != {size}:
             raise GamebiasError(f"game=modular needs attributes of one size, not {dataset.sizes}.")
@@ -49,5 +50,5 @@ class Modular(Classification):
         return []
 
     def _answers(self, heard: Tensor, batch: Batch) -> list[tuple[Tensor, Tensor]]:
-        blocks = self.head(heard).split(self.sizes, dim=1)
+        blocks = self._logits(heard, batch)
         return list(zip(blocks, self.answers[batch.rows].unbind(1), strict=True))

@@ -1,0 +1,83 @@
+"""The dialogue game, after Task and Talk (Kottur et al. 2017)."""
+
+import math
+from itertools import permutations
+from typing import Annotated
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
+from gamebias.games.attributes import combination_ids, commonest_is_right, nameable
+from gamebias.games.base import Batch
+from gamebias.games.conversation import Conversation
+from gamebias.games.round import Deal, Player, Say
+from gamebias.layers.dense import MLP
+from gamebias.options import Count, Depth
+
+
+class Dialogue(Conversation):
+    """The answerer sees the item. The asker sees which `asked` attributes to name, in order.
+
+    It names each among the values of all attributes, and scores only if all of them are right.
+    """
+
+    columns: Tensor  # (tasks, asked) the attributes of each task
+    first_option: Tensor  # (attributes,) where each one's values begin among the options
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        hidden_size: int,
+        *,
+        rounds: Annotated[int, Field(strict=True, ge=1, le=100)] = 2,
+        asked: Count = 2,
+        memory: bool = True,
+        question_vocab_size: Annotated[int, Field(strict=True, ge=2, le=100_000)] = 3,
+        layers: Depth = 3,
+    ) -> None:
+        categories = nameable(dataset, "dialogue")
+        if asked > len(categories):
+            raise GamebiasError(
+                f"game.asked={asked}, but the dataset has {len(categories)} categories with "
+                "several values. Lower it, or use another dataset."
+            )
+        super().__init__(math.perm(len(categories), asked), question_vocab_size)
+        self.rounds, self.asked, self.memory = rounds, asked, memory
+        self.dataset, self.named_attributes = dataset, categories
+        sizes = torch.tensor([n if i in categories else 0 for i, n in enumerate(dataset.sizes)])
+        columns = torch.tensor(list(permutations(categories, asked)))
+        self.register_buffer("columns", columns, persistent=False)
+        self.register_buffer("first_option", sizes.cumsum(0) - sizes, persistent=False)
+        self.head = MLP(hidden_size, hidden_size, asked * int(sizes.sum()), layers)
+
+    def play(self, answerer: Player, asker: Player, say: Say, deal: Deal) -> Tensor:
+        seeing, asking = answerer.start(deal.batch), asker.start(deal.task)
+        answering = seeing
+        for _ in range(self.rounds):
+            answering = answering if self.memory else seeing
+            asking, answering = say(asker, asking, to=answerer, state=answering)
+            answering, asking = say(answerer, answering, to=asker, state=asking)
+        return asking
+
+    def choices(self, heard: Tensor, deal: Deal) -> tuple[Tensor, Tensor]:
+        columns = self.columns[deal.task]
+        target = self.first_option[columns] + deal.batch.meanings.gather(1, columns)
+        return self.head(heard).view(len(heard), self.asked, -1), target
+
+    def details(self, heard: Tensor, deal: Deal) -> dict[str, Tensor]:
+        logits, target = self.choices(heard, deal)
+        right = (logits.argmax(2) == target).float()
+        return {"attribute_accuracy": right.mean(1)} | super().details(heard, deal)
+
+    def task_name(self, task: int) -> str:
+        return ", ".join(str(self.dataset.meanings.columns[i]) for i in self.columns[task].tolist())
+
+    def baseline(self, split: Batch) -> float:
+        """For each task, always name the commonest combination of values over all items."""
+        codes, no_clue = self.dataset.codes, np.zeros(len(self.dataset), int)
+        answers = (combination_ids(codes[:, task]) for task in self.columns.tolist())
+        return float(np.mean([commonest_is_right(a, no_clue)[split.items].mean() for a in answers]))
