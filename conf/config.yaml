@@ -39,6 +39,7 @@ train:
   batches: null
   clip: null
   stop_at: null
+  stop_on: train_score
   listener_loss: game
   listener_choice: sample
   listener_baseline: false
@@ -63,6 +64,7 @@ transfer:
   batches: null
   clip: null
   stop_at: null
+  stop_on: train_score
   listener_loss: game
   listener_choice: sample
   listener_baseline: false

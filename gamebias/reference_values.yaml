@@ -18,6 +18,7 @@ train:
   batches: null
   clip: null
   stop_at: null
+  stop_on: train_score
   listener_loss: game
   listener_choice: sample
   listener_baseline: false
@@ -41,6 +42,7 @@ transfer:
   batches: null
   clip: null
   stop_at: null
+  stop_on: train_score
   listener_loss: game
   listener_choice: sample
   listener_baseline: false

@@ -73,6 +73,7 @@ class Learning(Section):
     batches: Count | None = None  # in an epoch, drawn with replacement
     clip: Positive | None = None  # the greatest norm of a player's gradient
     stop_at: Score | None = None
+    stop_on: Text = "train_score"  # the column of the curve that the stopping rules read
     listener_loss: Literal["game", "reward", "batch_reward"] = "game"
     listener_choice: Literal["sample", "argmax"] = "sample"
     listener_baseline: bool = False
@@ -83,6 +84,13 @@ class Learning(Section):
         super().__post_init__()
         if self.listener_loss == "game":
             self._refuse_without("listener_loss=reward", "listener_baseline")
+        if self.stop_on.startswith("test_"):
+            raise GamebiasError(
+                f"{self.name}.stop_on={self.stop_on} would let the test items decide when to stop. "
+                "Add split.validation_fraction=0.1, and stop on a validation score."
+            )
+        if not self.stops:
+            self._refuse_without("stop_at", "stop_on")
         if (self.batches or 0) * self.batch_size > MAX_DRAWS:
             raise GamebiasError(
                 f"{self.name}.batches={self.batches} makes an epoch of over {MAX_DRAWS:,} items, "

@@ -106,7 +106,8 @@ def obstacle(pair: Pair, measure: Measure) -> str | None:
         and "train.epochs" in pair.differs_in
     ):
         return "their curves differ in length"
-    if measure.is_censored and not measure.key and "train.stop_at" in pair.differs_in:
+    has_other_threshold = {"train.stop_at", "train.stop_on"} & set(pair.differs_in)
+    if measure.is_censored and not measure.key and has_other_threshold:
         return "they have different thresholds"
     groups = {key.partition(".")[0] for key in pair.differs_in}
     if pair.a.data != pair.b.data:

@@ -62,7 +62,7 @@ def final_values(curve: pd.DataFrame, rows: np.ndarray | None = None) -> dict[st
 
 def has_reached(curve: pd.DataFrame, settings: Mapping[str, Any]) -> bool:
     threshold = settings.get("stop_at")
-    return threshold is not None and reaches(curve["train_score"].iloc[-1], threshold)
+    return threshold is not None and reaches(curve[settings["stop_on"]].iloc[-1], threshold)
 
 
 def ease_of_teaching(curve: pd.DataFrame, settings: Mapping[str, Any]) -> float:
@@ -76,7 +76,7 @@ def acquisition(curve: pd.DataFrame, settings: Mapping[str, Any]) -> dict[str, f
     """The epochs to `stop_at`. Where `acquired` is 0 it was never reached: they are censored."""
     if settings.get("stop_at") is None:
         return {}
-    reached = [reaches(score, settings["stop_at"]) for score in curve["train_score"]]
+    reached = [reaches(score, settings["stop_at"]) for score in curve[settings["stop_on"]]]
     row = reached.index(True) if any(reached) else -1
     return {"acquisition_speed": float(curve["epoch"].iloc[row]), "acquired": float(any(reached))}
 

@@ -6,6 +6,7 @@ from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.failures import size
 from gamebias.analysis.results import Analysis
 from gamebias.report.planning import stopping
+from gamebias.report.round_words import round_sentences, stopping_sentences
 from gamebias.report.setting_words import Describer, either
 from gamebias.report.wording import count, listed, percent
 from gamebias.sections import Transfer
@@ -56,6 +57,7 @@ def _training(study: Analysis, words: Describer) -> Iterable[str]:
     if taught := [c for c in trained if c.is_taught]:
         yield f"A fixed language ({words.parts('language', taught)}) took the sender's place."
     yield f"From the message, a listener {words.parts('game', trained)}."
+    yield from round_sentences(words, trained)
     yield f"The agents were {words.parts('agent', trained)}."
     if any(c.settings["listener"] != "as the agent" for c in trained):
         yield f"Of those, the listeners were {words.parts('listener', trained)}."
@@ -70,6 +72,7 @@ def _training(study: Analysis, words: Describer) -> Iterable[str]:
         f"{words.parts('optimiser', trained)}, at a learning rate of {words.value('train.lr')} and "
         f"in batches of {either(sizes)}."
     )
+    yield from stopping_sentences(words, trained)
     if lower := [c.name for c in study.conditions if c.settings["precision"] == "bf16"]:
         yield f"In {listed(lower)}, the large matrix products were in bfloat16."
 

@@ -35,6 +35,8 @@ PHRASES = {
         "game)",
         "classification": "named the item's attributes (the classification game)",
         "modular": "named linear combinations of the attributes (the modular game)",
+        "dialogue": "named {asked} of the item's attributes, as a task that only it saw required "
+        "(the dialogue game)",
         "concept": "picked another item of the sender's class from among {candidates} candidates "
         "(the concept game)",
     },

@@ -24,6 +24,7 @@ from gamebias.protocols.course import Course, course_of
 from gamebias.runner.conflicts import needing_choices, refuse_conflicts
 from gamebias.runner.memory import Size, StageSize, check_memory
 from gamebias.runner.speed import check_machine
+from gamebias.runner.stop_columns import check_stop_on
 from gamebias.runner.warm import warm_start
 from gamebias.seeds import stream
 from gamebias.store import Run
@@ -84,6 +85,7 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[StageSize]:
         head = _check_game(config.game, dataset, width, config.train.batch_size)
         _check_answers(config.game, head, config, dataset, None)
         _check_choices(config.game, head, needs or min(filters, default=None))
+        check_stop_on(config.train, config.game, dataset, width, config.channel.build().is_noisy)
         _check_optimiser(config.optimiser)
         _check_warm_start(config, dataset)
         others = (course.most_senders - 1) * sender.weights
@@ -101,6 +103,7 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[StageSize]:
             head = _check_game(game, dataset, width, settings.batch_size)
             _check_answers(game, head, config, dataset, key)
             _check_choices(game, head, needing_choices(settings))
+            check_stop_on(settings, game, dataset, width, bool(settings.noise or settings.erasure))
         except GamebiasError as error:
             raise GamebiasError(f"In transfer.games, {label}: {error}") from error
         others = course.most_playing * settings.listeners - 1

@@ -42,7 +42,7 @@ OURS = {
         f"games.{name.lower()}.{name}"
         for name in ("Referential", "Reconstruction", "Contrastive", "Classification", "Modular")
     }
-    | {"games.concept.Concept"},
+    | {"games.concept.Concept", "games.dialogue.Dialogue"},
     "dataset": {
         f"datasets.{name}.{name}"
         for name in ("symbolic", "table", "sprites", "dsprites", "features", "images")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import torch
 
 from gamebias.config import RunConfig
@@ -25,6 +26,7 @@ from gamebias.runner.conclusions import conclude
 from gamebias.runner.fitting import Fitting
 from gamebias.runner.gallery import gallery
 from gamebias.runner.machine import resolve_device, tuned, unused_gpu_note
+from gamebias.runner.transcripts import transcripts
 from gamebias.runner.upgrade import refuse_other_reading
 from gamebias.runner.warm import started_training
 from gamebias.store import (
@@ -171,10 +173,22 @@ class _Job:
         cross_play = [{"epoch": progress.epoch} | pair for pair in pairs]
         if sheet := gallery(self.dataset, next(iter(languages.values()))):
             self.run.save_gallery(*sheet)
-        self.run.finish_training(config, self.record, training, loop.rows, languages, cross_play)
+        self.run.finish_training(
+            config, self.record, training, loop.rows, languages, cross_play, self._transcripts(loop)
+        )
         if not config.checkpoint.keep:
             self.run.drop_checkpoint()
         trained_items.keep(self.run, self.record, config, self.dataset)
+
+    def _transcripts(self, loop: Loop) -> pd.DataFrame | None:
+        if (found := transcripts(loop)) is None:
+            return None
+        table, items = found
+        if items < len(self.dataset):
+            self.record.note(
+                f"The transcripts are of a fixed sample: {items:,} of {len(self.dataset):,} items."
+            )
+        return table
 
     def _described(self, languages: dict[int, Language]) -> tuple[Training, dict[str, float]]:
         further = self.config.further_measures

@@ -26,7 +26,7 @@ from gamebias.store.record import RECORD, Record, Repeats, Status, now, read_rec
 from gamebias.store.settings import read_settings
 
 SETTINGS, METRICS, LANGUAGE = "config.yaml", "metrics.csv", "language.csv"
-CROSS_PLAY, GALLERY = "cross_play.csv", "messages.png"
+CROSS_PLAY, TRANSCRIPTS, GALLERY = "cross_play.csv", "transcripts.csv", "messages.png"
 LOG = "run.log"
 _UNUSED_LINKS = ["wandb/*/logs/debug-core.log"]  # W&B leaves one, to its cache, for each session
 _HISTORY = re.compile(r"history/epoch-(\d+)\.csv")
@@ -149,6 +149,13 @@ class Folder:
             table = tables.read_curve(self.path / CROSS_PLAY, training.digests[CROSS_PLAY])
         table = table.astype({"sender": int, "listener": int, "partners": bool})
         return table.sort_values(["sender", "listener"], ignore_index=True)
+
+    def transcripts(self) -> pd.DataFrame | None:
+        """A row for each item, task and turn, where the game has several. Every cell is text."""
+        record = self.record()
+        if record.training is None or TRANSCRIPTS not in record.training.digests:
+            return None
+        return self._language(record, TRANSCRIPTS)
 
     def weights(self) -> checkpoint.State:
         """The checkpoint behind language.csv."""

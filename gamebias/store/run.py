@@ -25,6 +25,7 @@ from gamebias.store.folder import (
     LANGUAGE,
     METRICS,
     SETTINGS,
+    TRANSCRIPTS,
     Folder,
     curve_name,
     epochs_among,
@@ -171,6 +172,7 @@ class Run(Folder):
         rows: tables.Rows,
         languages: Mapping[int, Language],
         cross_play: tables.Rows = (),
+        transcripts: pd.DataFrame | None = None,
     ) -> None:
         """Store a training's results. The transfers stay if the language is the one they learned.
 
@@ -181,6 +183,7 @@ class Run(Folder):
         texts = {METRICS: tables.curve_text(rows), LANGUAGE: tables.language_text(language)}
         texts |= {language_name(None, n): tables.language_text(languages[n]) for n in others}
         texts |= {CROSS_PLAY: tables.curve_text(cross_play)} if cross_play else {}
+        texts |= {} if transcripts is None else {TRANSCRIPTS: csv_text(transcripts)}
         training.digests |= {name: tables.digest_of(text) for name, text in texts.items()}
         if self.has_results:
             changed = [name for name in texts if self._differs(name, training.digests[name])]

@@ -10,24 +10,26 @@ Rows = Sequence[Mapping[str, float]]
 
 @dataclass(frozen=True)
 class Threshold:
-    """The training score has reached `score`."""
+    """The `column` has reached `score`."""
 
+    column: str
     score: float
     name = "stop_at"
 
     def is_met(self, rows: Rows) -> bool:
-        return reaches(rows[-1]["train_score"], self.score)
+        return reaches(rows[-1][self.column], self.score)
 
 
 @dataclass(frozen=True)
 class Patience:
-    """The validation score has not risen in the last so many evaluations."""
+    """The `column` has not risen in the last so many evaluations."""
 
+    column: str
     evaluations: int
     name = "patience"
 
     def is_met(self, rows: Rows) -> bool:
-        scores = [row["validation_score"] for row in rows]
+        scores = [row[self.column] for row in rows]
         earlier, recent = scores[: -self.evaluations], scores[-self.evaluations :]
         return bool(earlier) and max(recent) <= max(earlier)
 
@@ -38,7 +40,8 @@ Rule = Threshold | Patience
 def rules_for(settings: Learning) -> list[Rule]:
     rules: list[Rule] = []
     if settings.stop_at is not None:
-        rules.append(Threshold(settings.stop_at))
+        rules.append(Threshold(settings.stop_on, settings.stop_at))
     if isinstance(settings, Train) and settings.patience:
-        rules.append(Patience(settings.patience))
+        score = settings.stop_on.partition("_")[2]  # without the name of its split
+        rules.append(Patience(f"validation_{score}", settings.patience))
     return rules
