@@ -62,10 +62,11 @@ def stated_claims(report):
     return claims_table(pd.read_csv(report / "tables/claims.csv"), "Difference")
 
 
-def effects(report):
+def effects(report, kinds=("main effect", "interaction")):
+    primary = pd.read_csv(report / "effects.csv").query("family == 'primary'")
     rows = [
-        [label(row.measure), row.effect, effect(row), p_value(row.p_holm), row.verdict]
-        for row in pd.read_csv(report / "effects.csv").query("family == 'primary'").itertuples()
+        [label(row.measure), row.effect, effect(row), p_value(row.p_both_holm), row.verdict]
+        for row in primary[primary["kind"].isin(kinds)].itertuples()
     ]
     return markdown(["Measure", "Effect", "Difference", "p", "Verdict"], rows)
 
@@ -74,8 +75,9 @@ def differences(tests, query):
     rows = [
         [row.a, row.b, label(row.measure), effect(row), p_value(p), row.verdict]
         for row in tests.query(query).itertuples()
-        for p in [row.p if row.family == "exploratory" else row.p_holm]
+        for p in [max(row.p, row.p_ranks) if row.family == "exploratory" else row.p_holm]
     ]
+    assert rows, f"No comparison has {query}."
     return markdown(["a", "b", "Measure", "a − b", "p", "Verdict"], rows)
 
 
@@ -113,7 +115,9 @@ def fresh_report(name, out):
 
 def assert_on_page(*tables, name="replication"):
     page = (ROOT / f"docs/{name}.md").read_text()
-    missing = [table for table in tables if table not in page]
+    # A table must stand whole, so that the page cannot keep a row which the report has lost.
+    whole = [f"\n\n{table}\n" if table.startswith("|") else table for table in tables]
+    missing = [table for table in whole if table not in page + "\n"]
     if missing:
         pytest.fail("\n".join([f"Not in docs/{name}.md:", *missing]), pytrace=False)
 
@@ -138,6 +142,7 @@ def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
     assert_on_page(
         means(report),
         claims(planned, "referential", "reconstruction"),
+        order(report),
         claims(planned, "referential-annealed", "reconstruction-annealed"),
         effects(report),
         differences(
@@ -153,6 +158,14 @@ def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
         false_alarms(study),
     )
 
+    primary = tests.query("family == 'primary'")
+    undecided = primary.query("verdict == 'inconclusive'")[["a", "b", "measure"]]
+    assert len(primary) == 12
+    assert undecided.to_numpy().tolist() == [
+        ["referential", "referential-annealed", "transfer_reconstruction"],
+        ["referential-annealed", "reconstruction-annealed", "transfer_referential"],
+    ]
+
     readme = " ".join((ROOT / "README.md").read_text().split())
     for row in planned.query("a != 'referential' or b == 'reconstruction'").itertuples():
         assert effect(row) in readme
@@ -161,23 +174,28 @@ def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
 def test_the_manual_gives_the_numbers_of_the_candidates_study(tmp_path):
     report = fresh_report("candidates", tmp_path)
     tests = pd.read_csv(report / "comparisons.csv")
+    assert list(tests.query("family == 'primary'")["verdict"]) == ["inconclusive"] * 30
+    assert set(pd.read_csv(report / "tables/expressivity.csv")["outcome"]) == {"undecided"}
+    (games,) = tests.query(
+        "measure == 'transfer_reconstruction' and a == 'referential' and b == 'reconstruction'"
+    ).itertuples()
     assert_on_page(
         means(report),
+        effect(games),
         differences(tests, "measure == 'distinct_messages' and b != 'reconstruction'"),
-        order(report),
-        differences(tests, "family == 'primary' and verdict in ('higher', 'lower')"),
+        effects(report, ["trend"]),
     )
 
 
 def test_the_manual_gives_the_numbers_of_the_acquisition_study(tmp_path):
     report = fresh_report("acquisition", tmp_path)
     runs = pd.read_csv(report / "runs.csv")
-    assert list(runs.groupby("condition").size()) == [10] * 12
+    assert list(runs.groupby("condition").size()) == [15] * 12
+    assert runs["acquired"].all()
 
     def cell(*words):
         own = runs[runs["condition"] == "-".join(words)]
-        epochs = own["acquisition_speed"].where(own["acquired"] == 1, np.inf).median()
-        return f"{epochs:g} / {own['test_exact_match'].mean():.2f}".replace("inf", "never")
+        return f"{own['acquisition_speed'].median():g} / {own['test_exact_match'].mean():.2f}"
 
     tasks = ["autoenc", "mixed", "linear"]
     rows = [
@@ -186,7 +204,9 @@ def test_the_manual_gives_the_numbers_of_the_acquisition_study(tmp_path):
         for language in ("identity", "rotated")
     ]
     table = markdown(["Cell", "Language", *tasks], rows)
-    assert_on_page(table, stated_claims(report), name="acquisition")
+    slowest = runs[runs["condition"].str.endswith("linear-gru")]["acquisition_speed"]
+    spread = f"took {slowest.min():g} to {slowest.max():g} epochs"
+    assert_on_page(table, stated_claims(report), spread, name="acquisition")
 
 
 def test_the_manual_gives_the_numbers_of_the_iterated_learning_study(tmp_path):

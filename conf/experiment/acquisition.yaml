@@ -3,7 +3,7 @@
 # The sender is a fixed rule, and a listener trains until it has every training item right.
 defaults:
   - override /game: modular
-  - override /seeds: fifteen  # the 48 primary tests need at least eleven
+  - override /seeds: fifteen  # its 24 primary tests need at least ten
 
 study: acquisition
 conditions:
