@@ -25,15 +25,15 @@ from gamebias.part import Part, literal
 from gamebias.sections import SECTIONS, Checkpoint, Train, Transfer
 
 GROUPS = ("game", "dataset", "split", "agent", "channel")
-# The groups that release 1 lacks, each with the part that it used. That part, at its reference
-# values, is in no id, and a stored run that lacks the group had it. A new group needs a line here.
-LATER: dict[str, str | None] = {
+# The groups that were added after release 1, each with the part that older runs used. An id leaves
+# out that part at its reference values, so that old ids stay the same. List every new group here.
+NEWER_GROUPS: dict[str, str | None] = {
     "protocol": "gamebias.protocols.pair.Pair",
     "optimiser": "gamebias.optimisers.adam",
     "listener": None,
 }
-ALL_GROUPS = (*GROUPS, *LATER, "language", "logger")
-TRAINING_ONLY = ("game", "agent", "channel", "train", *LATER)
+ALL_GROUPS = (*GROUPS, *NEWER_GROUPS, "language", "logger")
+TRAINING_ONLY = ("game", "agent", "channel", "train", *NEWER_GROUPS)
 DEFAULT_PARTS = {
     "game": "gamebias.games.referential.Referential",
     "dataset": "gamebias.datasets.symbolic.symbolic",
@@ -54,25 +54,6 @@ LISTENERS = {
 }
 
 
-def with_later_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored run's settings, with all that was added since at its reference value."""
-    sections = {key: reference_values(key) | stored[key] for key in SECTIONS if key in stored}
-    groups = {
-        group: target and {"name": target.rpartition(".")[2].lower(), "_target_": target}
-        for group, target in LATER.items()
-        if "train" in stored and group not in stored
-    }
-    settings = {**reference_values("run"), **stored, **sections, **groups}
-    return settings | {g: with_later_options(settings[g]) for g in ALL_GROUPS if settings.get(g)}
-
-
-def with_later_options(part: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored part, with the options that it has gained since at their reference values."""
-    later = reference_values(str(part.get("_target_")))
-    later.pop("numeric", None)  # release 1 lacked it, and did not do what its reference value does
-    return {**part, **{key: value for key, value in later.items() if key not in part}}
-
-
 def stored_overrides(stored: Mapping[str, Any]) -> list[str]:
     """The overrides that give a stored run's condition under today's defaults.
 
@@ -90,12 +71,12 @@ def stored_overrides(stored: Mapping[str, Any]) -> list[str]:
 
 def _deciding(*, trains: bool, has_language: bool) -> list[str]:
     """The groups that decide a run's training."""
-    groups = [*GROUPS, *LATER] if trains else ["dataset", "split"]
+    groups = [*GROUPS, *NEWER_GROUPS] if trains else ["dataset", "split"]
     return ["language", *(g for g in groups if g != "channel")] if has_language else groups
 
 
 def _part_overrides(group: str, name: str, target: str, changed: Mapping[str, Any]) -> list[str]:
-    if group in LATER and target == DEFAULT_PARTS.get(group) and not changed:
+    if group in NEWER_GROUPS and target == DEFAULT_PARTS.get(group) and not changed:
         return []
     return [f"{group}={name}", *(f"{group}.{k}={literal(v)}" for k, v in changed.items())]
 
@@ -207,11 +188,9 @@ class RunConfig:
     def _check_kinds(self) -> None:
         if not isinstance(self.targets, Mapping):
             raise GamebiasError("targets takes a Part for each label, as in {'mine': Part(Mine)}.")
-        parts = {
-            group: part
-            for group in ALL_GROUPS
-            if (part := getattr(self, group)) is not None or group in GROUPS or LATER.get(group)
-        }
+        required = {*GROUPS, *(group for group, target in NEWER_GROUPS.items() if target)}
+        parts = {group: getattr(self, group) for group in ALL_GROUPS}
+        parts = {g: part for g, part in parts.items() if part is not None or g in required}
         for key, part in (parts | {f"targets[{k!r}]": v for k, v in self.targets.items()}).items():
             if not isinstance(part, Part):
                 raise GamebiasError(
@@ -248,7 +227,7 @@ class RunConfig:
         return cls(**values)
 
     def to_dict(self) -> dict[str, Any]:
-        parts = {group: getattr(self, group) for group in (*GROUPS, *LATER, "logger")}
+        parts = {group: getattr(self, group) for group in (*GROUPS, *NEWER_GROUPS, "logger")}
         games = {label: game.to_dict() for label, game in self.targets.items()}
         of_curves = [entry for entry in self.measures if entry in OF_CURVES]
         data: dict[str, Any] = {group: part and part.to_dict() for group, part in parts.items()}
@@ -331,7 +310,7 @@ class RunConfig:
         identity = {
             group: part.identity()
             for group, part in self.parts.items()
-            if group != "dataset" and (part.target != LATER.get(group) or part.distinctive())
+            if group != "dataset" and (part.target != NEWER_GROUPS.get(group) or part.distinctive())
         }
         identity["dataset"] = self.dataset.identity(content)
         reading = [] if as_read else reading_options(self.dataset.target)

@@ -12,9 +12,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from gamebias.analysis.collect import AS_THE_AGENT, Result
-from gamebias.analysis.editions import Edition, find_editions
+from gamebias.analysis.collect import AS_THE_AGENT
+from gamebias.analysis.editions import ConditionRuns, Edition, find_editions
 from gamebias.analysis.measures import Measure, game_order
+from gamebias.analysis.run_result import Result
 from gamebias.analysis.statistics import mean
 from gamebias.store import Score
 
@@ -150,7 +151,9 @@ def find_conditions(results: Sequence[Result]) -> list[Condition]:
     for condition in conditions:
         condition.name = condition.name or condition.settings["game"]
     _tell_apart(conditions)  # a name made from settings may equal one that was given
-    for condition, edition in find_editions(conditions).items():
+    by_runs = {ConditionRuns(c.settings, c.results): c for c in conditions if c.kind != "imported"}
+    for runs, edition in find_editions(list(by_runs)).items():
+        condition = by_runs[runs]
         condition.name = _printable(f"{condition.name} ({edition.label})")
         condition.edition = edition
     for same in _grouped(conditions, lambda c: c.name):

@@ -2,12 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from gamebias.analysis.run_result import Result
 from gamebias.words import count
 
-Condition = Any  # that of conditions.py, which is named with the help of this module
+
+@dataclass(frozen=True, eq=False)
+class ConditionRuns:
+    """A condition before it has a name."""
+
+    settings: dict[str, Any]
+    results: list[Result]
+
+    @property
+    def data(self) -> str:
+        return self.results[0].record.data.fingerprint
 
 
 class Edition(NamedTuple):
@@ -16,20 +28,20 @@ class Edition(NamedTuple):
     is_renamed: bool  # only the names of its values changed, so the agents saw the same data
 
 
-def find_editions(conditions: Sequence[Condition]) -> dict[Condition, Edition]:
+def find_editions(conditions: Sequence[ConditionRuns]) -> dict[ConditionRuns, Edition]:
     """Only for the conditions whose file has several."""
     readers = defaultdict(list)
     for condition in conditions:
-        if condition.settings.get("dataset.path") and condition.kind != "imported":
+        if condition.settings.get("dataset.path"):
             options = [item for item in condition.settings.items() if item[0].startswith("dataset")]
             readers[repr(sorted(options))].append(condition)
-    found: dict[Condition, Edition] = {}
+    found: dict[ConditionRuns, Edition] = {}
     for same_file in readers.values():
         found |= dict(_editions(same_file))
     return found
 
 
-def _editions(conditions: Sequence[Condition]) -> Iterator[tuple[Condition, Edition]]:
+def _editions(conditions: Sequence[ConditionRuns]) -> Iterator[tuple[ConditionRuns, Edition]]:
     ordered = sorted(conditions, key=_started)
     contents = list(dict.fromkeys(condition.data for condition in ordered))
     # Renaming values leaves the fingerprint as it is. It shows only as a second id for the same
@@ -52,7 +64,7 @@ def _editions(conditions: Sequence[Condition]) -> Iterator[tuple[Condition, Edit
             yield condition, Edition(file, label, len(contents) == 1)
 
 
-def _started(condition: Condition) -> tuple[bool, str]:
+def _started(condition: ConditionRuns) -> tuple[bool, str]:
     """A condition that has not started is the latest."""
     times = [result.record.started for result in condition.results if result.record.started]
     return not times, min(times, default="")

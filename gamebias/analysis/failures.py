@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 from scipy import special
 
-from gamebias.analysis.collect import Result
 from gamebias.analysis.conditions import Condition, Sample
 from gamebias.analysis.measures import Measure
+from gamebias.analysis.run_result import Result
 from gamebias.analysis.statistics import mean, one_sample
 
 DIVERGED, ONE_MESSAGE, NO_GAIN = KINDS = ("diverged", "one message", "no better than no message")

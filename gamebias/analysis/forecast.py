@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gamebias.analysis.collect import Result
 from gamebias.analysis.comparisons import compare
 from gamebias.analysis.conditions import find_conditions
 from gamebias.analysis.measures import OF_LEARNING, find_measures
+from gamebias.analysis.run_result import Result
 from gamebias.analysis.selection import choose_pairs, with_claims
 from gamebias.study_plan import StudyPlan
 

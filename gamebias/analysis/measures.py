@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gamebias.analysis.collect import Result
 from gamebias.analysis.finals import OF_STRUCTURE
-from gamebias.config import GROUPS, LATER
+from gamebias.analysis.run_result import Result
+from gamebias.config import GROUPS, NEWER_GROUPS
 from gamebias.measures import BUILTIN
 from gamebias.sections import Transfer
 
@@ -37,7 +37,7 @@ SPLITS = ("train", "test", "validation")
 NOT_MEASURES = {"epoch", "generation", "temperature", "lr", "train_loss", "peak"}
 DESCRIPTIVE = {  # the columns of runs.csv that no measure may take the name of
     *("condition", "game", "language", "seed", "score", "candidates", "repeats", "status", "run"),
-    *(*GROUPS, *LATER, "stopped_at", "precision", "failed", "failure"),
+    *(*GROUPS, *NEWER_GROUPS, "stopped_at", "precision", "failed", "failure"),
     *("sender_updates", "listener_updates"),
 }
 

@@ -2,18 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gamebias.analysis.run_result import VERSION, Result
 from gamebias.errors import GamebiasError
 from gamebias.store.trained_items import Leak, leak_of
 from gamebias.store.versions import StoredCode, are_same, earlier_code, stored_code
-
-Result = Any  # that of collect.py, which reads its runs with the help of this module
-
-VERSION = "code_version"  # a setting of each own part that has several versions among the runs
 
 
 def find_leak(result: Result) -> Leak | None:

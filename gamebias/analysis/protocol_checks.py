@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from gamebias.analysis.collect import Result
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.protocol_records import summary_of
+from gamebias.analysis.run_result import Result
 from gamebias.analysis.selection import Pair
 from gamebias.analysis.statistics import mean
 from gamebias.store.record import ProtocolSummary

@@ -6,17 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from gamebias.errors import GamebiasError
+from gamebias.measures import Undefined
 from gamebias.metrics.measures import MEASURES, measure_language
 from gamebias.store import Record, Run
-
-UNKNOWN_COPIES = (
-    "it was measured before copies of a picture counted once, and its record does not say whether "
-    "there are any. Launch the study again, which adds that without training"
-)
-UNKNOWN_PICTURES = (
-    "it counted every copy of a picture, and its language does not show which pictures those are. "
-    "Launch it again with a new study=NAME"
-)
+from gamebias.store.older_formats.languages import copies_of_pictures
 
 
 def recounted(run: Run, record: Record, curve: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -30,16 +23,10 @@ def recounted(run: Run, record: Record, curve: pd.DataFrame) -> tuple[pd.DataFra
         language = run.language()
     except GamebiasError:
         return curve, dict.fromkeys(names, "its language.csv is damaged")
-    copies = None
-    if record.data.images:
-        # Two pictures with one meaning and one message may be copies, or only of one class.
-        # They are copies if their number is that of the copies among the pictures.
-        table = language.to_frame().drop(columns="split", errors="ignore")
-        copies = table.groupby(list(table), sort=False, dropna=False).ngroup().to_numpy()
-        if record.data.copies is None:
-            return curve, dict.fromkeys(names, UNKNOWN_COPIES)
-        if record.data.copies != table.duplicated().sum():
-            return curve, dict.fromkeys(names, UNKNOWN_PICTURES)
+    try:
+        copies = copies_of_pictures(language, record.data.copies) if record.data.images else None
+    except Undefined as reason:
+        return curve, dict.fromkeys(names, str(reason))
     found = measure_language(replace(language, copies=copies))
     curve.loc[curve.index[-1], names] = [found.values[name] for name in names]
     return curve, found.undefined

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from gamebias.analysis.collect import Result
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.measures import Measure
+from gamebias.analysis.run_result import Result
 from gamebias.language import Language
 
 

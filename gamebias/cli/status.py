@@ -7,8 +7,9 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from gamebias.analysis.collect import Result, describe
+from gamebias.analysis.collect import describe
 from gamebias.analysis.conditions import find_conditions
+from gamebias.analysis.run_result import Result
 from gamebias.cli.terminal import printable
 from gamebias.store import Run, find_runs
 

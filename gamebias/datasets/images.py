@@ -13,12 +13,11 @@ from gamebias.errors import GamebiasError
 from gamebias.options import Folder, Natural
 from gamebias.readers.album import TableChoices, read_album
 from gamebias.readers.encoder import Encoder
-from gamebias.readers.pictures import Levels, Side, load_images, squares
+from gamebias.readers.levels import Levels
+from gamebias.readers.pictures import Side, squares
 from gamebias.readers.spelling import Spellings
 from gamebias.readers.table import Source
 from gamebias.scaling import Rule
-
-__all__ = ["Side", "images", "load_images"]
 
 
 def images(

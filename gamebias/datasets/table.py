@@ -13,7 +13,8 @@ from gamebias.options import Positive
 from gamebias.readers.attributes import read_meanings, read_sides, spread, unasked_attributes
 from gamebias.readers.formats.delimited import Separator
 from gamebias.readers.formats.detect import read_table
-from gamebias.readers.pictures import Levels, Side, load_images
+from gamebias.readers.levels import Levels
+from gamebias.readers.pictures import Side, load_images
 from gamebias.readers.quantities import measurements_in
 from gamebias.readers.spelling import Spellings
 from gamebias.readers.table import DecimalMark, Source, fold, needing

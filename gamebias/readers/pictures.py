@@ -23,8 +23,6 @@ from gamebias.readers.levels import (
 )
 from gamebias.readers.table import Source, brief
 
-__all__ = ["Levels", "Side", "extents_of", "load_images", "read_picture", "squares", "thumbnail"]
-
 Side = Literal[8, 16, 32, 64, 128]
 # By EXIF orientation. Pillow's exif_transpose also writes all tags back, and fails on an odd one.
 TURNS = {

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -17,18 +18,8 @@ from gamebias.analysis.selection import Pair
 from gamebias.analysis.statistics import POWER, ROUNDING
 from gamebias.analysis.verdicts import unseen_share
 from gamebias.report.flags import Flag, flags_of, in_brief, sentences
-from gamebias.report.memo import once
-from gamebias.report.wording import (
-    count,
-    interval,
-    listed,
-    number,
-    p_value,
-    percent,
-    places_for,
-    too_few,
-    unseen,
-)
+from gamebias.report.wording import interval, number, p_value, percent, places_for, too_few, unseen
+from gamebias.words import count, listed
 
 MAX_IN_FULL = 4  # the pairs of a 2 × 2 design
 
@@ -86,7 +77,7 @@ class Answer:
         )
 
 
-@once
+@lru_cache(maxsize=1)
 def find_answers(study: Analysis) -> list[Answer]:
     tests = defaultdict(list)
     for row in study.comparisons[study.comparisons["family"] != "exploratory"].itertuples():

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator
 import pandas as pd
 
 from gamebias.analysis import failures
-from gamebias.analysis.collect import MACHINERY, Problem, Result
+from gamebias.analysis.collect import MACHINERY, Problem
 from gamebias.analysis.results import Analysis
+from gamebias.analysis.run_result import Result
 from gamebias.config import Target
 from gamebias.report.flags import Flag, flags_of, sentences
 from gamebias.report.planning import plan_cautions
-from gamebias.report.wording import count, listed
+from gamebias.words import count, listed
 
 
 def problems(study: Analysis) -> list[Problem]:

@@ -1,6 +1,7 @@
 """What a reader should know beside each claim's result."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -11,12 +12,12 @@ from gamebias.analysis.protocol_checks import unequal_updates
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.selection import Pair, pair_of
 from gamebias.analysis.verdicts import unseen_share
-from gamebias.report.memo import once
-from gamebias.report.wording import listed, too_few, unseen
+from gamebias.report.wording import too_few, unseen
 from gamebias.sections import Train, Transfer
+from gamebias.words import listed
 
 
-@once
+@lru_cache(maxsize=1)
 def annotated(study: Analysis) -> pd.DataFrame:
     rows = study.claim_results.to_dict("records")
     return study.claim_results.assign(note=[" ".join(_notes(study, row)) for row in rows])

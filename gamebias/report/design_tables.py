@@ -9,16 +9,8 @@ from gamebias.analysis.failures import KINDS
 from gamebias.analysis.results import Analysis
 from gamebias.report.claims import annotated
 from gamebias.report.table import Table
-from gamebias.report.wording import (
-    MISSING,
-    difference,
-    interval,
-    listed,
-    number,
-    p_value,
-    percent,
-    too_few,
-)
+from gamebias.report.wording import MISSING, difference, interval, number, p_value, percent, too_few
+from gamebias.words import listed
 
 
 def claims(study: Analysis) -> Table:

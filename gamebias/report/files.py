@@ -30,7 +30,8 @@ from gamebias.report.methods import meaning_distance, methods
 from gamebias.report.planning import stopping
 from gamebias.report.table import Table, blocks
 from gamebias.report.tables import tables
-from gamebias.report.wording import count, listed, percent
+from gamebias.report.wording import percent
+from gamebias.words import count, listed
 
 MAX_ROWS = 300  # of a table on the page; its files have them all
 MAX_MEANINGS = 1000  # of a language

@@ -10,7 +10,7 @@ from gamebias.report.answers import Answer, Finding, main_answers, overview
 from gamebias.report.cautions import all_diverged, below_the_floor
 from gamebias.report.claims import dependence, depends_on
 from gamebias.report.planning import plan_cautions
-from gamebias.report.wording import count, listed
+from gamebias.words import count, listed
 
 MAX_SENTENCES = 4  # on one topic
 IN_PLAIN_WORDS = {

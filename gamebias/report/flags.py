@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gamebias.analysis import failures
@@ -10,9 +11,9 @@ from gamebias.analysis.protocol_checks import tally_of
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.signs import doubtful_gain, drift, fall
 from gamebias.analysis.statistics import mean
-from gamebias.report.memo import once
-from gamebias.report.wording import count, listed, number
+from gamebias.report.wording import number
 from gamebias.sections import Train, Transfer
+from gamebias.words import count, listed
 
 FAILED = "failed runs"
 IDLE = "no better than ignoring the message"
@@ -33,7 +34,7 @@ class Flag(NamedTuple):
     after: str = "."
 
 
-@once
+@lru_cache(maxsize=1)
 def flags_of(study: Analysis) -> dict[Condition, list[Flag]]:
     return {condition: find_flags(study, condition) for condition in study.conditions}
 

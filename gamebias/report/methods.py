@@ -8,8 +8,9 @@ from gamebias.analysis.results import Analysis
 from gamebias.report.planning import stopping
 from gamebias.report.round_words import round_sentences, stopping_sentences
 from gamebias.report.setting_words import Describer, either
-from gamebias.report.wording import count, listed, percent
+from gamebias.report.wording import percent
 from gamebias.sections import Transfer
+from gamebias.words import count, listed
 
 
 def methods(study: Analysis) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from gamebias.analysis.results import Analysis
-from gamebias.report.wording import count, listed
 from gamebias.study_plan import StudyPlan
+from gamebias.words import count, listed
 
 PARTS = {
     "primary": "primary measures",

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gamebias.analysis.collect import Result, is_outside
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.results import Analysis, Choices
+from gamebias.analysis.run_result import Result, is_outside
 from gamebias.config import RunConfig, stored_overrides
 from gamebias.defaults import default_options, differing
 from gamebias.part import literal

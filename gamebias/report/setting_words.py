@@ -5,7 +5,7 @@ from string import Formatter
 from typing import Any
 
 from gamebias.analysis.conditions import Condition, shown
-from gamebias.report.wording import listed
+from gamebias.words import listed
 
 # What completes each group's sentence. A name in braces is one of the part's options.
 PHRASES = {

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from gamebias.analysis.collect import Result, is_outside
+from gamebias.analysis.run_result import Result, is_outside
 from gamebias.config import ALL_GROUPS, LISTENERS
 from gamebias.defaults import CONF
 from gamebias.measures import BUILTIN, OF_CURVES

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.loading import analyse
-from gamebias.analysis.results import MAX_DRAWN, Analysis, Choices
+from gamebias.analysis.results import Analysis, Choices
 from gamebias.errors import GamebiasError
 from gamebias.report import cautions
 from gamebias.report.answers import Answer, find_answers
@@ -20,8 +20,6 @@ from gamebias.words import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-__all__ = ["MAX_DRAWN", "Choices", "Study", "load_study"]
 
 
 class Study(Analysis):

@@ -4,21 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from gamebias.words import count, listed
-
-__all__ = [
-    "MISSING",
-    "count",
-    "difference",
-    "interval",
-    "listed",
-    "number",
-    "p_value",
-    "percent",
-    "places_for",
-    "too_few",
-    "unseen",
-]
+from gamebias.words import count
 
 MISSING = "n/a"
 

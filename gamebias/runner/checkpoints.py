@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from gamebias.measures import ALWAYS
 from gamebias.protocols import Play, Seat
 from gamebias.protocols.timeline import phases_of
-from gamebias.store import older_formats
+from gamebias.store.older_formats.checkpoints import adam_states, is_format_1
 from gamebias.training.lessons import Lesson
 from gamebias.training.loop import Loop, Progress
 from gamebias.training.updater import Updater
@@ -69,7 +69,7 @@ def restore(loop: Loop, saved: Saved) -> None:
     # A shorter run's last epoch was evaluated only because it was the last.
     kept, rows = {*progress.ends, stage.epochs}, _text(saved, "rows")
     loop.rows = [row for row in rows if not row["epoch"] % stage.eval_every or row["epoch"] in kept]
-    if older_formats.is_format_1(saved):
+    if is_format_1(saved):
         _finish_format_1(loop, saved)
     if "midway" in saved:
         current = loop.current = loop.begin_pass()
@@ -96,7 +96,7 @@ def counted_copies(loop: Loop, saved: Saved) -> bool:
     """Whether the saved measures are inflated by copies of items, and so cannot be kept."""
     has_copies = loop.dataset.input_ids.max() + 1 < len(loop.dataset)
     has_measures = not loop.stage.is_transfer and _text(saved, "rows")
-    return bool(older_formats.is_format_1(saved) and has_copies and has_measures)
+    return bool(is_format_1(saved) and has_copies and has_measures)
 
 
 def _met(loop: Loop, progress: Progress, saved: Saved) -> set[tuple[Seat, Seat]]:
@@ -111,7 +111,7 @@ def _met(loop: Loop, progress: Progress, saved: Saved) -> set[tuple[Seat, Seat]]
 def _finish_format_1(loop: Loop, saved: Saved) -> None:
     updaters = [player.updater for player in loop.players.values() if player.updater.weights]
     shapes = [tuple(weight.shape) for updater in updaters for weight in updater.weights]
-    states = iter(older_formats.adam_states(saved, shapes))
+    states = iter(adam_states(saved, shapes))
     for updater in updaters:
         whole = updater.ready_optimiser().state_dict()
         for i in range(len(updater.weights)):

@@ -13,7 +13,7 @@ from gamebias.runner import checkpoints
 from gamebias.store import DamagedError, Record, Run
 from gamebias.store.checkpoint import State
 from gamebias.store.folder import epochs_among, language_name
-from gamebias.store.older_formats import current_checkpoint
+from gamebias.store.older_formats.checkpoints import current_checkpoint
 from gamebias.store.record import ProtocolSummary
 from gamebias.training.loop import Loop
 

@@ -29,7 +29,7 @@ from gamebias.sections import Train
 from gamebias.store import Run, find_runs
 from gamebias.store.folder import Folder
 from gamebias.store.identity import data_of
-from gamebias.store.older_formats import current_checkpoint
+from gamebias.store.older_formats.checkpoints import current_checkpoint
 from gamebias.training.build import TrainingPlayers
 from gamebias.training.conversing import ConversingPlayer
 from gamebias.training.players import Player, evaluating

@@ -14,21 +14,14 @@ from gamebias.errors import GamebiasError
 from gamebias.fingerprint import Fingerprint, digest, file_of, values_in
 from gamebias.measures import Measure
 from gamebias.part import Part, option_title
-from gamebias.runner.fingerprint_2 import format_2_digests
 from gamebias.store import Run
 from gamebias.store.identity import NEW_STUDY
+from gamebias.store.older_formats.code_digests import format_2_digests
+from gamebias.store.older_formats.code_versions import EarlierCode, loaded_title
 from gamebias.store.record import Code
-from gamebias.store.versions import (
-    EarlierCode,
-    StoredCode,
-    labels,
-    loaded_title,
-    measure_title,
-    minor,
-    stored_code,
-)
+from gamebias.store.versions import StoredCode, labels, stored_code
 
-PYTHON = minor(platform.python_version())
+PYTHON = ".".join(platform.python_version_tuple()[:2])
 NAMED = 3  # of the things that have changed, in a refusal
 
 
@@ -41,7 +34,7 @@ class Loaded:
             titled = {option_title(key): value for key, value in unusual.items()}
             in_id = {option_title(key) for key in owner.digested}
         else:
-            self.name, own, unusual = measure_title(owner.name), [owner.function], {}
+            self.name, own, unusual = f"the measure {owner.name}", [owner.function], {}
             titled, in_id = {}, set()
         roots = {f"{self.name} ({i})" if i else self.name: each for i, each in enumerate(own)}
         self.fingerprint = Fingerprint(roots | titled)

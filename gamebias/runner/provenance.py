@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from gamebias.store.versions import PACKAGES
+from gamebias.store.older_formats.code_versions import PACKAGES
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Continuing a study whose table release 1 read in another way."""
+"""Refuse to continue a study of release 1 with its table read in another way."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from gamebias.store.identity import condition_folder
 
 
 def refuse_other_reading(config: RunConfig) -> None:
-    """Release 1 took measurements as categories. Its runs must not pass for those of quantities."""
+    """Release 1 read numeric columns as categories, so reading them as numbers is another study."""
     options = config.dataset.options
     if config.dataset.factory is not table or options["numeric"] is not None or options["circular"]:
         return
@@ -23,7 +23,7 @@ def refuse_other_reading(config: RunConfig) -> None:
     earlier = replace(config, dataset=Part(table, **options | {"numeric": ()}))
     if (folder := condition_folder(earlier, load_dataset(earlier))).exists():
         raise GamebiasError(
-            f"The runs in {folder} took {', '.join(dataset.numeric)} as categories. To go on so, "
-            "add 'dataset.numeric=[]'. To take them as quantities, name them in dataset.numeric, "
-            "or add study=NAME."
+            f"The runs in {folder} took {', '.join(dataset.numeric)} as categories. To continue "
+            "them, add 'dataset.numeric=[]'. To take them as quantities, name them in "
+            "dataset.numeric, or add study=NAME."
         )

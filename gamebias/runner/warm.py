@@ -11,7 +11,7 @@ from gamebias.errors import GamebiasError
 from gamebias.protocols import Seat
 from gamebias.runner import checkpoints
 from gamebias.store.ancestry import source_of
-from gamebias.store.older_formats import current_checkpoint
+from gamebias.store.older_formats.checkpoints import current_checkpoint
 from gamebias.training.build import training_for
 from gamebias.training.loop import Loop
 from gamebias.training.players import Player

@@ -22,6 +22,7 @@ from gamebias.language import Language
 from gamebias.store import checkpoint, tables
 from gamebias.store.damage import DamagedError, reading
 from gamebias.store.locks import is_locked, locked
+from gamebias.store.older_formats.languages import may_have_copies
 from gamebias.store.record import RECORD, Record, Repeats, Status, now, read_record, write_record
 from gamebias.store.settings import read_settings
 
@@ -199,13 +200,11 @@ class Folder:
         if record.training is None:
             return None
         copies = record.data.copies
-        if copies is None:  # format 1, where only the language can tell
-            copies = 1  # until it shows otherwise
-            with suppress(GamebiasError):
-                table = self._language(record)
-                # Pictures with one meaning can be copies only if they have one message too.
-                left_out = ["split"] if record.data.images else ["split", "message"]
-                copies = table.drop(columns=left_out).duplicated().sum()
+        if copies is None:  # Format 1 did not count them, so only the language can tell.
+            try:
+                copies = may_have_copies(self._language(record), record.data.images)
+            except GamebiasError:
+                copies = True
         return record.training.repeats if copies else None
 
     def damage(self) -> list[str]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gamebias.config import GROUPS, LATER, RunConfig
+from gamebias.config import GROUPS, NEWER_GROUPS, RunConfig
 from gamebias.dataset import Dataset
 from gamebias.defaults import as_reference, content_options, reading_options
 from gamebias.errors import GamebiasError
@@ -158,7 +158,7 @@ def _free(part: Part) -> set[str]:
 
 def _is_alike(stored: Mapping[str, Any], asked: Mapping[str, Any], config: RunConfig) -> bool:
     """An option that a user's stored part lacks was added later, and was at its default."""
-    for group in ("train", "language", *GROUPS, *LATER):
+    for group in ("train", "language", *GROUPS, *NEWER_GROUPS):
         was, now = stored.get(group) or {}, asked.get(group) or {}
         changed = config.parts[group].changed() if group in config.parts else {}
         keys = {*was, *changed, "name"} - {"epochs", "snapshot_every"}

@@ -9,12 +9,11 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from gamebias.config import with_later_options
-from gamebias.defaults import reference_values
 from gamebias.errors import GamebiasError
 from gamebias.files import write_text
 from gamebias.measures import Column
 from gamebias.store.damage import reading
+from gamebias.store.older_formats.settings import completed_transfer
 
 FORMAT_VERSION = 3
 RECORD = "run.json"
@@ -183,17 +182,11 @@ def read_record(path: Path) -> Record:
         if any(re.search(r"[/\\]", key) for key in record.transfers):
             raise ValueError("a transfer's key is not a file name")
         for transfer in record.transfers.values():
-            transfer.settings = _with_later_keys(transfer.settings)
+            transfer.settings = completed_transfer(transfer.settings)
         for name in record.training.digests if record.training else ():
             if not re.fullmatch(r"((history|senders)/)?[\w-]+\.csv", name):
                 raise ValueError(f"{name} is not one of a run's files")
         return record
-
-
-def _with_later_keys(settings: dict[str, Any]) -> dict[str, Any]:
-    """A transfer that lacks a key, or an option of its game, had the reference value."""
-    later = {k: v for k, v in reference_values("transfer").items() if k not in {*settings, "at"}}
-    return settings | later | {"game": with_later_options(settings["game"])}
 
 
 def write_record(path: Path, record: Record) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gamebias.config import RunConfig, with_later_settings
+from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.files import atomic, csv_text, write_text
@@ -32,6 +32,7 @@ from gamebias.store.folder import (
     language_name,
     samples_name,
 )
+from gamebias.store.older_formats.settings import completed_settings
 from gamebias.store.record import (
     FORMAT_VERSION,
     RECORD,
@@ -313,7 +314,7 @@ class Run(Folder):
     def _save_settings(self, config: RunConfig) -> None:
         asked = settings_of(config)
         try:
-            if self.config() == with_later_settings(asked):
+            if self.config() == completed_settings(asked):
                 return
         except DamagedError:
             self.set_aside([SETTINGS])

@@ -8,10 +8,11 @@ from typing import Any
 
 import yaml
 
-from gamebias.config import RunConfig, with_later_settings
+from gamebias.config import RunConfig
 from gamebias.files import write_text
 from gamebias.part import Part
 from gamebias.store.damage import reading
+from gamebias.store.older_formats.settings import completed_settings
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -41,7 +42,7 @@ def read_settings(path: Path) -> dict[str, Any]:
             raise ValueError("it is cut short")
         if (digest := _DIGEST.search(text)) and digest[1] != _digest_of(data):
             raise ValueError("its content is not what the run wrote")
-        return with_later_settings(data)
+        return completed_settings(data)
 
 
 def write_settings(path: Path, data: dict[str, Any]) -> None:

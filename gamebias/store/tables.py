@@ -18,6 +18,7 @@ import pandas as pd
 from gamebias.dataset import Dataset
 from gamebias.files import csv_text, unquote
 from gamebias.language import Language, item_column
+from gamebias.store.older_formats.languages import is_in_original_order
 
 Rows = Sequence[Mapping[str, float]]
 
@@ -97,7 +98,7 @@ def in_order_of(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
     """The row of each of the dataset's items: by its `item`, or else by its meaning."""
     ours = pd.MultiIndex.from_frame(as_text(dataset.meanings))
     theirs = pd.MultiIndex.from_frame(table[list(ours.names)])
-    if not item_column(table) and not _is_plainly_in_order(table, ours, theirs):
+    if not item_column(table) and not is_in_original_order(table, ours, theirs):
         is_first = ~theirs.duplicated()
         if len(table.drop_duplicates()) > is_first.sum():
             raise ValueError("rows with one meaning differ, and have lost their order")
@@ -112,18 +113,6 @@ def as_text(meanings: pd.DataFrame) -> pd.DataFrame:
     """Meanings as `read_language` gives them."""
     names, *rows = csv.reader(io.StringIO(csv_text(meanings), newline=""))
     return pd.DataFrame(rows, columns=names).rename(columns=unquote).map(unquote)
-
-
-def _is_plainly_in_order(table: pd.DataFrame, ours: pd.MultiIndex, theirs: pd.MultiIndex) -> bool:
-    """Format 1 tells items of one meaning apart only by position. Sorting by meaning and then by
-    message can leave the meanings as they were, but then the messages give it away."""
-    if not ours.equals(theirs):
-        return False
-    if theirs.is_unique:
-        return True
-    messages = pd.Series(pd.factorize(table["message"], sort=True)[0])
-    steps = messages.groupby(pd.factorize(theirs)[0]).diff()
-    return bool((steps > 0).any() and (steps < 0).any())
 
 
 def _is_rounded(path: Path, numbers: str) -> bool:

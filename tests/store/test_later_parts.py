@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 
-from gamebias import Part, RunConfig, Train, config, load_study, train
+from gamebias import Part, RunConfig, Train, config, load_study, sections, train
 from gamebias.runner import conflicts
 from tests.studies import csvs, tiny_config
 
@@ -25,8 +25,8 @@ class LaterConfig(RunConfig):
 def test_a_new_group_and_a_new_key_leave_a_stored_run_as_it_is(tmp_path, monkeypatch):
     old = tiny_config(tmp_path)
     run, before = train(old), csvs(tmp_path)
-    monkeypatch.setitem(config.LATER, "curriculum", Part(plain).target)
-    monkeypatch.setitem(config.SECTIONS, "train", LaterTrain)
+    monkeypatch.setitem(config.NEWER_GROUPS, "curriculum", Part(plain).target)
+    monkeypatch.setitem(sections.SECTIONS, "train", LaterTrain)
     monkeypatch.setattr(conflicts, "RunConfig", LaterConfig)
     same = {each.name: getattr(old, each.name) for each in fields(old)}
     same["train"] = LaterTrain(**old.train.to_dict())

@@ -1,16 +1,15 @@
 """Fonts for names in any script. Matplotlib's own has Latin, Greek and Cyrillic, but no Chinese."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from matplotlib import font_manager
 
 from gamebias.analysis.results import Analysis
-from gamebias.report.memo import once
 
 USUAL = "DejaVu Sans"
 
 
-@once
+@lru_cache(maxsize=1)
 def fonts_for(study: Analysis) -> tuple[list[str], str]:
     """The families to try in turn, and the characters that no installed font has."""
     names = [condition.name for condition in study.drawn]

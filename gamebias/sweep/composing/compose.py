@@ -20,6 +20,7 @@ from gamebias.defaults import CONF, differing, reference_values
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 from gamebias.part import Part, literal
+from gamebias.store.older_formats.settings import check_study_name
 from gamebias.study_plan import StudyPlan
 from gamebias.sweep.composing.hydra_node import flat, with_job
 from gamebias.sweep.composing.overrides import MAX_RUNS, Overrides, Setting
@@ -73,7 +74,9 @@ class Composer:
         ]
         configs = [c for seed in seeds for c in self._with_references(g + seed for g in grid)]
         self._first = configs[0], grid[0] + seeds[0]
-        _check_study(configs[0], self._first[1])
+        for setting in self._first[1]:
+            if setting.key == "study" and setting.number and setting.value == configs[0].study:
+                check_study_name(configs[0], setting.number)
         rule = self.plans[0].sequential
         if rule and {config.seed for config in configs} != set(range(rule.max)):
             asked = [s.value for s in self.given.get("seeds", ())] + [*self.given]
@@ -238,19 +241,6 @@ def _check_keys(data: Mapping[str, Any]) -> None:
         known = [name for name in top if "/" not in name]
         hint = f"Did you mean {' or '.join(close)}?" if close else suggest(str(key), known)
         raise GamebiasError(f"Unknown key {key}. {hint}")
-
-
-def _check_study(config: RunConfig, settings: Sequence[Setting]) -> None:
-    """Release 1 read study=2024_01 as a number, and kept its runs in the folder 202401."""
-    for setting in settings:
-        if setting.key == "study" and setting.number and setting.value == config.study:
-            old = config.study_dir.with_name(setting.number)
-            if not config.study_dir.exists() and any(old.glob("*/seed-*")):
-                raise GamebiasError(
-                    f"study={config.study} used to mean {old}, which holds runs. To continue them, "
-                    f"rename that folder to {config.study}, or write study={setting.number}. For a "
-                    f"new study, write \"study='{config.study}'\"."
-                )
 
 
 def _word(key: str, value: Any) -> str:

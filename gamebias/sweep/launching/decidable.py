@@ -6,16 +6,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gamebias.analysis.collect import Result, describe, dotted_settings
+from gamebias.analysis.collect import describe, dotted_settings
 from gamebias.analysis.forecast import primary_tests
+from gamebias.analysis.run_result import Result
 from gamebias.analysis.verdicts import fewest_seeds
-from gamebias.config import RunConfig, with_later_settings
+from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.datasets import load_dataset
 from gamebias.errors import GamebiasError
 from gamebias.seeds import stream
 from gamebias.store import FORMAT_VERSION, Record, Score, Training, find_runs, now
 from gamebias.store.identity import data_of
+from gamebias.store.older_formats.settings import completed_settings
 from gamebias.store.record import TransferRecord
 from gamebias.store.settings import named, settings_of
 from gamebias.study_plan import StudyPlan
@@ -101,7 +103,7 @@ def _runs_after(jobs: Sequence[Job]) -> list[Result]:
         record = replace(
             records[folder], seed=config.seed, transfers=transfers | _transfers(config)
         )
-        settings = with_later_settings(settings_of(config))
+        settings = completed_settings(settings_of(config))
         runs[path] = Result(job.run, record, settings, "pending", dotted_settings(settings))
     return list(runs.values())
 

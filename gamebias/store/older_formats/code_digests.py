@@ -1,6 +1,6 @@
-"""The digests of own code that format 2 stored, to tell whether it is still that of such a run.
+"""Digest a user's own code as format 2 did, to tell whether it was edited since such a run.
 
-They must come out as they did then, so nothing that goes into them may change.
+The digests must come out as they did then, so nothing that goes into them may change.
 """
 
 import site
@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 
 from gamebias import bytecode
 from gamebias.fingerprint import digest as _digest
@@ -60,9 +59,10 @@ class _Walk:
             yield from self._content(thing)
 
     def _content(self, thing: Any) -> Iterator[Any]:
+        torch = sys.modules.get("torch")  # Nothing is a tensor unless torch has been imported.
         if isinstance(thing, list | Mapping):
             yield from self.of(tuple(thing.items() if isinstance(thing, Mapping) else thing))
-        elif isinstance(thing, torch.Tensor):
+        elif torch and isinstance(thing, torch.Tensor):
             yield from self.of(thing.detach().cpu().double().numpy())
         elif isinstance(thing, pd.DataFrame | pd.Series):
             yield _digest(thing.to_csv().encode())
@@ -99,7 +99,7 @@ class _Walk:
         else:
             self.is_complete = False
             yield from self.of(type(thing))
-            if isinstance(thing, torch.nn.Module):
+            if torch and isinstance(thing, torch.nn.Module):
                 yield from self.of((repr(thing), thing.state_dict()))
             elif self._is_own(type(thing).__module__):
                 yield from self.of(getattr(thing, "__dict__", None))

@@ -1,4 +1,4 @@
-"""How what earlier releases stored differs from today's format."""
+"""Checkpoints of format 1."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ import numpy as np
 
 Arrays = Mapping[str, np.ndarray]
 
-ADAM_ALIGNMENT = 16  # floats, to a multiple of which format 1 padded each weight's moments
+ADAM_ALIGNMENT = 16  # Format 1 padded each weight's moments to a multiple of this many floats.
 
 
 def current_checkpoint(saved: Arrays) -> Arrays:

@@ -1,0 +1,12 @@
+"""How formats 1 and 2 differ from today's, as functions of plain data.
+
+| Module | Reads |
+|---|---|
+| `settings` | A config.yaml or a transfer that lacks newer keys, and release 1's study names |
+| `checkpoints` | Format 1's one pair of players and its one Adam |
+| `languages` | Format 1's language.csv, which neither numbers the items nor marks their copies |
+| `code_versions` | Which version of a user's own code made a run of format 1 or 2 |
+| `code_digests` | Today's code, digested as format 2 did, to compare with those versions |
+
+A field that an older run.json lacks has a default in `store.record`.
+"""
