@@ -3,7 +3,7 @@
 import json
 import pkgutil
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from functools import cached_property, partial
 from pathlib import Path
@@ -99,7 +99,10 @@ class Part:
     def own_factories(self) -> list[Callable]:
         """Those from outside gamebias: its own, and any that an option names as a `_target_`."""
         inner = [v for v in self.options.values() if isinstance(v, dict) and "_target_" in v]
-        factories = [self.factory, *(self.locate(v["_target_"], self.name) for v in inner)]
+        targets = [v["_target_"] for v in inner]
+        if self.is_builtin:  # such as the members of a mixed agent
+            targets = list(targets_in(list(self.options.values())))
+        factories = [self.factory, *(self.locate(target, self.name) for target in targets)]
         return [each for each in factories if not each.__module__.startswith("gamebias.")]
 
     @property
@@ -142,6 +145,15 @@ class Part:
     def __repr__(self) -> str:
         options = "".join(f", {key}={value!r}" for key, value in self.changed().items())
         return f"Part({self.target!r}{options})"
+
+
+def targets_in(data: Any) -> Iterator[Any]:
+    """Every `_target_` in some settings, at any depth."""
+    if isinstance(data, Mapping):
+        yield from [data["_target_"]] if "_target_" in data else ()
+        data = list(data.values())
+    for each in data if isinstance(data, list | tuple) else ():
+        yield from targets_in(each)
 
 
 def _as_text(key: str, value: Any) -> str:

@@ -222,6 +222,10 @@ gamebias.agents.recurrent.LSTM:
   encoder_layers: 3
   embedding_std: null
 
+gamebias.agents.mixed.Mixed:
+  members: [lstm]
+  hidden_size: null
+
 gamebias.agents.mlp.MLP:
   hidden_size: 256
   layers: 1
@@ -297,6 +301,12 @@ gamebias.protocols.iterated.Iterated:
   imitation_batch_size: null
   teacher_forcing: true
   warm_up_steps: 50
+
+gamebias.protocols.peers.Peers:
+  agents: 4
+  pairing: random
+  pairs: null
+  chance: 1.0
 
 gamebias.protocols.population.Population:
   senders: 4

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from gamebias.channels import Channel
 from gamebias.dataset import Dataset
+from gamebias.errors import GamebiasError
 from gamebias.layers.batch import on_device
 
 
@@ -51,3 +53,17 @@ class Agent(ABC):
     @abstractmethod
     def listener(self, vocab_size: int, steps: int) -> Listener:
         """A listener for messages of up to `steps` symbols."""
+
+    def share(self, sender: Any, listener: Any) -> None:
+        """Make a sender and a listener of its own into one peer, by giving both the same module."""
+        raise GamebiasError(
+            f"A peer speaks and listens with the same weights, and {type(self).__name__} does not "
+            "say which. Use agent=lstm, gru, rnn, one_hot or transformer, or give your agent a "
+            "method `share`."
+        )
+
+
+def are_alike(sender: nn.Module, listener: nn.Module, name: str) -> bool:
+    """Whether both have a module of this name, with the same layers. A subclass's may differ."""
+    ours, theirs = getattr(sender, name, None), getattr(listener, name, None)
+    return isinstance(ours, nn.Module) and str(ours) == str(theirs)

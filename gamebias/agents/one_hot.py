@@ -1,11 +1,11 @@
 """LSTMs that read one-hot symbols, with no embedding, and start as torch's own layers do."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 
-from gamebias.agents.base import Agent, Listener
+from gamebias.agents.base import Agent, Listener, are_alike
 from gamebias.agents.recurrent import LSTM, Core, RecurrentListener, RecurrentSender
 from gamebias.channels import Channel
 from gamebias.dataset import Dataset
@@ -35,6 +35,12 @@ class OneHot(Agent):
 
     def listener(self, vocab_size: int, steps: int) -> Listener:
         return RecurrentListener(self._core(vocab_size))
+
+    def share(self, sender: Any, listener: Any) -> None:
+        """A peer has one core: the same cell speaks and listens."""
+        if not are_alike(sender, listener, "core"):
+            super().share(sender, listener)
+        listener.core = sender.core
 
     def _core(self, vocab_size: int) -> Core:
         core = Core(LSTM(hidden_size=self.hidden_size, embedding_size=vocab_size), vocab_size)

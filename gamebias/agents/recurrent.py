@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gamebias.agents.base import Agent, Listener
+from gamebias.agents.base import Agent, Listener, are_alike
 from gamebias.channels import Channel, Message
 from gamebias.dataset import Dataset
 from gamebias.layers import encoder_for
@@ -40,6 +40,12 @@ class Recurrent(Agent):
 
     def listener(self, vocab_size: int, steps: int) -> Listener:
         return RecurrentListener(Core(self, vocab_size))
+
+    def share(self, sender: Any, listener: Any) -> None:
+        """A peer has one core: the same symbol embedding and cells speak and listen."""
+        if not are_alike(sender, listener, "core"):
+            super().share(sender, listener)
+        listener.core = sender.core
 
 
 class LSTM(Recurrent):

@@ -1,11 +1,12 @@
 """Causal transformers, with normalisation before each block and learned positions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from gamebias.agents.base import Agent, Listener
+from gamebias.agents.base import Agent, Listener, are_alike
 from gamebias.channels import Channel, Message
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
@@ -38,6 +39,12 @@ class Transformer(Agent):
 
     def listener(self, vocab_size: int, steps: int) -> Listener:
         return TransformerListener(Stack(self, vocab_size, steps))
+
+    def share(self, sender: Any, listener: Any) -> None:
+        """A peer has one stack. It is the listener's, which has a position for the end symbol."""
+        if not are_alike(sender, listener, "stack"):
+            super().share(sender, listener)
+        sender.stack = listener.stack
 
 
 class Block(nn.Module):

@@ -21,6 +21,8 @@ class Protocol(ABC):
     # A control leaves its treatment out on purpose. It may keep the treatment's options, which
     # would otherwise be refused as idle, so that the two conditions differ in one setting.
     is_control = False
+    # Sender i and listener i are the two halves of one agent: they share weights and an optimiser.
+    has_peers = False
 
     @abstractmethod
     def generation(self, n: int, cast: Cast) -> list[Phase]:

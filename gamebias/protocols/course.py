@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from gamebias.errors import GamebiasError
 from gamebias.part import Part
-from gamebias.protocols.phases import Imitate, Play, Transmit
+from gamebias.protocols.phases import Imitate, Play, Seat, Transmit
 from gamebias.protocols.timeline import Timed, build, timeline
 
 # How many updates all players of a role get, by role, unit and batch size. The unit is "step", or
@@ -36,6 +36,8 @@ class Course:
     imitations: set[bool] = field(default_factory=set)  # with teacher forcing, or without
     has_noisy_lessons: bool = False
     has_other_senders: bool = False  # than the first
+    has_peers: bool = False
+    seats: set[Seat] = field(default_factory=set)  # of all who ever live
     updates: Updates = field(default_factory=lambda: defaultdict(float))
 
     @property
@@ -61,8 +63,9 @@ class Course:
 @lru_cache(maxsize=64)
 def course_of(part: Part, epochs: int) -> Course:
     """Refuses a protocol that could not be carried out."""
-    course = Course()
-    for timed in timeline(build(part), epochs):
+    protocol = build(part)
+    course = Course(has_peers=protocol.has_peers)
+    for timed in timeline(protocol, epochs):
         phase = timed.phase
         if isinstance(phase, Transmit):
             course.transmissions.add((phase.filter, phase.held_out))
@@ -102,6 +105,7 @@ def _add_generation(course: Course, timed: Timed, epochs: int) -> None:
     course.most_senders = max(course.most_senders, len(senders))
     course.most_listeners = max(course.most_listeners, len(timed.living) - len(senders))
     course.has_other_senders |= any(senders)
+    course.seats.update(timed.living)
     if timed.end == timed.generation_end <= epochs:
         course.ends.append(int(timed.end))
     elif epochs < timed.generation_end < math.inf:

@@ -26,6 +26,11 @@ class Seat(NamedTuple):
     def __str__(self) -> str:
         return f"{self.role}-{self.number}"
 
+    @property
+    def other_half(self) -> "Seat":
+        """The seat of the same number in the other role. Among peers the two are one agent."""
+        return Seat("listener" if self.role == "sender" else "sender", self.number)
+
 
 class Round(NamedTuple):
     """One sender's messages, and all who hear them."""

@@ -39,8 +39,8 @@ class Population(Protocol):
             self.graph = [(i, j) for i, j in self.graph if (j - i) % listeners < 2]
         self.draw = pairs or (1 if pairing == "random" else None)
         self.chances = [
-            *_for_each(sender_chance, senders, "sender"),
-            *_for_each(listener_chance, listeners, "listener"),
+            *chance_of_each(sender_chance, senders, "sender_chance", "senders"),
+            *chance_of_each(listener_chance, listeners, "listener_chance", "listeners"),
         ]
 
     def generation(self, n: int, cast: Cast) -> list[Phase]:
@@ -51,12 +51,12 @@ class Population(Protocol):
         return [Play(senders, listeners, pairing, draw=self.draw, chance=chance)]
 
 
-def _for_each(chances: Chances, agents: int, role: str) -> tuple[float, ...]:
+def chance_of_each(chances: Chances, agents: int, key: str, noun: str) -> tuple[float, ...]:
     if not isinstance(chances, tuple):
         return (chances,) * agents
     if len(chances) != agents:
         raise GamebiasError(
-            f"protocol.{role}_chance lists {len(chances)} chances for {agents} {role}s. "
+            f"protocol.{key} lists {len(chances)} chances for {agents} {noun}. "
             "Give one for each, or a single number."
         )
     return chances

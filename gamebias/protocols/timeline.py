@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gamebias.errors import GamebiasError
 from gamebias.part import Part
 from gamebias.protocols.base import Cast, Protocol
-from gamebias.protocols.phases import KINDS, Phase, Play, Seat
+from gamebias.protocols.phases import KINDS, Phase, Play, Rest, Seat
 
 MAX_GENERATIONS = 20_000
 # These two are summed over a run's generations.
@@ -45,7 +45,21 @@ def phases_of(protocol: Protocol, n: int) -> list[Phase]:
             )
     if not any(phase.is_joint for phase in phases):
         raise GamebiasError(f"{where} needs a Play in which a sender and a listener both learn.")
-    return list(phases)
+    return _of_peers(list(phases), where) if protocol.has_peers else list(phases)
+
+
+def _of_peers(phases: list[Phase], where: str) -> list[Phase]:
+    """A peer lives as a whole, so a half that no phase names rests."""
+    pairs = (pair for phase in phases if isinstance(phase, Play) for pair in phase.pairs)
+    for sender, listener in pairs:
+        if sender.other_half == listener:
+            raise GamebiasError(
+                f"{where} has peer {sender.number} play with itself. Give Play a pairing in which "
+                "each sender has listeners of other numbers."
+            )
+    named = set(named_by(phases))
+    resting = sorted({seat.other_half for seat in named} - named)
+    return [*phases, Rest(resting)] if resting else phases
 
 
 def named_by(phases: list[Phase]) -> list[Seat]:

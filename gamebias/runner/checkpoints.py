@@ -15,6 +15,7 @@ from gamebias.protocols.timeline import phases_of
 from gamebias.store.older_formats.checkpoints import adam_states, is_format_1
 from gamebias.training.lessons import Lesson
 from gamebias.training.loop import Loop, Progress
+from gamebias.training.players import Player
 from gamebias.training.updater import Updater
 
 Saved = Mapping[str, np.ndarray]
@@ -23,18 +24,26 @@ OF_THE_MACHINE = ("fused", "foreach", "capturable")  # an optimiser's options th
 
 
 def state_of(loop: Loop) -> dict[str, Any]:
-    """A player's arrays are named as in its module, after its own name: `sender-0/speaker...`."""
+    """A player's arrays are named as in its module, after its own name: `sender-0/speaker...`.
+
+    What the halves of a peer share is kept with its sender, and `shared` has its other names.
+    """
     state: dict[str, Any] = {}
     optimisers = {}
+    shared = _shared_names(loop.players)
     for seat, player in loop.players.items():
-        state |= {f"{seat}/{k}": t.cpu().numpy() for k, t in player.state_dict().items()}
-        if optimiser := player.updater.optimiser:
+        tensors = {f"{seat}/{name}": tensor for name, tensor in player.state_dict().items()}
+        state |= {key: tensor.cpu().numpy() for key, tensor in tensors.items() if key not in shared}
+        has_own_optimiser = seat.role == "sender" or not player.is_peer
+        if has_own_optimiser and (optimiser := player.updater.optimiser):
             optimisers[str(seat)] = _packed(optimiser.state_dict(), f"{seat}/optimiser", state)
     texts: dict[str, Any] = {
         "place": vars(loop.progress),
         "rows": loop.rows,
         "optimisers": optimisers,
     }
+    if shared:
+        texts["shared"] = shared
     texts["players"] = list(dict.fromkeys([*loop.play.players, *sorted(loop.players)]))
     met = sorted((sender.number, listener.number) for sender, listener in loop.context.met)
     state["met"] = np.array(met, np.int64).reshape(-1, 2)
@@ -83,10 +92,16 @@ def seats_in(saved: Saved) -> list[Seat]:
     return [Seat(*seat) for seat in _text(saved, "players")]
 
 
+def has_peers(saved: Saved) -> bool:
+    return "shared" in saved
+
+
 def load_weights(module: nn.Module, saved: Saved, seat: Seat, within: str = "") -> None:
     """`within` names the part of the player that `module` is, as in "speaker.sender."."""
+    shared = _text(saved, "shared") if has_peers(saved) else {}
     for name, tensor in module.state_dict().items():
         key = f"{seat}/{within}{name}"
+        key = shared.get(key, key)
         if key not in saved or saved[key].shape != tensor.shape:
             raise ValueError(f"it has no {within}{name} of shape {tuple(tensor.shape)}")
         tensor.copy_(torch.from_numpy(saved[key]))
@@ -97,6 +112,19 @@ def counted_copies(loop: Loop, saved: Saved) -> bool:
     has_copies = loop.dataset.input_ids.max() + 1 < len(loop.dataset)
     has_measures = not loop.stage.is_transfer and _text(saved, "rows")
     return bool(is_format_1(saved) and has_copies and has_measures)
+
+
+def _shared_names(players: Mapping[Seat, Player]) -> dict[str, str]:
+    """For each tensor that a peer's listener has in common with its sender, the sender's name."""
+    shared = {}
+    for seat, player in players.items():
+        if player.is_peer and seat.role == "listener":
+            speaking = players[seat.other_half].state_dict(keep_vars=True)
+            names = {id(tensor): f"{seat.other_half}/{name}" for name, tensor in speaking.items()}
+            for name, tensor in player.state_dict(keep_vars=True).items():
+                if id(tensor) in names:
+                    shared[f"{seat}/{name}"] = names[id(tensor)]
+    return shared
 
 
 def _met(loop: Loop, progress: Progress, saved: Saved) -> set[tuple[Seat, Seat]]:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import nn
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from gamebias.agents import Agent
+from gamebias.agents.mixed import members_of
 from gamebias.channels import Channel
 from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
@@ -21,6 +23,7 @@ from gamebias.loggers import Logger
 from gamebias.part import Part
 from gamebias.protocols import Seat
 from gamebias.protocols.course import Course, course_of
+from gamebias.protocols.timeline import named_by, phases_of
 from gamebias.runner.conflicts import needing_choices, refuse_conflicts
 from gamebias.runner.memory import Size, StageSize, check_memory
 from gamebias.runner.speed import check_machine
@@ -51,6 +54,7 @@ class _Head(NamedTuple):
 # A sweep's runs share most of their parts, so what was learnt by building them is kept.
 _senders: dict[Hashable, Size] = {}
 _games: dict[Hashable, _Head] = {}
+_peers: dict[Hashable, list[int]] = {}
 
 
 def check(config: RunConfig, dataset: Dataset, *, local: bool = True) -> float:
@@ -69,32 +73,40 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[StageSize]:
     if config.logger:
         _built(config.logger, Logger)
     course = course_of(config.protocol, config.epochs) if config.trains else Course()
-    sender, needs = Size(), needing_choices(config.train)
+    senders, needs = [Size()], needing_choices(config.train)
     if config.language is not None:
         channel: Channel = FixedSpeaker.of(given_language(config, dataset)).channel
     else:
         channel = _built(config.channel, Channel)
-        sender = _check_sender(config.agent, channel, dataset, course)
+        senders = [_check_sender(m, channel, dataset, course) for m in members_of(config.agent)]
         needs = needs or _needing_choices(channel)
     shape = channel.vocab_size, channel.delivered_length
 
     stages, heads = [], []
     if config.trains:
         filters = [f"protocol.filter={rule}" for rule, _ in course.transmissions if rule != "none"]
-        listener, width = _check_listener(config.listener or config.agent, *shape)
-        head = _check_game(config.game, dataset, width, config.train.batch_size)
+        members = [_check_listener(m, *shape) for m in members_of(config.listener or config.agent)]
+        games = [_check_game(config.game, dataset, w, config.train.batch_size) for _, w in members]
+        speaking = [size.weights for size in senders]
+        listening = [s.weights + g.size.weights for (s, _), g in zip(members, games, strict=True)]
+        largest = int(np.argmax(speaking)), int(np.argmax(listening))
+        sender, listener, head = senders[largest[0]], members[largest[1]][0], games[largest[1]]
         _check_answers(config.game, head, config, dataset, None)
         _check_choices(config.game, head, needs or min(filters, default=None))
         check_stop_on(config.train, config.game, dataset, width, config.channel.build().is_noisy)
         _check_optimiser(config.optimiser)
         _check_warm_start(config, dataset)
-        others = (course.most_senders - 1) * sender.weights
-        others += (course.most_listeners - 1) * (listener.weights + head.size.weights)
+        others = _beside_the_largest(speaking, course.most_senders)
+        others += _beside_the_largest(listening, course.most_listeners)
+        if course.has_peers:
+            others -= _beside_the_largest(_check_peers(config, dataset), course.most_senders)
         players = Size(sender.weights + listener.weights, sender.width + listener.width)
         if is_conversation(config.game):
-            players, reply_length = _check_conversation(config, dataset)
+            players, reply_length = _check_conversation(config, dataset, largest)
             shape = channel.vocab_size, reply_length
-        stages.append(StageSize(None, *shape, players, head.size, others, course.most_hearers))
+        stages.append(
+            StageSize(None, *shape, players, head.size, others, course.most_hearers, largest)
+        )
         heads.append(head)
     for key, label in config.transfer_keys().items():
         listener, width = _check_listener(config.fresh_listener, *shape)
@@ -133,17 +145,37 @@ def _check_sender(part: Part, channel: Channel, dataset: Dataset, course: Course
     return _senders[key]
 
 
+def _beside_the_largest(weights: list[int], players: int) -> int:
+    """The weights of so many players, whom the members of an agent make in turn, less one."""
+    return max(sum(islice(cycle(weights), players)) - max(weights), 0)
+
+
+def _check_peers(config: RunConfig, dataset: Dataset) -> list[int]:
+    """For each member of the agent, how many weights the two halves of its peers share."""
+    key = (config.agent, config.channel, config.game, dataset.fingerprint)
+    if key not in _peers:
+        players, shared = TrainingPlayers(config, dataset), []
+        for number in range(len(members_of(config.agent))):
+            halves = players.build(Seat("sender", number)), players.build(Seat("listener", number))
+            shared.append(sum(Size.of(half).weights for half in halves) - Size.of(*halves).weights)
+        _peers[key] = shared
+    return _peers[key]
+
+
 def _needing_choices(channel: Channel) -> str | None:
     if channel.needs.reward:
         return "channel.reward=success"
     return "channel.length_cost_power" if channel.needs.accuracy else None
 
 
-def _check_conversation(config: RunConfig, dataset: Dataset) -> tuple[Size, int]:
+def _check_conversation(
+    config: RunConfig, dataset: Dataset, numbers: tuple[int, int]
+) -> tuple[Size, int]:
     """The size of its two players, and the length of a message of the sender's language."""
     players = TrainingPlayers(config, dataset)
     with _size_limit():
-        sender, listener = players.build(Seat("sender", 0)), players.build(Seat("listener", 0))
+        sender = players.build(Seat("sender", numbers[0]))
+        listener = players.build(Seat("listener", numbers[1]))
     with evaluating([sender, listener]):
         tasks = spoken_turns(sender, listener, Batch.whole(dataset).of(np.zeros(1, int)))
     length = sum(said.shape[1] for turns in tasks for speaker, said in turns if speaker is sender)
@@ -197,7 +229,9 @@ def _check_optimiser(part: Part) -> None:
 
 def _check_warm_start(config: RunConfig, dataset: Dataset) -> None:
     if config.train.warm_start:
-        players, seats = TrainingPlayers(config, dataset), [Seat("sender", 0), Seat("listener", 0)]
+        players = TrainingPlayers(config, dataset)
+        first = named_by(phases_of(config.protocol.build(), 0))
+        seats = {(seat.role, players.agent_of(seat)): seat for seat in reversed(first)}.values()
         warm_start(config, {seat: players.build(seat) for seat in seats})
         refuse_leak(config, dataset)
 

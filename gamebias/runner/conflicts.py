@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gamebias.agents.mixed import members_of
 from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
@@ -23,6 +24,8 @@ def refuse_conflicts(config: RunConfig, dataset: Dataset) -> None:
     if config.trains:
         course = course_of(config.protocol, config.epochs)
         for reason in (*_of_training(config, dataset, course), *_of_players(config, course)):
+            raise GamebiasError(reason)
+        for reason in (*_of_peers(config, course), *_of_members(config, course)):
             raise GamebiasError(reason)
         for reason in _of_turns(config, course):
             raise GamebiasError(reason)
@@ -117,6 +120,34 @@ def _of_players(config: RunConfig, course: Course) -> Iterator[str]:
         )
 
 
+def _of_peers(config: RunConfig, course: Course) -> Iterator[str]:
+    if not course.has_peers:
+        return
+    where = f"In protocol={config.protocol.name}, each agent both speaks and listens"
+    if config.listener:
+        yield f"{where}, so there is no separate listener. Remove the listener's settings."
+    if config.train.listener_lr is not None:
+        yield f"{where}, with one optimiser. Remove train.listener_lr, and set train.lr."
+    if is_conversation(config.game):
+        yield (
+            f"{where} with the same weights, but the two sides of game={config.game.name} have "
+            "different views and vocabularies. Use protocol=population."
+        )
+
+
+def _of_members(config: RunConfig, course: Course) -> Iterator[str]:
+    """Each member of a mixed agent must make a player."""
+    groups = {"sender": "agent", "listener": "listener" if config.listener else "agent"}
+    for group in dict.fromkeys(groups.values()):
+        members = len(members_of(getattr(config, group)))
+        used = {seat.number % members for seat in course.seats if groups[seat.role] == group}
+        if unused := set(range(members)) - used:
+            yield (
+                f"{group}=mixed has {members} members, but protocol={config.protocol.name} never "
+                f"has a player number {min(unused)}. List fewer members, or use more players."
+            )
+
+
 def _of_turns(config: RunConfig, course: Course) -> Iterator[str]:
     """What works only in a game of one turn, and what needs a channel's general interface."""
     channel, is_impatient = config.channel.build(), config.train.listener_guesses != "end"
@@ -185,4 +216,5 @@ def _idle_keys(config: RunConfig, course: Course) -> Iterator[str]:
 
 
 def _senders_own(agent: Part) -> set[str]:
-    return agent.changed().keys() & set(SENDERS_OWN)
+    built_in = [member for member in members_of(agent) if member.is_builtin]
+    return {key for member in built_in for key in member.changed() if key in SENDERS_OWN}

@@ -24,6 +24,7 @@ from gamebias.language import PAD, Language
 from gamebias.options import check_options, options_of, suggest
 from gamebias.part import Part
 from gamebias.protocols import Seat
+from gamebias.protocols.peers import Peers
 from gamebias.runner import checkpoints
 from gamebias.sections import Train
 from gamebias.store import Run, find_runs
@@ -51,7 +52,7 @@ OURS = {
         f"datasets.splits.{name}"
         for name in ("random", "combinations", "none", "items", "classes", "file")
     },
-    "agent": {f"agents.{name}" for name in LISTENERS.values()},
+    "agent": {f"agents.{name}" for name in (*LISTENERS.values(), "mixed.Mixed")},
     "channel": {
         "channels.gumbel.Gumbel",
         "channels.reinforce.Reinforce",
@@ -180,6 +181,8 @@ def load_agents(
     if "language" in folder.config():
         fixed = folder.language_on(dataset)
         config = replace(config, language=Part(lambda dataset, rng: fixed), teach=True)
+    if checkpoints.has_peers(saved):  # the run's protocol may be one's own, and is not imported
+        config = replace(config, protocol=Part(Peers))
     seats = checkpoints.seats_in(saved)
     living = {role: [s.number for s in seats if s.role == role] for role in ("sender", "listener")}
     builder, players = TrainingPlayers(config, dataset), []

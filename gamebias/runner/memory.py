@@ -60,6 +60,7 @@ class StageSize(NamedTuple):
     game: Size
     others: int = 0  # the weights of all players beyond one pair
     hearers: int = 1  # of one round
+    numbers: tuple[int, int] = (0, 0)  # of the largest sender and listener, who stand for all
 
 
 class _Room(NamedTuple):
@@ -180,7 +181,8 @@ def _rehearsal(config: RunConfig, dataset: Dataset, stage: StageSize) -> Rehears
         players = TrainingPlayers(config, dataset)
     else:
         players = TransferPlayers(config, config.transfer_keys()[stage.key], [language], dataset)
-    sender, listener = players.build(Seat("sender", 0)), players.build(Seat("listener", 0))
+    sender = players.build(Seat("sender", stage.numbers[0]))
+    listener = players.build(Seat("listener", stage.numbers[1]))
     is_asked = isinstance(listener.game, Conversation)
     scored = sender if is_asked else Player(speaker=FixedSpeaker.of(language))
     listener_loss = ListenerLoss.from_settings(_settings(config, stage))

@@ -21,7 +21,9 @@ def started_training(config: RunConfig, dataset: Dataset, device: torch.device) 
     """The run's training at its first step, with the weights of any warm start."""
     loop = training_for(config, dataset, device)
     warm_start(config, loop.players)
-    if config.train.warm_start and config.train.warm_players == "both":
+    # A peer's other half gets the shared weights too, whichever half is named.
+    has_both = config.train.warm_players == "both" or loop.stage.protocol.has_peers
+    if config.train.warm_start and has_both:
         # Any two of them may have trained together in the stored run.
         senders = [seat for seat in loop.players if seat.role == "sender"]
         listeners = [seat for seat in loop.players if seat.role == "listener"]
@@ -42,6 +44,12 @@ def warm_start(config: RunConfig, players: Mapping[Seat, Player]) -> None:
         source.run.path,
     )
     seats = checkpoints.seats_in(saved)
+    are_peers = any(player.is_peer for player in players.values())
+    if are_peers and config.train.warm_players == "both" and not checkpoints.has_peers(saved):
+        raise GamebiasError(
+            f"train.warm_start: a peer has one core, and the senders and listeners of {path} each "
+            "have their own. Choose whose it takes, with train.warm_players=sender or listener."
+        )
     has_same_game = stored["game"]["_target_"] == config.game.target
     for seat, player in players.items():
         if config.train.warm_players not in ("both", seat.role):
@@ -51,6 +59,8 @@ def warm_start(config: RunConfig, players: Mapping[Seat, Player]) -> None:
             names.remove("speaker")
             names += [] if config.language else ["speaker.sender"]
         theirs = seat if seat in seats else next(s for s in seats if s.role == seat.role)
+        if seat not in seats and player.is_peer and checkpoints.has_peers(saved):
+            theirs = seat._replace(number=seats[0].number)  # both halves from one stored peer
         for name in names:
             try:
                 checkpoints.load_weights(player.get_submodule(name), saved, theirs, f"{name}.")

@@ -147,7 +147,8 @@ class Folder:
         if training is None or CROSS_PLAY not in training.digests:
             return None
         with reading(self.path / CROSS_PLAY):
-            table = tables.read_curve(self.path / CROSS_PLAY, training.digests[CROSS_PLAY])
+            labels = ("sender_agent", "listener_agent")
+            table = tables.read_curve(self.path / CROSS_PLAY, training.digests[CROSS_PLAY], labels)
         table = table.astype({"sender": int, "listener": int, "partners": bool})
         return table.sort_values(["sender", "listener"], ignore_index=True)
 

@@ -9,6 +9,7 @@ import csv
 import hashlib
 import io
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from gamebias.files import csv_text, unquote
 from gamebias.language import Language, item_column
 from gamebias.store.older_formats.languages import is_in_original_order
 
-Rows = Sequence[Mapping[str, float]]
+Rows = Sequence[Mapping[str, float | str]]
 
 
 def digest_of(text: str) -> str:
@@ -38,15 +39,16 @@ def curve_text(rows: Rows | pd.DataFrame) -> str:
     return csv_text(pd.DataFrame(rows), "%.9g")
 
 
-def read_curve(path: Path, digest: str | None) -> pd.DataFrame:
+def read_curve(path: Path, digest: str | None, texts: Sequence[str] = ()) -> pd.DataFrame:
     """In order of epoch. Like all that follows, raises ValueError with the cause of any damage."""
+    kinds = defaultdict(lambda: "float", dict.fromkeys(texts, "str"))
     if is_as_written(path, digest):
-        curve = pd.read_csv(path, dtype=float)
+        curve = pd.read_csv(path, dtype=kinds)
     else:
         names, rows = _cells(path, is_whole=digest is not None)
         cells = [[cell.replace(",", ".") or "nan" for cell in row] for row in rows]
         plain = "\n".join(map(",".join, cells))
-        curve = pd.read_csv(io.StringIO(plain), names=names, dtype=float)
+        curve = pd.read_csv(io.StringIO(plain), names=names, dtype=kinds)
         if digest is None and _is_rounded(path, plain):
             raise ValueError("its numbers have been rounded, as by a spreadsheet")
         if digest is not None:

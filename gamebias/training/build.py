@@ -6,6 +6,7 @@ import torch
 
 from gamebias import optimisers
 from gamebias.agents import Agent
+from gamebias.agents.mixed import members_of
 from gamebias.channels import Channel
 from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
@@ -60,8 +61,8 @@ def transfer_for(
 class TrainingPlayers:
     """A player's first weights follow from the seed, its role and its number.
 
-    The first sender and listener come from one stream and one agent. The game's head is drawn
-    last, so a seed gives every game of one turn the same first agents.
+    The first sender and listener come from one stream and one agent, as do the halves of a peer.
+    The game's head is drawn last, so a seed gives every game of one turn the same first agents.
     """
 
     def __init__(self, config: RunConfig, dataset: Dataset) -> None:
@@ -72,21 +73,40 @@ class TrainingPlayers:
             self.fixed = FixedSpeaker.of(
                 given_language(config, dataset), channel.noise, channel.erasure
             )
-        self.first: dict[str, Player] = {}
+        self.has_peers = config.protocol.build().has_peers
+        self.agents = {
+            "sender": members_of(config.agent),
+            "listener": members_of(config.listener or config.agent),
+        }
+        self.waiting: dict[Seat, Player] = {}  # built along with the other seat of their number
 
     def build(self, seat: Seat) -> Player:
-        if seat.number:
-            return self._build([seat.role], *seat)[seat.role]
-        if seat.role not in self.first:
-            self.first = self._build(["sender", "listener"])
-        return self.first.pop(seat.role)
+        if seat.number and not self.has_peers:
+            return self._build([seat], *seat)[seat]
+        if seat not in self.waiting:
+            name = ("peer", seat.number) if seat.number else ()
+            both = [Seat("sender", seat.number), Seat("listener", seat.number)]
+            self.waiting |= self._build(both, *name)
+        return self.waiting.pop(seat)
 
-    def _build(self, roles: Sequence[str], *name: str | int) -> dict[str, Player]:
-        config = self.config
+    def agent_of(self, seat: Seat) -> Part:
+        members = self.agents[seat.role]
+        return members[seat.number % len(members)]
+
+    def _build(self, seats: Sequence[Seat], *name: str | int) -> dict[Seat, Player]:
+        config, players = self.config, {}
         build = self._conversing if is_conversation(config.game) else self._of_one_turn
         with Noise(derive(config.seed, "weights", *name)):
-            agent, channel = config.agent.build(), config.channel.build()
-            return {role: build(role, agent, channel) for role in roles}
+            agent = self.agent_of(Seat("sender", seats[0].number)).build()
+            channel = config.channel.build()
+            for seat in seats:
+                if seat.role == "listener" and config.listener:
+                    agent = self.agent_of(seat).build()
+                player = players[seat] = build(seat.role, agent, channel)
+                player.agent, player.width = self.agent_of(seat), agent.hidden_size
+            if self.has_peers:
+                _make_peer(agent, *players.values())
+        return players
 
     def _of_one_turn(self, role: str, agent: Agent, channel: Channel) -> Player:
         if role == "sender":
@@ -94,15 +114,12 @@ class TrainingPlayers:
                 return Player(speaker=self.fixed)
             sender = agent.sender(self.dataset, channel)
             return Player(speaker=LearningSpeaker(sender, channel, self.dataset))
-        agent = self.config.listener.build() if self.config.listener else agent
         heard = self.fixed.channel if self.fixed else channel
         listener = agent.listener(heard.vocab_size, heard.delivered_length)
         return Player(listener=listener, game=self._game(agent))
 
     def _conversing(self, role: str, agent: Agent, replies: Channel) -> Player:
         config = self.config
-        if role == "listener" and config.listener:
-            agent = config.listener.build()
         game = self._game(agent)
         assert isinstance(game, Conversation)
         shape = {"vocab_size": game.question_vocab_size, "length": game.question_length}
@@ -139,7 +156,9 @@ class TransferPlayers:
             game = self.game.build(self.dataset, agent.hidden_size)
             listener = agent.listener(heard.vocab_size, heard.delivered_length)
             game.prepare(transfer.batch_size, stream(self.seed, "prepare"))
-        return Player(listener=listener, game=game)
+        player = Player(listener=listener, game=game)
+        player.width = agent.hidden_size
+        return player
 
 
 class Teaching(Protocol):
@@ -165,6 +184,17 @@ def given_language(config: RunConfig, dataset: Dataset) -> Language:
     if not isinstance(language, Language):
         raise GamebiasError(f"{config.language.target} must give a gamebias.Language.")
     return language.for_items(dataset, f"language={config.language.name}")
+
+
+def _make_peer(agent: Agent, sender: Player, listener: Player) -> None:
+    agent.share(sender.speaker.sender, listener.listener)
+    speaking = {id(weight) for weight in sender.parameters() if weight.requires_grad}
+    if speaking.isdisjoint(map(id, listener.parameters())):
+        raise GamebiasError(
+            f"After {type(agent).__name__}.share, the sender and the listener have no weight in "
+            "common that learns. Give both the same module, as in `listener.core = sender.core`."
+        )
+    sender.is_peer = listener.is_peer = True
 
 
 def _learning(player: Player, make_optimiser: Callable, lr: float, clip: float | None) -> Player:

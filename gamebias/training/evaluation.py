@@ -14,6 +14,7 @@ from gamebias.metrics.measures import Measures
 from gamebias.metrics.synchronisation import synchronisation
 from gamebias.protocols import Play, Seat
 from gamebias.seeds import derive
+from gamebias.training.members import acquaintance, agent_labels
 from gamebias.training.noise import Noise
 from gamebias.training.phases import Context
 from gamebias.training.players import Player, evaluating
@@ -77,14 +78,16 @@ class Evaluation:
         scores = {name: means.pop(name) for name in SCORES if name in means}
         return scores | self.evaluator.measures(list(self.languages.values())) | means
 
-    def cross_play(self) -> list[Row]:
+    def cross_play(self) -> list[dict[str, float | str]]:
         """Every sender with every listener. `partners` are the pairs that this play can draw."""
-        partners, met = set(self.play.pairs), self.evaluator.context.met
+        partners, labels = set(self.play.pairs), agent_labels(self.players)
         with evaluating(self.players.values()):
             return [
                 {"sender": s.number, "listener": r.number, "partners": int((s, r) in partners)}
                 | {name: score for name, score in self._scores(s, r).items() if name in SCORES}
-                | {"trained_together": int((s, r) in met)}
+                | acquaintance(s, r, self.evaluator.context)
+                | labels[s]
+                | labels[r]
                 for s in self.play.senders
                 for r in self.play.listeners
             ]

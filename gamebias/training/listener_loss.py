@@ -61,9 +61,9 @@ class ListenerLoss:
             settings.listener_entropy,
         )
 
-    def of(self, games: Sequence[Game], dealt: Sequence[Any]) -> LossOf:
-        """The loss of one round, in which each listener has its own game."""
-        return _MeanOverListeners(self, games, dealt)
+    def of(self, games: Sequence[Game], dealt: Sequence[Any], widths: Sequence[int] = ()) -> LossOf:
+        """The loss of one round, in which each listener has its own game, and state's width."""
+        return _MeanOverListeners(self, games, dealt, widths)
 
     def loss(self, game: Game, heard: Tensor, dealt: Any) -> Tensor:
         if self.reward or self.entropy_weight:
@@ -91,6 +91,7 @@ class _MeanOverListeners:
     listener_loss: ListenerLoss
     games: Sequence[Game]
     dealt: Sequence[Any]
+    widths: Sequence[int]
 
     def __call__(self, heard: Tensor) -> Tensor:
         return _mean([self.listener_loss.loss(*each) for each in self._each(heard)])
@@ -106,7 +107,7 @@ class _MeanOverListeners:
 
     def _each(self, heard: Tensor) -> list[tuple[Game, Tensor, Any]]:
         """An audience's state is its listeners' states side by side."""
-        states = [heard] if len(self.games) == 1 else heard.chunk(len(self.games), dim=1)
+        states = [heard] if len(self.games) == 1 else heard.split(list(self.widths), dim=1)
         return list(zip(self.games, states, self.dealt, strict=True))
 
 

@@ -14,6 +14,7 @@ from gamebias.channels.symbols import Tokens
 from gamebias.dataset import Dataset
 from gamebias.games import Batch, Game
 from gamebias.language import Language
+from gamebias.part import Part
 from gamebias.protocols import Seat
 from gamebias.training.speakers import FixedSpeaker, Speaker
 from gamebias.training.updater import Updater
@@ -29,6 +30,9 @@ class Player(nn.Module):
     listener: Listener
     game: Game
     updater: Updater
+    agent: Part | None = None  # that made it
+    width = 0  # of the state that its listener hands to the game
+    is_peer = False  # whether it is one half of a peer, whose other half has the same updater
 
     def __init__(self, **parts: nn.Module) -> None:
         super().__init__()
@@ -88,6 +92,9 @@ class Players(dict[Seat, Player]):
             updater = self[seat].updater
             updater.weights = [weight for weight in updater.weights if id(weight) not in owned]
             owned.update(map(id, updater.weights))
+            if self[seat].is_peer and seat.role == "listener":
+                shared = self[seat].updater = self[seat.other_half].updater
+                shared.weights, shared.in_halves = shared.weights + updater.weights, True
 
 
 @contextmanager

@@ -42,7 +42,8 @@ def step(round_: Round, dealt: Sequence[Any], listener_loss: ListenerLoss, noise
     """
     (sender, *listeners), batch = round_.players, round_.batch
     game, transcript = listeners[0].game, Transcript()
-    loss_of = listener_loss.of([listener.game for listener in listeners], dealt)
+    widths = [listener.width for listener in listeners]
+    loss_of = listener_loss.of([listener.game for listener in listeners], dealt, widths)
     with noise:
         deal = game.views(batch, dealt[0])
         heard = game.play(sender, audience_of(listeners), transcript.say, deal)

@@ -18,6 +18,7 @@ class Updater:
         self.rate = 1.0  # the share of `lr` that the schedule gives now
         self.optimiser: torch.optim.Optimizer | None = None  # until the first update
         self._adam: DirectAdam | None = None
+        self.in_halves = False  # a peer's: a round reaches only the weights that speak, or listen
 
     def ready_optimiser(self) -> torch.optim.Optimizer:
         if self.optimiser is None:
@@ -28,6 +29,8 @@ class Updater:
 
     def adam(self) -> DirectAdam | None:
         """A quicker way to its optimiser's update, if that is plain Adam."""
+        if self.in_halves:  # each weight then has a count of its own
+            return None
         optimiser = self.ready_optimiser()
         if self._adam is None or not self._adam.serves(optimiser):
             self._adam = DirectAdam(optimiser) if is_plain_adam(optimiser) else None

@@ -35,7 +35,9 @@ class PlayerTensors:
         self.obstacle = purity.obstacle(player)
         self.tensors = [*player.parameters(), *player.buffers()]
         self.detached = [tensor.detach() for tensor in self.tensors]
-        self.shapes = str([(tensor.shape, tensor.requires_grad) for tensor in self.tensors])
+        shapes = [(tensor.shape, tensor.requires_grad) for tensor in self.tensors]
+        # Two agents may compute different things with weights of the same shapes.
+        self.shapes = f"{player.agent} {shapes}"
 
 
 class Work(NamedTuple):

@@ -1,0 +1,3 @@
+_target_: gamebias.agents.mixed.Mixed
+members: [lstm]
+hidden_size: null

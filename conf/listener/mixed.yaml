@@ -1,0 +1,2 @@
+defaults:
+  - /agent@_here_: mixed
