@@ -37,6 +37,8 @@ OF_MEASURES = {
     "“By chance” is its value with the classes shuffled.",
     "class_information": "The mutual information between the message and the class.",
     "synchronisation": "How alike two senders' messages for an item are, from 0 to 1.",
+    "self_play": "The score of a sender with the listener of its own number. Among peers that is "
+    "an agent's score with itself, which it never trained for.",
     "cross_play": "The score of a sender with the listeners that are not of its own number, "
     "whether or not they trained together.",
     "stranger_play": "The score of the senders and listeners that never trained together. It is "

@@ -1,10 +1,12 @@
 """A study's settings as sentences that can go into a paper."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from string import Formatter
 from typing import Any
 
 from gamebias.analysis.conditions import Condition, shown
+from gamebias.config import LISTENERS
+from gamebias.defaults import reference_values
 from gamebias.words import listed
 
 # What completes each group's sentence. A name in braces is one of the part's options.
@@ -60,10 +62,13 @@ PHRASES = {
         "iterated": "generations of {every} epochs passed the language on through lessons of "
         "{bottleneck} times the number of training items",
         "population": "{senders} senders played {listeners} listeners, with {pairing} pairing",
+        "peers": "{agents} agents each both spoke and listened, with one core of shared weights "
+        "and one optimiser, and played the others with {pairing} pairing",
     },
     "optimiser": {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD", "rmsprop": "RMSprop"},
 }
 PHRASES["listener"] = PHRASES["agent"] | {"as the agent": "as the senders"}
+MIXED = "gamebias.agents.mixed.Mixed"
 OF_ONES_OWN = {
     "game": "played the %s game",
     "channel": "the channel “%s”",
@@ -89,6 +94,10 @@ class Describer:
         phrases = []
         for name in dict.fromkeys(condition.settings[group] for condition in among):
             own = [condition for condition in among if condition.settings[group] == name]
+            if (own[0].results[0].config.get(group) or {}).get("_target_") == MIXED:
+                self.said |= {f"{group}.members", f"{group}.hidden_size"}
+                phrases += [_members(condition.settings, group) for condition in own]
+                continue
             plain = OF_ONES_OWN.get(group, "those of “%s”") % name
             phrase = PHRASES.get(group, {}).get(name, plain)
             if group == "dataset" and isinstance(own[0].settings.get("dataset.values"), list):
@@ -112,6 +121,32 @@ class Describer:
         ]
         if found:
             yield f"All other settings were the defaults of gamebias, but for {'; '.join(found)}."
+
+
+def _members(settings: Mapping[str, Any], group: str) -> str:
+    """The members of a mixed agent, by the numbers that their players have."""
+    members, sizes = settings[f"{group}.members"], settings[f"{group}.hidden_size"]
+    sizes = sizes if isinstance(sizes, list) else [sizes]
+    phrases = [
+        f"({i}) {_member(members[i % len(members)], sizes[i % len(sizes)])}"
+        for i in range(max(len(members), len(sizes)))
+    ]
+    return f"{listed(phrases)}, taken in turn by the players' numbers"
+
+
+def _member(member: str | Mapping[str, Any], hidden_size: int | None) -> str:
+    options = {"agent": member} if isinstance(member, str) else dict(member)
+    name = str(options.pop("agent", None) or options.pop("_target_", None))
+    if hidden_size:
+        options["hidden_size"] = hidden_size
+    phrase = PHRASES["agent"].get(name)
+    if phrase is None:
+        phrase = f"those of “{name}”"
+    elif "{hidden_size}" in phrase:
+        usual = reference_values(f"gamebias.agents.{LISTENERS[name]}")["hidden_size"]
+        phrase = phrase.format(hidden_size=options.pop("hidden_size", usual))
+    further = [f"{key} = {shown(key, value)}" for key, value in options.items()]
+    return f"{phrase} with {listed(further)}" if further else phrase
 
 
 def either(values: Iterable[Any]) -> str:

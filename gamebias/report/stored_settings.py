@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from gamebias.analysis.run_result import Result, is_outside
 from gamebias.config import ALL_GROUPS, LISTENERS
 from gamebias.defaults import CONF
 from gamebias.measures import BUILTIN, OF_CURVES
+from gamebias.part import targets_in
 from gamebias.words import escaped
 
 
@@ -59,17 +59,8 @@ def outside_code(stored: Checked) -> set[str]:
     for part in (*parts, *(settings["game"] for _, settings in stored.transfers)):
         if is_outside(part):
             found.add(str(part["_target_"]))
-        found.update(_targets_in(list(part.values())))
+        found.update(map(str, targets_in(list(part.values()))))
     measures = config.get("measures") or []
     named = set(map(str, measures if isinstance(measures, list) else [measures]))
     listeners = {str(settings.get("listener", "lstm")) for _, settings in stored.transfers}
     return found | (named - {*BUILTIN, *OF_CURVES}) | (listeners - set(LISTENERS))
-
-
-def _targets_in(data: Any) -> Iterator[str]:
-    if isinstance(data, Mapping):
-        if "_target_" in data:
-            yield str(data["_target_"])
-        data = list(data.values())
-    for item in data if isinstance(data, list) else ():
-        yield from _targets_in(item)

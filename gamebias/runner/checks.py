@@ -90,7 +90,8 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[StageSize]:
         speaking = [size.weights for size in senders]
         listening = [s.weights + g.size.weights for (s, _), g in zip(members, games, strict=True)]
         largest = int(np.argmax(speaking)), int(np.argmax(listening))
-        sender, listener, head = senders[largest[0]], members[largest[1]][0], games[largest[1]]
+        sender, head = senders[largest[0]], games[largest[1]]
+        listener, width = members[largest[1]]
         _check_answers(config.game, head, config, dataset, None)
         _check_choices(config.game, head, needs or min(filters, default=None))
         check_stop_on(config.train, config.game, dataset, width, config.channel.build().is_noisy)

@@ -1,7 +1,6 @@
 """A stored run's agents, as torch modules again."""
 
 import os
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ from gamebias.games import Batch, Game
 from gamebias.games.base import scored_items
 from gamebias.language import PAD, Language
 from gamebias.options import check_options, options_of, suggest
-from gamebias.part import Part
+from gamebias.part import Part, targets_in
 from gamebias.protocols import Seat
 from gamebias.protocols.peers import Peers
 from gamebias.runner import checkpoints
@@ -230,7 +229,7 @@ def _config_of(folder: Folder, trust: bool, dataset_path: str | Path | None) -> 
             continue
         data = {key: value for key, value in stored[group].items() if key != "name"}
         ours = {f"gamebias.{name}" for name in OURS.get(group, OURS["agent"])}
-        if not trust and (outside := [t for t in _targets(data) if t not in ours]):
+        if not trust and (outside := [t for t in targets_in(data) if t not in ours]):
             raise GamebiasError(
                 f"The {group} of {folder.path} is {outside[0]}, and loading it runs that code. "
                 "If you trust it, make it importable and pass trust=True."
@@ -279,14 +278,6 @@ def _is_below_here(path: Path) -> bool:
     if path.anchor or str(path).startswith("~"):
         return False
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(os.curdir))
-
-
-def _targets(data: Any) -> Iterator[Any]:
-    if isinstance(data, Mapping):
-        yield from [data["_target_"]] if "_target_" in data else ()
-        data = list(data.values())
-    for each in data if isinstance(data, list) else ():
-        yield from _targets(each)
 
 
 def _check_same_code(dataset: Dataset, own: Dataset) -> None:

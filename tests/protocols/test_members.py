@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 import torch
 
-from gamebias import GamebiasError, Part, load_agents, train
+from gamebias import GamebiasError, Part, load_agents, load_study, train
 from gamebias.agents.mixed import Mixed
 from gamebias.agents.recurrent import GRU, RNN
 from gamebias.datasets import load_dataset
 from gamebias.protocols import Seat
+from gamebias.report.figures.grids import member_sentences
+from gamebias.report.methods import methods
 from gamebias.runner.checks import checked_stages
 from gamebias.training.noise import Noise
 from gamebias.training.step import Round, step
@@ -110,3 +112,17 @@ def test_the_memory_check_counts_every_member():
 def test_bad_members_are_refused(tmp_path, words, reason):
     with pytest.raises(GamebiasError, match=reason):
         train(tiny_config(tmp_path, "protocol=population", *SMALL, *words))
+
+
+def test_the_report_says_which_member_is_which(tmp_path):
+    config = tiny_config(tmp_path, "protocol=peers", *MIXED)
+    train(config)
+    study = load_study(config.study_dir)
+    assert (
+        "The agents were (0) LSTMs of 8 units, (1) GRUs of 12 units with layers = 2 and (2) "
+        "transformers of 16 units, taken in turn by the players' numbers. In training, 4 agents "
+        "each both spoke and listened"
+    ) in methods(study)
+    players = f"{LABELS[0]} (0, 3), {LABELS[1]} (1) and {LABELS[2]} (2)"
+    (sentence,) = member_sentences(study)
+    assert sentence.endswith(f"the senders are {players}; the listeners are {players}.")

@@ -75,6 +75,12 @@ def test_a_graph_trains_as_the_eager_step_does(traced, case):
     assert len(traced) == (3 if "iterated" in case else 1)  # a new player needs no new graph
 
 
+def test_peers_of_one_size_that_compute_differently_train_as_they_do_eagerly(traced):
+    members = "agent.members=[{agent:transformer,heads:1},{agent:transformer,heads:2}]"
+    words = [*SHORT, "protocol=peers", "protocol.agents=2", "agent=mixed", members]
+    assert_same_training(fitted(loop_of(*words, "compile=true")), fitted(loop_of(*words)))
+
+
 def test_a_graphs_adam_never_reads_from_the_device():
     weight = torch.nn.Parameter(torch.zeros(3, device="meta"))
     optimiser = optimisers.Adam([weight], lr=0.1)

@@ -150,6 +150,7 @@ def charts(study: Analysis) -> Iterator[Chart]:
             "Cross-play: the mean score of each final sender with each final listener, with no "
             "more training. It is on the held-out items, if there are any."
         )
+        caption = " ".join([caption, *grids.member_sentences(study)])
         yield chart("cross_play", "training", grids.cross_play, caption)
     distinct = study.measures.get("distinct_messages")
     yield from learning("distinct_messages", "training", distinct, f"Distinct messages. {bands}")

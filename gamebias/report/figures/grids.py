@@ -1,7 +1,7 @@
 """Heat maps and pictures: the transfer matrix, what each position carries, reconstructions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from gamebias.report.figures.style import (
     row_height,
 )
 from gamebias.report.wording import number
+from gamebias.words import listed
 
 MAX_ATTRIBUTES, MAX_POSITIONS = 20, 12
 MAX_GALLERIES = 4
@@ -98,6 +99,20 @@ def cross_play_tables(study: Analysis) -> dict[str, pd.DataFrame]:
             column = "test_score" if condition.has_test_split else "train_score"
             found[condition.name] = pd.concat(tables).pivot_table(column, "sender", "listener")
     return found
+
+
+def member_sentences(study: Analysis) -> Iterator[str]:
+    """Which agent made which player, for each condition whose players differ."""
+    for condition in study.drawn:
+        table = next((r.cross_play for r in condition.finished if r.cross_play is not None), None)
+        if table is None or "sender_agent" not in table:
+            continue
+        clauses = []
+        for role in ("sender", "listener"):
+            numbers = table.groupby(f"{role}_agent", sort=False)[role].unique()
+            each = [f"{agent} ({', '.join(map(str, own))})" for agent, own in numbers.items()]
+            clauses.append(f"the {role}s are {listed(each)}")
+        yield f"In {condition.name}, {'; '.join(clauses)}."
 
 
 def cross_play(study: Analysis) -> Figure:
