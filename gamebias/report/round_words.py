@@ -5,7 +5,7 @@ from typing import Any
 
 from gamebias.analysis.conditions import Condition
 from gamebias.report.setting_words import Describer, either
-from gamebias.report.wording import count, listed
+from gamebias.words import count, listed
 
 
 def round_sentences(words: Describer, trained: Sequence[Condition]) -> Iterator[str]:
