@@ -195,7 +195,7 @@ def test_a_ring_goes_both_ways_and_nobody_plays_alone():
         (["listener=gru"], {}, "no separate listener"),
         (["train.listener_lr=0.1"], {}, "one optimiser"),
         (["language=holistic", "teach=true"], {}, "needs senders that learn"),
-        (["game=dialogue"], {}, "different views"),
+        ([], {"game": Part("gamebias.games.dialogue.Dialogue")}, "different views"),
         (["protocol.chance=[1.0,0.5]"], {}, "2 chances for 4 agents"),
     ],
 )
