@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gamebias.measures import Measure
     from gamebias.part import Part
     from gamebias.protocols import Cast, Imitate, Phase, Play, Protocol, Rest, Restart, Transmit
+    from gamebias.readers.dictionary import dictionary
     from gamebias.readers.measure import measure
     from gamebias.report import Study, load_study
     from gamebias.runner.loading import Agents, load_agents
@@ -52,6 +53,7 @@ __all__ = [
     "Train",
     "Transfer",
     "Transmit",
+    "dictionary",
     "load_agents",
     "load_study",
     "measure",
@@ -73,6 +75,7 @@ _HOMES = {
     "measures": ("Measure",),
     "protocols": ("Cast", "Imitate", "Phase", "Play", "Protocol", "Rest", "Restart", "Transmit"),
     "runner.loading": ("Agents", "load_agents"),
+    "readers.dictionary": ("dictionary",),
     "readers.measure": ("measure",),
     "runner.run": ("train",),
 }

@@ -139,6 +139,14 @@ ON_REQUEST: tuple[Measure, ...] = (
             )
         },
     ),
+    _builtin("dictionary_accuracy", "dictionary accuracy", direction="higher", margin=0.02),
+    _builtin("context_independence", "context independence", direction="higher"),
+    _builtin("conflict_count", "conflict count", direction="lower"),
+    _builtin("harris_boundaries", "Harris's boundaries in a message"),
+    _builtin("harris_words", "Harris's distinct words"),
+    _builtin(
+        "harris_topsim", "topsim over Harris's words", direction="higher", margin=TOPSIM_MARGIN
+    ),
 )
 # Of the first attribute. They are taken unasked where that is a label.
 OF_CLASSES = tuple(

@@ -65,7 +65,7 @@ def test_what_cannot_be_imported_has_no_target():
 def test_every_declaration_has_a_function_and_is_in_the_manual(name):
     language = replace(LANGUAGE, frequencies=np.array([4, 3, 2, 1]))
     value = measure_language(language, measures=list(BUILTIN)).values[name]
-    assert BUILTIN[name].function(language) == value
+    np.testing.assert_equal(BUILTIN[name].function(language), value)
     assert f"`{name}`" in MANUAL
 
 

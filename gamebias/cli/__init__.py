@@ -18,6 +18,7 @@ COMMANDS = {
     "status": "show how far each run of a study has come",
     "report": "write the statistics, figures and report of one or more studies",
     "measure": "measure the compositionality of a language in a file",
+    "dictionary": "list the words of a language in a file, and what each stands for",
     "transfer": "test the expressivity of languages in files, with fresh listeners",
 }
 PLAIN = str.maketrans({"−": "-", "–": "-", "×": "x", "±": "+/-", "≥": ">=", "≤": "<=", "…": "..."})

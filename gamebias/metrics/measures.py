@@ -12,9 +12,10 @@ import pandas as pd
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
 from gamebias.measures import ALWAYS, OF_CLASSES, Column, Entry, Measure, Undefined, resolve
-from gamebias.metrics import classes, information, own, vectors
+from gamebias.metrics import classes, information, own, symbol_values, vectors
 from gamebias.metrics.copies import Copies, Items, Repeats, combined
 from gamebias.metrics.distances import Distance, Meanings, Messages
+from gamebias.metrics.lexicon import harris
 from gamebias.metrics.mantel import mantel
 from gamebias.metrics.topsim import Histogram, TooFine, correlations, histogram, with_self_pairs
 
@@ -196,6 +197,35 @@ class _Work:
         lengths = np.bincount(words, self.language.lengths) / np.bincount(words)
         rho, p = abbreviation(frequencies, lengths, self.permutations or PERMUTATIONS, self.seed)
         return {"": rho, "p": p}
+
+    def dictionary_accuracy(self) -> float:
+        from gamebias.metrics.lexicon.dictionary import Dictionary  # SciPy is slow to import
+
+        return Dictionary.of(replace(self.language, copies=self.copies.groups)).accuracy()
+
+    def context_independence(self) -> float:
+        self._check_meanings()
+        return symbol_values.context_independence(*self._arrays)
+
+    def conflict_count(self) -> float:
+        self._check_meanings()
+        return symbol_values.conflict_count(*self._arrays)
+
+    def harris_boundaries(self) -> float:
+        return np.maximum(self._over_words.lengths - 1, 0).mean()
+
+    def harris_words(self) -> int:
+        return len(self._over_words.symbols)
+
+    def harris_topsim(self) -> float:
+        self._check_variety()
+        assert isinstance(self.messages, Messages)
+        way = self.messages.distance, self.messages.normalise
+        return _Work(self._over_words, *way, self.limit, 0, 0, "keep").topsim()
+
+    @cached_property
+    def _over_words(self) -> Language:
+        return harris.over_words(replace(self.language, copies=self.copies.groups))
 
     def mantel(self) -> tuple[float, float, float]:
         self.topsim()  # the test is undefined wherever this is

@@ -46,6 +46,21 @@ def measure(
     >>> measure(meanings, ["ax", "ay", "bx", "by"]).topsim.item()
     1.0
     """
+    corpus = corpus_from(meanings, messages, reading)
+    return measure_corpus(
+        corpus,
+        distance=distance,
+        normalise=normalise,
+        permutations=permutations,
+        seed=seed,
+        exact_limit=exact_limit,
+        repeats=repeats,
+        measures=measures,
+    )
+
+
+def corpus_from(meanings: Any, messages: Any, reading: dict[str, Any]) -> Corpus:
+    """The languages in the arguments of `measure` or `dictionary`."""
     settings = _settings(reading)
     if messages is None and isinstance(meanings, Language):
         corpus = Corpus({"": meanings}, settings)
@@ -60,16 +75,7 @@ def measure(
         table = replace(_table(source, meanings, messages), decimal=settings.decimal)
         # In a training loop the end symbol may well go unused, so its absence is no error here.
         corpus = corpus_of(table, settings)
-    return measure_corpus(
-        corpus,
-        distance=distance,
-        normalise=normalise,
-        permutations=permutations,
-        seed=seed,
-        exact_limit=exact_limit,
-        repeats=repeats,
-        measures=measures,
-    )
+    return corpus
 
 
 def measure_corpus(corpus: Corpus, measures: Iterable[Entry] = (), **options: Any) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""A language's words: finding them, testing them against chance, and reading with them."""
