@@ -77,6 +77,7 @@ transfer:
   at: []
   noise: 0.0
   erasure: 0.0
+  sigma: 0.0
 
 checkpoint:
   seconds: 30.0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gamebias.agents import Agent, Listener
-    from gamebias.channels import Channel, Message
+    from gamebias.channels import Channel, Message, VectorChannel
     from gamebias.config import RunConfig
     from gamebias.dataset import Dataset
     from gamebias.errors import GamebiasError, GamebiasWarning
@@ -53,6 +53,7 @@ __all__ = [
     "Train",
     "Transfer",
     "Transmit",
+    "VectorChannel",
     "dictionary",
     "load_agents",
     "load_study",
@@ -63,7 +64,7 @@ __all__ = [
 _HOMES = {
     "agents": ("Agent", "Listener"),
     "report": ("Study", "load_study"),
-    "channels": ("Channel", "Message"),
+    "channels": ("Channel", "Message", "VectorChannel"),
     "config": ("RunConfig",),
     "part": ("Part",),
     "sections": ("Checkpoint", "Train", "Transfer"),

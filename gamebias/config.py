@@ -32,6 +32,7 @@ NEWER_GROUPS: dict[str, str | None] = {
     "optimiser": "gamebias.optimisers.adam",
     "listener": None,
 }
+LINK = ("noise", "erasure", "sigma")  # the options of a channel that a fixed language has too
 ALL_GROUPS = (*GROUPS, *NEWER_GROUPS, "language", "logger")
 TRAINING_ONLY = ("game", "agent", "channel", "train", *NEWER_GROUPS)
 DEFAULT_PARTS = {
@@ -60,7 +61,7 @@ def stored_overrides(stored: Mapping[str, Any]) -> list[str]:
     The defaults of a user's own part are not known here, so all of its options are named.
     """
     words = []
-    for group in _deciding(trains="train" in stored, has_language="language" in stored):
+    for group in stored_groups(stored):
         if part := stored[group]:
             options = {key: v for key, v in part.items() if key not in ("name", "_target_")}
             changed = differing(options, default_options(part["_target_"]))
@@ -69,10 +70,16 @@ def stored_overrides(stored: Mapping[str, Any]) -> list[str]:
     return words + _other_overrides(train, stored["precision"])
 
 
-def _deciding(*, trains: bool, has_language: bool) -> list[str]:
+def stored_groups(stored: Mapping[str, Any]) -> list[str]:
+    """The groups that decided a stored run's training."""
+    return _deciding("train" in stored, "language" in stored, "channel" in stored)
+
+
+def _deciding(trains: bool, has_language: bool, has_channel: bool) -> list[str]:
     """The groups that decide a run's training."""
     groups = [*GROUPS, *NEWER_GROUPS] if trains else ["dataset", "split"]
-    return ["language", *(g for g in groups if g != "channel")] if has_language else groups
+    groups = [group for group in groups if group != "channel" or has_channel]
+    return ["language", *groups] if has_language else groups
 
 
 def _part_overrides(group: str, name: str, target: str, changed: Mapping[str, Any]) -> list[str]:
@@ -242,7 +249,7 @@ class RunConfig:
         }
         if self.language is None:
             return data
-        left_out = ("channel",) if self.teach else TRAINING_ONLY
+        left_out = {"channel"} - self.parts.keys() if self.teach else set(TRAINING_ONLY)
         kept = {key: value for key, value in data.items() if key not in left_out}
         return {"language": self.language.to_dict(), **kept}
 
@@ -252,9 +259,15 @@ class RunConfig:
         return self.language is None or self.teach
 
     @property
+    def link(self) -> dict[str, float]:
+        """The channel's keys that ask for noise. A taught language has only these of a channel."""
+        return {key: value for key in LINK if (value := self.channel.options.get(key))}
+
+    @property
     def parts(self) -> dict[str, Part]:
         """The parts that decide this run's training, by group."""
-        groups = _deciding(trains=self.trains, has_language=self.language is not None)
+        has_channel = self.language is None or bool(self.link)
+        groups = _deciding(self.trains, self.language is not None, has_channel)
         return {group: part for group in groups if (part := getattr(self, group))}
 
     @cached_property

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gamebias import vector_text
 from gamebias.dataset import Dataset, Vectors, side_names
 from gamebias.errors import GamebiasError
 
@@ -56,6 +58,18 @@ class Language:
         for code, row in zip(codes, rows, strict=True):
             code[: len(row)] = [index[symbol] for symbol in row]
         return cls(meanings.reset_index(drop=True), codes, tuple(names), held_out)
+
+    @classmethod
+    def from_vectors(cls, meanings: pd.DataFrame, vectors: np.ndarray) -> "Language":
+        """From (items, steps, width) numbers. Each distinct vector is a symbol that spells it."""
+        steps = np.asarray(vectors, np.float32)
+        if steps.ndim != 3 or not steps.size or (meanings.shape[1] and len(meanings) != len(steps)):
+            raise GamebiasError(
+                f"Give the vectors as ({len(meanings):,} items, steps, width), not {steps.shape}."
+            )
+        distinct, codes = np.unique(steps.reshape(-1, steps.shape[2]), axis=0, return_inverse=True)
+        messages = codes.reshape(steps.shape[:2]).astype(np.int32)
+        return cls(meanings.reset_index(drop=True), messages, vector_text.spelt(distinct))
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame, symbols: Sequence[str] | None = None) -> "Language":
@@ -132,6 +146,19 @@ class Language:
     def vocabulary(self) -> list[str]:
         """The symbols as `to_frame` writes them, where a space would end a symbol."""
         return [re.sub(r"\s", "␣", symbol) for symbol in self.symbols]
+
+    @cached_property
+    def message_vectors(self) -> np.ndarray | None:
+        """(items, steps, width) where the messages are vectors, and None where they are symbols."""
+        if not vector_text.are_vectors(self.symbols):
+            return None
+        if (self.messages == PAD).any():
+            raise GamebiasError("These messages are vectors, so they must all have one length.")
+        return vector_text.parsed(self.symbols)[self.messages]
+
+    @property
+    def has_vector_messages(self) -> bool:
+        return self.message_vectors is not None
 
     @property
     def lengths(self) -> np.ndarray:

@@ -55,6 +55,7 @@ transfer:
   at: []
   noise: 0.0
   erasure: 0.0
+  sigma: 0.0
 
 checkpoint:
   seconds: 30.0
@@ -288,6 +289,23 @@ gamebias.channels.straight_through.StraightThrough:
   noise: 0.0
   length_cost_power: 0.0
   erasure: 0.0
+
+gamebias.channels.vectors.VectorChannel:
+  length: 3
+  width: 4
+  sigma: 0.0
+
+gamebias.channels.continuous.Continuous:
+  sigma: 0.1
+  length: 3
+  width: 4
+
+gamebias.channels.vq.VQ:
+  codes: 7
+  commitment: 0.25
+  length: 3
+  width: 4
+  sigma: 0.0
 
 gamebias.protocols.iterated.Iterated:
   every: 100

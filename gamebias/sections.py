@@ -159,6 +159,7 @@ class Transfer(Learning):
     at: Epochs = ()  # earlier epochs, whose languages are transferred as well
     noise: Probability = 0.0  # its own link, with the meanings of channel.noise and .erasure
     erasure: Probability = 0.0
+    sigma: NonNegative = 0.0  # for a language of vectors, with the meaning of channel.sigma
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,5 +2,6 @@
 
 from gamebias.channels.base import Channel
 from gamebias.channels.symbols import Message
+from gamebias.channels.vectors import VectorChannel
 
-__all__ = ["Channel", "Message"]
+__all__ = ["Channel", "Message", "VectorChannel"]

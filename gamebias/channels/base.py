@@ -30,6 +30,8 @@ class Channel(nn.Module, ABC):
     `length_cost_power`. That is the lazy speaker of Rita et al. (2020).
     """
 
+    sends_vectors = False  # in place of symbols
+
     def __init__(
         self,
         *,

@@ -45,3 +45,7 @@ class FixedChannel(Channel):
         if isinstance(last, np.ndarray):
             last = on_device(last, symbols.device)
         return [(last == step).float() for step in range(self.delivered_length)]
+
+
+class FixedVectorChannel(FixedChannel):
+    sends_vectors = True

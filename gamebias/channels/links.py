@@ -55,6 +55,22 @@ class Erasure(Link):
         return _sometimes(self.rate, blank, symbol, self.end)
 
 
+@dataclass(frozen=True)
+class Gaussian(Link):
+    """Noise with the standard deviation `sigma` is added to each number of a vector."""
+
+    sigma: float
+    is_noisy = True
+    keeps_one_hot = False
+
+    def disturb(self, symbol: Tensor) -> Tensor:
+        return symbol + self.sigma * torch.randn_like(symbol)
+
+
+def vector_link(sigma: float) -> Link:
+    return Gaussian(sigma) if sigma else Link()
+
+
 def symbol_link(noise: float, erasure: float, end: int | None) -> Link:
     """The link that the keys `noise` and `erasure` ask for."""
     if noise:

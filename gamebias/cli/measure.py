@@ -125,11 +125,12 @@ def _how_read(corpus: Corpus, args: argparse.Namespace) -> list[str]:
     language = next(iter(corpus.languages.values()))
     first = [language.vocabulary[s] for s in language.messages[0, : language.lengths[0]]]
     example = brief(" ".join(first))
+    distance = "Euclidean, between vectors" if language.has_vector_messages else args.distance
     ending = f"; {reading.eos} ends a message" if reading.eos else ""
     return [
         f"Meaning:  {meaning or 'none'}",
         f"Message:  {', '.join(reading.message)}, the first read as [{example}]{ending}",
-        f"Distance: {args.distance}{', normalised' if args.normalise else ''}",
+        f"Distance: {distance}{', normalised' if args.normalise else ''}",
     ]
 
 

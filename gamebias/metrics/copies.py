@@ -6,14 +6,20 @@ message. Counted as a pair, it would make any language look structured.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
-from gamebias.metrics.distances import Meanings, Messages
+from gamebias.metrics.distances import Meanings
 
 Repeats = Literal["once", "keep"]
+
+
+class Numbered(Protocol):
+    @property
+    def ids(self) -> np.ndarray:
+        """(items,) equal where the messages are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +47,7 @@ class Copies:
     variants: np.ndarray  # (rows,) equal for copies that also share meaning and message
 
     @classmethod
-    def of(cls, labels: np.ndarray | None, meanings: Meanings, messages: Messages) -> Self:
+    def of(cls, labels: np.ndarray | None, meanings: Meanings, messages: Numbered) -> Self:
         """Without `labels`, equal meanings are copies. A corpus without meanings has none."""
         if labels is not None:
             groups = pd.factorize(np.asarray(labels), use_na_sentinel=False)[0]

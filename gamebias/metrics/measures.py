@@ -18,6 +18,7 @@ from gamebias.metrics.distances import Distance, Meanings, Messages
 from gamebias.metrics.lexicon import harris
 from gamebias.metrics.mantel import mantel
 from gamebias.metrics.topsim import Histogram, TooFine, correlations, histogram, with_self_pairs
+from gamebias.metrics.vector_messages import NOT_SYMBOLS, OF_VECTORS, VectorMessages, each_pair
 
 MEASURES = tuple(measure.name for measure in ALWAYS)
 MANTEL = ("mantel_p", "mantel_z", "mantel_p_spearman")
@@ -117,18 +118,25 @@ class _Work:
     ) -> None:
         self.language, self.permutations, self.seed = language, permutations, seed
         self.meanings = Meanings.of(language.meanings, language.numeric, language.circular)
-        self.messages = Messages.of(language.messages, distance, normalise)
+        self.messages: Messages | VectorMessages
+        if language.message_vectors is None:
+            self.messages = Messages.of(language.messages, distance, normalise)
+        else:
+            self.messages = VectorMessages.of(language.message_vectors, distance, normalise)
         self.copies = Copies.of(language.copies, self.meanings, self.messages)
         self.distinct_items = int(self.copies.groups.max()) + 1
         if repeats == "keep":
             self.copies = Copies.of(np.arange(len(language)), self.meanings, self.messages)
         self.items = self.copies.items()
         affordable = int(exact_limit * LONG_MESSAGE / max(self.mean_length(), LONG_MESSAGE))
-        self._limit_topsim(min(max(affordable, 3), CONTINUOUS_LIMIT if language.vectors else 10**9))
+        is_continuous = language.vectors or language.has_vector_messages
+        self._limit_topsim(min(max(affordable, 3), CONTINUOUS_LIMIT if is_continuous else 10**9))
 
     def take(self, measure: Measure) -> dict[str, float]:
         if not measure.is_builtin:
             return own.call(measure, replace(self.language, copies=self.copies.groups))
+        if self.language.has_vector_messages and measure.name not in OF_VECTORS:
+            raise Undefined(NOT_SYMBOLS)
         found = getattr(self, measure.name)()
         parts = found if isinstance(found, dict) else {"": found}
         return {key: _rounded(value) for key, value in parts.items()}
@@ -231,6 +239,8 @@ class _Work:
         self.topsim()  # the test is undefined wherever this is
         if self.language.vectors:
             raise Undefined("the test is for attributes, and these meanings are vectors")
+        if isinstance(self.messages, VectorMessages):
+            raise Undefined(NOT_SYMBOLS)
         return mantel(self.meanings, self.messages, self.tested, self.permutations, self.seed)
 
     @cached_property
@@ -249,6 +259,8 @@ class _Work:
         self._check_variety()
         if self.language.vectors:
             return vectors.pairs_of(self.language.vectors, self.messages, self.correlated.rows)
+        if isinstance(self.messages, VectorMessages):
+            return each_pair(self.meanings, self.messages, self.correlated)
         try:
             return histogram(self.meanings, self.messages, self.correlated)
         except TooFine:

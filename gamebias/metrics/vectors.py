@@ -8,6 +8,7 @@ from gamebias.dataset import Vectors
 from gamebias.metrics.copies import Items
 from gamebias.metrics.distances import Messages
 from gamebias.metrics.topsim import Histogram, ranks
+from gamebias.metrics.vector_messages import VectorMessages
 
 SAMPLE = 1000  # half a million pairs
 
@@ -22,7 +23,7 @@ def sample(items: Items, limit: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(rows)[:size])
 
 
-def pairs_of(vectors: Vectors, messages: Messages, rows: np.ndarray) -> Histogram:
+def pairs_of(vectors: Vectors, messages: Messages | VectorMessages, rows: np.ndarray) -> Histogram:
     from scipy.spatial.distance import pdist, squareform  # slow to import
 
     if vectors not in _known or not np.array_equal(_known[vectors][0], rows):

@@ -1,7 +1,7 @@
 """Cutting messages into symbols, however they are spelt."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from gamebias.errors import GamebiasError
 from gamebias.readers.spelling import Spellings, as_list, lower, plain
 from gamebias.readers.table import Cell, Source, brief
+from gamebias.vector_text import are_vectors
 
 Symbols = Literal["characters", "words", "commas"]
 Message = tuple[str, ...]
@@ -29,6 +30,8 @@ def split_messages(
 ) -> list[Message]:
     """One way of cutting serves the whole column. `from_run`: it is laid out as language.csv."""
     firsts = {value: row for row, value in column.drop_duplicates().items()}
+    if symbols in (None, "words") and _are_vectors(firsts):
+        return [tuple(str(value).split()) for value in column]
     lists = {value: as_list(value) for value in firsts if value != ""}
     texts = {str(value): firsts[value] for value, parts in lists.items() if parts is None}
     if symbols == "characters" or (symbols and texts):
@@ -44,6 +47,10 @@ def split_messages(
         cut = CUTS[symbols] if symbols else _choose_cut(source, texts, eos, from_run)
         found |= {text: cut(text) for text in texts}
     return [found[value] for value in column]
+
+
+def _are_vectors(cells: Iterable[Cell]) -> bool:
+    return are_vectors([word for cell in cells for word in str(cell).split()])
 
 
 def _mixture(source: Source, texts: dict[str, object], lists: dict[str, object]) -> GamebiasError:

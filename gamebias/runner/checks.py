@@ -26,6 +26,7 @@ from gamebias.protocols.course import Course, course_of
 from gamebias.protocols.timeline import named_by, phases_of
 from gamebias.runner.conflicts import needing_choices, refuse_conflicts
 from gamebias.runner.memory import Size, StageSize, check_memory
+from gamebias.runner.messages import check_messages
 from gamebias.runner.speed import check_machine
 from gamebias.runner.stop_columns import check_stop_on
 from gamebias.runner.warm import warm_start
@@ -80,6 +81,7 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[StageSize]:
         channel = _built(config.channel, Channel)
         senders = [_check_sender(m, channel, dataset, course) for m in members_of(config.agent)]
         needs = needs or _needing_choices(channel)
+    check_messages(config, dataset, channel, course)
     shape = channel.vocab_size, channel.delivered_length
 
     stages, heads = [], []
@@ -137,7 +139,7 @@ def _check_sender(part: Part, channel: Channel, dataset: Dataset, course: Course
     if key not in _senders:
         with _size_limit():
             sender = _built(part, Agent).sender(dataset, channel)
-        for teacher_forcing in course.imitations:
+        for teacher_forcing in () if channel.sends_vectors else course.imitations:
             batch = Batch.whole(dataset).of(np.zeros(2, int))
             tokens = torch.zeros(2, channel.length, dtype=torch.int64)
             pupil = Player(speaker=LearningSpeaker(sender, channel, dataset))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gamebias.agents.mixed import members_of
+from gamebias.channels.continuous import Continuous
 from gamebias.config import RunConfig
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
@@ -98,8 +99,9 @@ def _of_players(config: RunConfig, course: Course) -> Iterator[str]:
     if config.language is None:
         return
     unused = []
-    if config.channel != plain.channel:
-        unused.append("The channel")
+    kind = Continuous if "sigma" in config.link else plain.channel.factory
+    if config.channel.factory is not kind or config.channel.changed().keys() - config.link.keys():
+        unused.append("The channel, apart from its noise," if config.link else "The channel")
     if config.listener and config.agent != plain.agent:
         unused.append("With a listener of its own, the agent")
     if config.agent.is_builtin:

@@ -7,6 +7,7 @@ from gamebias.dataset import Dataset
 from gamebias.language import Language
 from gamebias.readers.pictures import thumbnail
 from gamebias.readers.table import Source
+from gamebias.vector_text import rounded
 
 MESSAGES, PICTURES, SIDE = 10, 12, 48
 
@@ -23,6 +24,10 @@ def gallery(dataset: Dataset, language: Language) -> tuple[np.ndarray, list[str]
         spread = np.linspace(0, len(items) - 1, min(len(items), PICTURES)).round().astype(int)
         for column, item in enumerate(items[spread]):
             sheet[row, 1:-1, column, 1:-1] = _thumbnail(dataset, item)
+    if language.has_vector_messages:
+        if counts.iloc[0] == 1:  # no two pictures share a message
+            return None
+        counts = counts.rename(rounded)
     captions = [f"{message or '(empty)'} ({count:,})" for message, count in counts.items()]
     return sheet.reshape(-1, PICTURES * (SIDE + 2), 3), captions
 

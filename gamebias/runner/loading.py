@@ -34,7 +34,7 @@ from gamebias.training.build import TrainingPlayers
 from gamebias.training.conversing import ConversingPlayer
 from gamebias.training.players import Player, evaluating
 from gamebias.training.scoring import item_scores
-from gamebias.training.speakers import FixedSpeaker, LearningSpeaker
+from gamebias.training.speakers import FixedSpeaker, FixedSymbols, LearningSpeaker
 
 # Where each group's built-in parts are. Any other name, even one inside the package, needs trust.
 OURS = {
@@ -53,16 +53,18 @@ OURS = {
     },
     "agent": {f"agents.{name}" for name in (*LISTENERS.values(), "mixed.Mixed")},
     "channel": {
+        "channels.continuous.Continuous",
         "channels.gumbel.Gumbel",
         "channels.reinforce.Reinforce",
         "channels.straight_through.StraightThrough",
+        "channels.vq.VQ",
     },
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Agents:
-    """One sender and one listener of a run, in evaluation mode, in which messages are argmax."""
+    """One sender and one listener of a run, in evaluation mode, in which nothing is sampled."""
 
     sender_player: Player  # the two sides as a game's `play` takes them
     listener_player: Player
@@ -131,6 +133,11 @@ class Agents:
         """One who says it in the numbers by which the listener knows the symbols."""
         speaker, lengths = self.sender_player.speaker, language.lengths
         own, has_end = speaker.channel, speaker.channel.eos
+        if own.sends_vectors or language.has_vector_messages:
+            other = FixedSpeaker.of(language).to(self.device)
+            if (heard := _kind_of(own)) != (said_here := _kind_of(other.channel)):
+                raise GamebiasError(f"The listener hears {heard}, but these are {said_here}.")
+            return other
         if isinstance(speaker, LearningSpeaker):
             tokens, end = {str(token): token for token in range(has_end, own.vocab_size)}, END
         else:
@@ -148,7 +155,13 @@ class Agents:
         said = np.full((len(language), own.delivered_length), end)
         said[:, : lengths.max()] = table[language.messages[:, : lengths.max()]]
         channel = FixedChannel(own.length, own.vocab_size, has_end, None)
-        return FixedSpeaker(language, said, lengths - 1 + has_end, channel)
+        return FixedSymbols(language, said, lengths - 1 + has_end, channel)
+
+
+def _kind_of(channel: Channel) -> str:
+    if not channel.sends_vectors:
+        return "symbols"
+    return f"messages of {channel.length} × {channel.vocab_size} numbers"
 
 
 def load_agents(

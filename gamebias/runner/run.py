@@ -194,8 +194,10 @@ class _Job:
         further = self.config.further_measures
         found = measure_all(list(languages.values()), further)
         self._note_samples(found.topsim_items)
-        symbols = list(next(iter(languages.values())).vocabulary)
+        first = next(iter(languages.values()))
+        symbols = [] if first.has_vector_messages else list(first.vocabulary)
         training = Training(self.config.epochs, 0, symbols, None, found.undefined, "once")
+        training.vector_messages = first.has_vector_messages
         training.senders = list(languages) if len(languages) > 1 else []
         training.measures, training.columns = [m.name for m in further], found.columns
         return training, found.values

@@ -122,7 +122,8 @@ class Folder:
         """The final language, with a row for each of the dataset's items in turn."""
         record = self.record()
         table = self._language(record, name)
-        symbols = record.training.symbols if record.training else None
+        training = record.training
+        symbols = training.symbols if training and not training.vector_messages else None
         with reading(self.path / name):
             messages = [text.split() for text in tables.in_order_of(dataset, table)["message"]]
         return Language.from_messages(dataset.meanings, messages, None, symbols).on(dataset)

@@ -78,6 +78,7 @@ class Training:
     columns: dict[str, Column] = field(default_factory=dict)  # what those gave
     teaches_held_out: bool = False  # whether a lesson could hold items that are held out
     protocol: ProtocolSummary | None = None  # from format 3, where anyone trained
+    vector_messages: bool = False  # then it has no `symbols`, and no measure of symbols
 
     @property
     def last_epoch(self) -> int:

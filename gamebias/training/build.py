@@ -69,10 +69,7 @@ class TrainingPlayers:
         self.config, self.dataset = config, dataset
         self.fixed: FixedSpeaker | None = None
         if config.language:
-            channel = config.channel.build()
-            self.fixed = FixedSpeaker.of(
-                given_language(config, dataset), channel.noise, channel.erasure
-            )
+            self.fixed = FixedSpeaker.of(given_language(config, dataset), **config.link)
         self.has_peers = config.protocol.build().has_peers
         self.agents = {
             "sender": members_of(config.agent),
@@ -142,9 +139,8 @@ class TransferPlayers:
     ) -> None:
         self.config, self.game, self.dataset = config, config.targets[target], dataset
         self.seed, transfer = derive(config.seed, "transfer", target), config.transfer
-        self.speakers = [
-            FixedSpeaker.of(each, transfer.noise, transfer.erasure) for each in languages
-        ]
+        link = transfer.noise, transfer.erasure, transfer.sigma
+        self.speakers = [FixedSpeaker.of(each, *link) for each in languages]
 
     def build(self, seat: Seat) -> Player:
         if seat.role == "sender":

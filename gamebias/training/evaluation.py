@@ -112,7 +112,7 @@ def measure_all(languages: Sequence[Language], further: Sequence[Measure]) -> Me
     for name in ZERO_WITH_ONE_MESSAGE & values.keys():
         if not math.isnan(values[name]):
             values |= mean_of({name: _zero_if_collapsed(found, name)} for found in each)
-    if len(languages) > 1:
+    if len(languages) > 1 and not languages[0].has_vector_messages:
         values["synchronisation"] = synchronisation(languages)
     reasons = {name: why for found in each for name, why in found.undefined.items()}
     return replace(

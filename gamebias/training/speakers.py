@@ -1,6 +1,6 @@
 """The speaking half of a player: a sender that learns, or a fixed language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import partial
 
@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from gamebias.channels import Channel, Message
-from gamebias.channels.fixed import Carry, FixedChannel
-from gamebias.channels.links import symbol_link
+from gamebias.channels.fixed import Carry, FixedChannel, FixedVectorChannel
+from gamebias.channels.links import symbol_link, vector_link
 from gamebias.channels.symbols import END, Tokens
 from gamebias.dataset import Dataset
 from gamebias.games import Batch
@@ -22,29 +22,42 @@ SPOKEN_AT_ONCE = 1024  # items, when a sender names them all
 class FixedSpeaker(nn.Module):
     """Says each item's stored message."""
 
-    on_device_tokens: Tensor
-    on_device_last: Tensor
-
-    def __init__(
-        self, language: Language, tokens: np.ndarray, last: np.ndarray, channel: FixedChannel
-    ) -> None:
+    def __init__(self, language: Language, channel: FixedChannel) -> None:
         super().__init__()
         self.language, self.channel = language, channel
-        self.tokens = tokens  # (items, steps); an end symbol fills all steps from the end on
-        self.last = last  # (items,) the step after which the listener answers
-        self.register_buffer("on_device_tokens", torch.from_numpy(tokens), persistent=False)
-        self.register_buffer("on_device_last", torch.from_numpy(last), persistent=False)
 
-    @classmethod
-    def of(cls, language: Language, noise: float = 0.0, erasure: float = 0.0) -> "FixedSpeaker":
+    @staticmethod
+    def of(
+        language: Language, noise: float = 0.0, erasure: float = 0.0, sigma: float = 0.0
+    ) -> "FixedSpeaker":
         """Where the language's messages differ in length, each gets an end symbol."""
+        if language.has_vector_messages:
+            return FixedVectors(language, vector_link(sigma) if sigma else None)
         lengths, end = language.lengths, len(language.symbols)
         eos = bool(lengths.min() != lengths.max() or not lengths.max())
         tokens = language.messages[:, : lengths.max()].astype(np.int64)
         tokens = np.pad(tokens, ((0, 0), (0, int(eos))), constant_values=PAD)
         link = symbol_link(noise, erasure, end if eos else None)
         channel = FixedChannel(int(lengths.max()), end + eos, eos, link if link.is_noisy else None)
-        return cls(language, np.where(tokens == PAD, end, tokens), lengths - 1 + eos, channel)
+        tokens = np.where(tokens == PAD, end, tokens)
+        return FixedSymbols(language, tokens, lengths - 1 + eos, channel)
+
+    def fixed(self, dataset: Dataset, everything: Batch) -> "FixedSpeaker":
+        return self
+
+
+class FixedSymbols(FixedSpeaker):
+    on_device_tokens: Tensor
+    on_device_last: Tensor
+
+    def __init__(
+        self, language: Language, tokens: np.ndarray, last: np.ndarray, channel: FixedChannel
+    ) -> None:
+        super().__init__(language, channel)
+        self.tokens = tokens  # (items, steps); an end symbol fills all steps from the end on
+        self.last = last  # (items,) the step after which the listener answers
+        self.register_buffer("on_device_tokens", torch.from_numpy(tokens), persistent=False)
+        self.register_buffer("on_device_last", torch.from_numpy(last), persistent=False)
 
     def forward(self, batch: Batch) -> Message:
         size, device = self.channel.vocab_size, batch.device
@@ -55,8 +68,18 @@ class FixedSpeaker(nn.Module):
             tokens = Tokens(self.on_device_tokens[batch.rows], last, size, device)
         return Message(tokens, ())
 
-    def fixed(self, dataset: Dataset, everything: Batch) -> "FixedSpeaker":
-        return self
+
+class FixedVectors(FixedSpeaker):
+    vectors: Tensor  # (items, steps, width)
+
+    def __init__(self, language: Language, carry: Carry | None) -> None:
+        vectors = torch.from_numpy(language.message_vectors)
+        _, steps, width = vectors.shape
+        super().__init__(language, FixedVectorChannel(steps, width, False, carry))
+        self.register_buffer("vectors", vectors, persistent=False)
+
+    def forward(self, batch: Batch) -> Message:
+        return Message(self.vectors.index_select(0, batch.rows).unbind(1), ())
 
 
 class LearningSpeaker(nn.Module):
@@ -76,23 +99,30 @@ class LearningSpeaker(nn.Module):
 
     def tokens(self, batch: Batch, channel: Channel) -> np.ndarray:
         """(batch, length)"""
-        blocks = []
+        return torch.cat([block.argmax(2) for block in self._said(batch, channel)]).cpu().numpy()
+
+    def _said(self, batch: Batch, channel: Channel) -> Iterator[Tensor]:
+        """Blocks of messages, each (items, length, vocabulary)."""
         for items in np.array_split(batch.items, len(batch) // SPOKEN_AT_ONCE + 1):
-            symbols = self.sender(batch.of(items).inputs, channel).symbols
-            blocks.append(torch.stack([symbol.argmax(1) for symbol in symbols], dim=1))
-        return torch.cat(blocks).cpu().numpy()
+            yield torch.stack(list(self.sender(batch.of(items).inputs, channel).symbols), dim=1)
 
     def fixed(self, dataset: Dataset, everything: Batch) -> FixedSpeaker:
-        """Its argmax messages as they are now, with its link. Call it in evaluation mode."""
+        """Its messages as they are now, with its link. Call it in evaluation mode."""
         own = self.channel
+        carry: Carry | None = partial(_without_end, own) if own.is_noisy else None
+        if own.sends_vectors:
+            vectors = torch.cat(list(self._said(everything, own))).float().cpu().numpy()
+            # A row's rounding depends on its place in the batch, but copies have one message.
+            _, firsts, copies = np.unique(dataset.input_ids, return_index=True, return_inverse=True)
+            language = Language.from_vectors(dataset.meanings, vectors[firsts[copies]])
+            return FixedVectors(language.on(dataset), carry).to(everything.device)
         tokens, last = with_end_symbol(self.tokens(everything, own), own.eos)
         first = int(own.eos)  # the end symbol, 0, is no part of the language
         messages = np.where(tokens < first, PAD, tokens - first)[:, : own.length].astype(np.int32)
         symbols = tuple(map(str, range(first, own.vocab_size)))
         language = Language(dataset.meanings, messages, symbols).on(dataset)
-        carry: Carry | None = partial(_without_end, own) if own.is_noisy else None
         channel = FixedChannel(own.length, own.vocab_size, own.eos, carry)
-        return FixedSpeaker(language, tokens, last, channel)
+        return FixedSymbols(language, tokens, last, channel)
 
 
 Speaker = FixedSpeaker | LearningSpeaker

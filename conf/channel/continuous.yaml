@@ -1,0 +1,4 @@
+_target_: gamebias.channels.continuous.Continuous
+sigma: 0.1
+length: 3
+width: 4
