@@ -10,8 +10,8 @@ import pandas as pd
 from gamebias.analysis import finals, origins
 from gamebias.analysis.protocol_records import stranger_play
 from gamebias.analysis.recount import recounted
-from gamebias.analysis.run_result import Result
-from gamebias.config import GROUPS, NEWER_GROUPS
+from gamebias.analysis.run_result import Result, is_outside
+from gamebias.config import LINK, stored_groups
 from gamebias.errors import GamebiasError
 from gamebias.store import NewerFormatError, Run, find_runs
 
@@ -38,6 +38,7 @@ def collect(paths: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
         found.append(result)
     origins.separate_versions(found)
     origins.align_added_measures(found)
+    _add_scores_through_no_noise(found)
     results: dict[tuple[Any, ...], Result] = {}
     for result in found:
         identity = (result.record.id, result.epochs, result.record.seed, result.versions)
@@ -112,6 +113,19 @@ def _read_curves(result: Result) -> None:
             result.finals[None]["stranger_play"] = stranger_play(result.cross_play, result.config)
 
 
+def _add_scores_through_no_noise(results: Sequence[Result]) -> None:
+    """Beside runs with noise, one without has its plain score as that through noise."""
+    trained = [result for result in results if "train_score" in result.finals.get(None, ())]
+    columns = {name for result in trained for name in result.finals[None]}
+    for result in trained:
+        if result.is_noisy or is_outside(result.config.get("channel")):
+            continue
+        for plain in ("train_score", "test_score"):
+            if (name := plain.replace("_", "_channel_")) in columns:
+                result.finals[None][name] = result.finals[None][plain]
+                result.curves[None][name] = result.curves[None][plain]
+
+
 def _finals(result: Result, key: str | None, curve: pd.DataFrame) -> dict[str, float]:
     training = result.record.training
     assert training is not None
@@ -123,6 +137,9 @@ def _finals(result: Result, key: str | None, curve: pd.DataFrame) -> dict[str, f
         result.stopped.add(key)
     rows = finals.window(curve, is_stopped=key in result.stopped, ended=training.generations)
     values = finals.final_values(curve, rows) | {"peak": curve["test_score"].max()}
+    for name in curve.columns[curve.columns.str.endswith("_channel_score")]:
+        if curve[name][rows].isna().any():  # an older release took some of these evaluations
+            del values[name]
     if key is None:  # a measure that was added after the training is only in the last row
         added = [name for name in training.columns if name in curve and curve[name].count() == 1]
         values |= {name: float(curve[name].iloc[-1]) for name in added}
@@ -133,14 +150,15 @@ def _finals(result: Result, key: str | None, curve: pd.DataFrame) -> dict[str, f
 
 def dotted_settings(config: dict[str, Any]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
-    groups = [*GROUPS, *NEWER_GROUPS] if "train" in config else ["dataset", "split"]
-    if "language" in config:
-        groups = ["language", *(group for group in groups if group != "channel")]
-    for group in groups:
+    for group in stored_groups(config):
+        if group == "channel" and "language" in config:
+            continue
         part = config[group] or {"name": AS_THE_AGENT}  # only a listener can be left out
         options = {k: v for k, v in part.items() if k not in ("name", "_target_")}
         settings[group] = str(part["name"])
         settings |= {f"{group}.{key}": value for key, value in options.items()}
+    if "language" in config and "train" in config:  # of a channel it has only the noise
+        settings |= {f"channel.{key}": config.get("channel", {}).get(key, 0.0) for key in LINK}
     settings["precision"] = config["precision"]
     if "train" in config:
         train = config["train"]

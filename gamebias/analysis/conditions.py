@@ -17,6 +17,7 @@ from gamebias.analysis.editions import ConditionRuns, Edition, find_editions
 from gamebias.analysis.measures import Measure, game_order
 from gamebias.analysis.run_result import Result
 from gamebias.analysis.statistics import mean
+from gamebias.config import LINK
 from gamebias.store import Score
 
 Sample = dict[tuple[Any, ...], float]  # by (seed, data, split), or by (language,)
@@ -66,6 +67,10 @@ class Condition:
     @property
     def is_taught(self) -> bool:
         return self.kind == "trained" and "language" in self.settings
+
+    @property
+    def has_vector_messages(self) -> bool:
+        return any(r.record.training and r.record.training.vector_messages for r in self.results)
 
     @property
     def has_test_split(self) -> bool:
@@ -192,7 +197,7 @@ def _unequal(a: Condition, b: Condition) -> list[str]:
         group, _, option = key.partition(".")
         if is_given and group not in ("language", "dataset", "split", "precision"):
             continue
-        if group == "channel" and (a.is_taught or b.is_taught):
+        if group == "channel" and option not in LINK and (a.is_taught or b.is_taught):
             continue
         if group == "dataset" and a.data == b.data and (is_given or option == "path"):
             continue

@@ -21,6 +21,8 @@ OF_OWN_GAME = {
     "test_score": "own game, held out",
     "train_score": "own game, training items",
     "test_attribute_accuracy": "own game, attribute accuracy",
+    "test_channel_score": "own game through noise, held out",
+    "train_channel_score": "own game through noise, training items",
 }
 # Taken from whole curves or from the final players, where other measures are a curve's columns.
 OF_LEARNING = {
@@ -87,7 +89,11 @@ class Measure:
     def is_score(self) -> bool:
         """Whether it is on the scale of a game's score."""
         others = ("ease_of_teaching", "self_play", "cross_play", "stranger_play")
-        return self.column in ("test_score", "train_score", *others)
+        return self.column in ("test_score", "train_score", *others) or self.is_through_noise
+
+    @property
+    def is_through_noise(self) -> bool:
+        return self.column in (f"{split}_channel_score" for split in SPLITS)
 
     def of(self, result: Result) -> float:
         return result.finals.get(self.key, {}).get(self.column, math.nan)
@@ -144,6 +150,7 @@ def _further(column: str, transfer: Measure | None) -> Measure:
     split, _, detail = column.partition("_")
     is_score = split in SPLITS
     words = OF_LEARNING.get(column) or (detail if is_score else column).replace("_", " ")
+    words = "through noise" if is_score and detail == "channel_score" else words
     words += {"train": ", training items", "validation": ", validation items"}.get(split, "")
     if transfer is None:
         return Measure(column, f"own game, {words}" if is_score else words, column)

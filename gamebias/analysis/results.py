@@ -122,7 +122,7 @@ class Analysis:
 
     def score_name(self, measure: Measure) -> str:
         """Such as "accuracy among 2 candidates". Empty for a measure that is not a game's score."""
-        if measure.column != "test_score":
+        if measure.column not in ("test_score", "test_channel_score"):
             return ""
         scores = [score for c in self.conditions for score in c.scores(measure.key)]
         counts = sorted({score.candidates for score in scores if score.candidates})

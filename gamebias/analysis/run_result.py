@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gamebias.analysis import finals
+from gamebias.config import LINK
 from gamebias.store import Record, Run, Score
 
 VERSION = "code_version"  # a setting of each own part that has several versions among the runs
@@ -61,6 +62,17 @@ class Result:
         return None in self.curves and list(self.curves[None].get("distinct_messages", []))[
             -1:
         ] == [1]
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether its own training had noise on the way to the listener."""
+        has_link = any(self.settings.get(f"channel.{key}") for key in LINK)
+        return has_link or "train_channel_score" in self.curves.get(None, ())
+
+    @property
+    def lacks_channel_score(self) -> bool:
+        has_curve = None in self.finals
+        return self.is_noisy and has_curve and "train_channel_score" not in self.finals[None]
 
     @property
     def has_outside_parts(self) -> bool:

@@ -10,8 +10,11 @@ from gamebias.analysis.collect import MACHINERY, Problem
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.run_result import Result
 from gamebias.config import Target
+from gamebias.metrics.vector_messages import NOT_SYMBOLS
+from gamebias.report.channel_words import lacking_channel_scores
 from gamebias.report.flags import Flag, flags_of, sentences
 from gamebias.report.planning import plan_cautions
+from gamebias.store import Training
 from gamebias.words import count, listed
 
 
@@ -34,10 +37,15 @@ def problems(study: Analysis) -> list[Problem]:
                 if result.has_collapsed:
                     detail = "Every meaning has the same message, so its topsim counts as 0."
                     found.append(Problem(name, "collapsed", detail))
-                elif undefined := result.record.training.undefined:
+                elif undefined := _undefined(result.record.training):
                     detail = " ".join(f"{k}: {why.rstrip('.')}." for k, why in undefined.items())
                     found.append(Problem(name, "undefined", detail))
     return found + damaged + study.skipped
+
+
+def _undefined(training: Training) -> dict[str, str]:
+    """That vectors have no measure of symbols is nobody's fault, and is said elsewhere."""
+    return {name: why for name, why in training.undefined.items() if why != NOT_SYMBOLS}
 
 
 def problem_table(study: Analysis) -> pd.DataFrame:
@@ -66,6 +74,7 @@ def cautions(study: Analysis, said: Collection[Flag] = ()) -> list[str]:
     flags = (flag for c in study.conditions for flag in flags_of(study)[c] if flag not in said)
     found = [unfinished(study), *plan_cautions(study), *below_the_floor(study)]
     found += [*all_diverged(study), *_editions(study), *sentences(flags)]
+    found += lacking_channel_scores(study)
     return [caution for caution in (*found, *_runs(study), *_pooling(study)) if caution]
 
 

@@ -49,6 +49,11 @@ OF_COLUMNS = {
         "ease of teaching",
         "A fresh listener's mean score while it learns, on the items that it trains on.",
     ),
+    "train_channel_score": (
+        "through noise",
+        "The score when messages go through the noise that the listener was trained with. All "
+        "other scores are without noise.",
+    ),
     "acquisition_speed": ("epochs to the threshold", "How long it took to reach a given score."),
 }
 OF_TRANSFER = {

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.failures import size
 from gamebias.analysis.results import Analysis
+from gamebias.report import channel_words
 from gamebias.report.planning import stopping
 from gamebias.report.round_words import round_sentences, stopping_sentences
 from gamebias.report.setting_words import Describer, either
@@ -42,11 +43,14 @@ def _design(study: Analysis, words: Describer) -> Iterable[str]:
 def _training(study: Analysis, words: Describer) -> Iterable[str]:
     if not (trained := [c for c in study.conditions if c.kind == "trained"]):
         return
-    if speaking := [c for c in trained if not c.is_taught]:
+    of_vectors = [c for c in trained if c.has_vector_messages and not c.is_taught]
+    if speaking := [c for c in trained if not c.is_taught and c not in of_vectors]:
+        who = f"In {listed([c.name for c in speaking])}, a" if of_vectors else "A"
         ends = "up to " * any(c.settings.get("channel.eos") for c in speaking)
         yield (
-            f"A sender described each item with {ends}{words.value('channel.length')} symbols from "
-            f"a vocabulary of {words.value('channel.vocab_size')}, and learned through "
+            f"{who} sender described each item with {ends}"
+            f"{words.value('channel.length', speaking)} symbols from a vocabulary of "
+            f"{words.value('channel.vocab_size')}, and learned through "
             f"{words.parts('channel', speaking)}."
         )
         if annealed := [c for c in speaking if "channel.decay" in c.changed]:
@@ -55,8 +59,10 @@ def _training(study: Analysis, words: Describer) -> Iterable[str]:
                 f"{words.value('channel.decay', annealed)} after each epoch, down to "
                 f"{words.value('channel.min_temperature', annealed)}."
             )
+    yield from channel_words.vector_messages(study, words, of_vectors)
     if taught := [c for c in trained if c.is_taught]:
         yield f"A fixed language ({words.parts('language', taught)}) took the sender's place."
+    yield from channel_words.training_noise(study, words)
     yield f"From the message, a listener {words.parts('game', trained)}."
     yield from round_sentences(words, trained)
     yield f"The agents were {words.parts('agent', trained)}."
@@ -104,9 +110,10 @@ def _measures(study: Analysis) -> Iterable[str]:
     correlation = "Pearson" if study.headline == "topsim" else "Spearman"
     yield (
         f"We measured compositionality by topographic similarity (topsim): the {correlation} "
-        "correlation, over pairs of items, between the edit distance of their messages and "
+        f"correlation, over pairs of items, between {channel_words.message_distance(study)} and "
         f"{meaning_distance(study)}."
     )
+    yield from filter(None, [channel_words.without_symbols(study)])
 
 
 def _transfer(study: Analysis) -> Iterable[str]:
@@ -130,11 +137,12 @@ def _transfer(study: Analysis) -> Iterable[str]:
         f"at a learning rate of {lr} and in batches of {batch}, on each of these games: "
         f"{listed([game + score for game, score in zip(games, scores, strict=True)])}."
     )
+    yield from channel_words.transfer_noise(study)
     changed = {
         f"transfer.{key} = {shown(key, target.settings[key])}"
         for target in targets
         for key, default in Transfer().to_dict().items()
-        if key not in (*always, "batch_size", "at", "eval_every")
+        if key not in (*always, *channel_words.LINKS, "batch_size", "at", "eval_every")
         and target.settings[key] != default
     }
     if changed:
@@ -142,6 +150,7 @@ def _transfer(study: Analysis) -> Iterable[str]:
 
 
 def _statistics(study: Analysis) -> Iterable[str]:
+    yield from channel_words.scores_through_noise(study)
     yield "A run's value of a measure is its mean over the evaluations in the last tenth of epochs."
     if any(c.has_generations for c in study.conditions):
         yield "With several generations, only the evaluations at their ends count."

@@ -55,6 +55,9 @@ PHRASES = {
         "gumbel": "the Gumbel-softmax relaxation at a temperature of {temperature}",
         "straight_through": "straight-through Gumbel-softmax at a temperature of {temperature}",
         "reinforce": "REINFORCE",
+        "continuous": "the vectors themselves, each with a mean square below 1",
+        "vq": "vector quantisation to {codes} learned codes, with a straight-through gradient and "
+        "a commitment weight of {commitment}",
     },
     "protocol": {
         "pair": "one sender played one listener throughout",

@@ -5,12 +5,13 @@ import math
 import pandas as pd
 
 from gamebias.analysis import failures
-from gamebias.analysis.conditions import shown
+from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.measures import OF_LEARNING, OF_OWN_GAME, Measure
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.verdicts import p_of_both
 from gamebias.report import design_tables
 from gamebias.report.cautions import problem_table
+from gamebias.report.channel_words import without_symbols
 from gamebias.report.table import Table
 from gamebias.report.wording import (
     MISSING,
@@ -22,6 +23,8 @@ from gamebias.report.wording import (
     too_few,
     unseen,
 )
+
+NOISY = "through noise"
 
 
 def tables(study: Analysis) -> dict[str, Table]:
@@ -73,6 +76,8 @@ def summary(study: Analysis, measures: list[Measure]) -> Table:
         caption += " Failed runs count, with the values that they have in a comparison."
     if any(measure.is_censored for measure in measures):
         caption += " Epochs to a threshold are medians, with the seeds that never reached it."
+    if without_symbols(study) and any(measure.name == "posdis" for measure in measures):
+        caption += " " + without_symbols(study)
     if any("(n=" in cell for row in rows for cell in list(row.values())[2:]):
         caption += " A cell gives its own n where some of them have no value."
     return Table(caption, data, pd.DataFrame(rows))
@@ -132,12 +137,25 @@ def own_game(study: Analysis) -> Table:
             "own game": c.scores(None)[0].name,
             "training": number(means.get((c.name, "train_score"), math.nan)),
             "held out": _mean_and_sd(cells[c.name]) if c.name in cells else MISSING,
+            NOISY: number(means.get((c.name, _noisy_score(c)), math.nan)),
             "no message": number(c.score_level(None, "baseline")),
         }
         for c in study.conditions
         if c.scores(None)
     ]
-    return Table("Mean scores on the agents' own game.", data, pd.DataFrame(rows))
+    return Table("Mean scores on the agents' own game.", data, _without_idle_noise(rows))
+
+
+def _noisy_score(condition: Condition) -> str:
+    return "test_channel_score" if condition.has_test_split else "train_channel_score"
+
+
+def _without_idle_noise(rows: list[dict]) -> pd.DataFrame:
+    """The column of scores through noise is only for a study that has some."""
+    table = pd.DataFrame(rows)
+    if rows and table[NOISY].replace(MISSING, None).isna().all():
+        return table.drop(columns=NOISY)
+    return table
 
 
 def _is_detail(measure: Measure) -> bool:
@@ -168,6 +186,7 @@ def _scores(study: Analysis) -> Table:
                 continue
             accuracy = "test_attribute_accuracy"
             accuracy = f"attribute_accuracy_{measure.name}" if measure.key else accuracy
+            noisy = f"channel_score_{measure.name}" if measure.key else "test_channel_score"
             peaks = Measure("peak", "peak", "peak", measure.key)
             candidates = sorted({score.candidates for score in scores if score.candidates})
             rows.append(
@@ -177,13 +196,14 @@ def _scores(study: Analysis) -> Table:
                     "score": scores[0].name,
                     "candidates": ", ".join(map(str, candidates)),
                     "held out": means.get((condition.name, measure.name), math.nan),
+                    NOISY: means.get((condition.name, noisy), math.nan),
                     "peak": pd.Series(condition.sample(peaks).values(), dtype=float).mean(),
                     "no message": condition.score_level(measure.key, "baseline"),
                     "ceiling": condition.score_level(measure.key, "ceiling"),
                     "attribute accuracy": means.get((condition.name, accuracy), math.nan),
                 }
             )
-    data = pd.DataFrame(rows)
+    data = _without_idle_noise(rows)
     text = data.map(lambda value: number(value) if isinstance(value, float) else value)
     caption = (
         "Mean held-out scores, with each run's best evaluation (peak), a listener that ignores the "

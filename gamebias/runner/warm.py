@@ -58,6 +58,8 @@ def warm_start(config: RunConfig, players: Mapping[Seat, Player]) -> None:
         if "speaker" in names:  # a channel's own state, such as a baseline, starts afresh
             names.remove("speaker")
             names += [] if config.language else ["speaker.sender"]
+            if player.channel.sends_vectors and not config.language:  # it may hold a codebook
+                names.append("speaker.channel")
         theirs = seat if seat in seats else next(s for s in seats if s.role == seat.role)
         if seat not in seats and player.is_peer and checkpoints.has_peers(saved):
             theirs = seat._replace(number=seats[0].number)  # both halves from one stored peer

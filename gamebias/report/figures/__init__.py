@@ -138,6 +138,11 @@ def charts(study: Analysis) -> Iterator[Chart]:
 
     caption = f"Each condition's own game. {bands} {levels}."
     yield from learning("own_game", "training", study.measures["test_score"], caption)
+    noisy = "test" if any(c.has_test_split for c in study.drawn) else "train"
+    for stage in study.measures.values():
+        if stage.column == f"{noisy}_channel_score" and not stage.at:
+            caption = f"The score through the noise that the listener trains with. {bands}"
+            yield from learning(stage.name, "training", stage, caption)
     for stage in study.measures.values():
         # Where learning is the question, or nothing is held out, the training score is the curve.
         is_asked = stage.column == "test_score" and not stage.at
@@ -155,7 +160,7 @@ def charts(study: Analysis) -> Iterator[Chart]:
     distinct = study.measures.get("distinct_messages")
     yield from learning("distinct_messages", "training", distinct, f"Distinct messages. {bands}")
 
-    if study.specimens:
+    if grids.of_symbols(study):
         caption = (
             "Which position carries which attribute: their mutual information, as a share of the "
             "attribute's entropy, in each condition's run of median topsim. At most "

@@ -54,7 +54,8 @@ def learning(study: Analysis, measure: Measure) -> Figure:
     own = [c for c in conditions if c.kind != "reference"] or conditions
     references = [c for c in conditions if c not in own]
     for condition in own:
-        scores = condition.scores(measure.key) if measure.column == "test_score" else []
+        is_of_game = measure.column == "test_score" or measure.is_through_noise
+        scores = condition.scores(measure.key) if is_of_game else []
         kinds.setdefault(scores[0].name if scores else "", []).append(condition)
     groups = [
         (name, same[start : start + size] + references)

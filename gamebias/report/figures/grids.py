@@ -14,7 +14,7 @@ from PIL import Image
 from gamebias.analysis import failures
 from gamebias.analysis.collect import Problem
 from gamebias.analysis.results import Analysis
-from gamebias.analysis.specimens import information
+from gamebias.analysis.specimens import Specimen, information
 from gamebias.analysis.statistics import mean
 from gamebias.errors import GamebiasError
 from gamebias.report.figures.style import (
@@ -70,13 +70,16 @@ def transfer_matrix(study: Analysis) -> Figure:
     return figure
 
 
+def of_symbols(study: Analysis) -> list[Specimen]:
+    return [each for each in study.specimens if not each.language.has_vector_messages]
+
+
 def positions(study: Analysis) -> Figure:
-    tables = [
-        information(s.language).iloc[:MAX_ATTRIBUTES, :MAX_POSITIONS] for s in study.specimens
-    ]
+    specimens = of_symbols(study)
+    tables = [information(s.language).iloc[:MAX_ATTRIBUTES, :MAX_POSITIONS] for s in specimens]
     rows, length = np.max([table.shape for table in tables], axis=0)
     columns = 3 if length <= 3 else 2 if length <= 6 else 1
-    titles = [label(specimen.title, 72 // columns) for specimen in study.specimens]
+    titles = [label(specimen.title, 72 // columns) for specimen in specimens]
     names = [[label(name, 16) for name in table.index] for table in tables]
     height = rows * max(map(row_height, names)) + row_height(titles) + 0.5
     figure, axes = panels(len(tables), height, columns)

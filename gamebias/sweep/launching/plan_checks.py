@@ -6,9 +6,10 @@ from contextlib import suppress
 from gamebias.analysis.collect import describe
 from gamebias.analysis.conditions import find_conditions
 from gamebias.analysis.measures import OF_LEARNING
-from gamebias.config import RunConfig
+from gamebias.config import LINK, RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.measures import ALWAYS, OF_CLASSES
+from gamebias.metrics.vector_messages import OF_VECTORS
 from gamebias.options import suggest
 from gamebias.store import find_runs
 from gamebias.study_plan import StudyPlan
@@ -34,12 +35,19 @@ def _check_measures(plan: StudyPlan, configs: Sequence[RunConfig]) -> None:
     known |= {f"{split}_{detail}" for split in ("train", "test") for detail in DETAILS}
     for config in (config for config in configs if config.seed == configs[0].seed):
         measures = (*ALWAYS, *OF_CLASSES, *config.further_measures)
+        channel = config.channel.factory
+        if config.language is None and getattr(channel, "sends_vectors", False):
+            measures = tuple(m for m in measures if m.name in OF_VECTORS or not m.is_builtin)
+        if config.trains and (config.link or not config.channel.is_builtin):
+            known |= {"train_channel_score", "test_channel_score"}
         known |= {m.column_name(part) for m in measures for part in ("", *m.parts)}
         stems |= {f"{measure.name}_" for measure in config.further_measures}
         for label, at in config.transfers().values():
             name = f"transfer_{label}" + (f"_at_{at}" if at else "")
             known |= {name, *(f"{column}_{name}" for column in (*OF_LEARNING, *DETAILS[1:]))}
             known |= {f"peak_{name}"}
+            if any(getattr(config.transfer, key) for key in LINK):
+                known |= {f"channel_score_{name}", f"train_channel_score_{name}"}
         if not all(game.is_builtin for game in (config.game, *config.targets.values())):
             stems |= {"test_", "train_"}  # its details are known only once it has played
             known |= {name for name in plan.measures if "_transfer_" in name}
