@@ -51,6 +51,7 @@ train:
   schedule_floor: 0.01
   patience: null
   frequencies: uniform
+  ranks: seed
   snapshot_every: null
   warm_start: null
   warm_players: both

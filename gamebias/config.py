@@ -66,8 +66,14 @@ def stored_overrides(stored: Mapping[str, Any]) -> list[str]:
             options = {key: v for key, v in part.items() if key not in ("name", "_target_")}
             changed = differing(options, default_options(part["_target_"]))
             words += _part_overrides(group, part["name"], part["_target_"], changed)
-    train = differing(stored.get("train", {}), _defaults(Train))
+    train = differing(stored.get("train") or stored_items(stored), _defaults(Train))
     return words + _other_overrides(train, stored["precision"])
+
+
+def stored_items(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of `train` that a run keeps although it only transfers a given language."""
+    items = stored.get("items") or {}
+    return {key: items[key] for key in ("frequencies", "ranks") if key in items}
 
 
 def stored_groups(stored: Mapping[str, Any]) -> list[str]:
@@ -211,8 +217,10 @@ class RunConfig:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "RunConfig":
         """Undo `to_dict`. This imports every `_target_`, so it is never used on a stored study."""
-        check_keys(data, {f.name for f in fields(cls)} - {"targets"}, "")
         values = dict(data)
+        if "train" not in values and "items" in values:
+            values["train"] = values.pop("items")
+        check_keys(values, {f.name for f in fields(cls)} - {"targets"}, "")
         listener, agent = values.get("listener"), values.get("agent")
         if isinstance(listener, Mapping) and "_target_" not in listener:
             values["listener"] = {**(agent or cls().agent.to_dict()), **listener}
@@ -251,6 +259,8 @@ class RunConfig:
             return data
         left_out = {"channel"} - self.parts.keys() if self.teach else set(TRAINING_ONLY)
         kept = {key: value for key, value in data.items() if key not in left_out}
+        if not self.teach and self.train.of_items:
+            kept["items"] = self.train.of_items
         return {"language": self.language.to_dict(), **kept}
 
     @property
@@ -334,7 +344,11 @@ class RunConfig:
         if self.trains:
             watching = ("snapshot_every", *(() if self.train.stops else ["eval_every"]))
             start = {"warm_start": origin} if origin else {}
-            identity["train"] = [_distinctive(self.train, "train", "epochs", *watching) | start]
+            unused = () if self.train.frequencies == "zipf" else ("ranks",)
+            train = _distinctive(self.train, "train", "epochs", *watching, *unused)
+            identity["train"] = [train | start]
+        elif self.train.of_items:
+            identity["items"] = [self.train.of_items]
         if self.precision != reference_values("run")["precision"]:
             identity["precision"] = [self.precision]
         return _hash(identity)
@@ -357,7 +371,10 @@ class RunConfig:
         words = []
         for group, part in self.parts.items():
             words += _part_overrides(group, part.name, part.target, part.changed())
-        return words + _other_overrides(self.train.changed() if self.trains else {}, self.precision)
+        train = self.train.changed()
+        if not self.trains:
+            train = {key: value for key, value in train.items() if key in self.train.of_items}
+        return words + _other_overrides(train, self.precision)
 
 
 def _distinctive(section: Train | Transfer, name: str, *ignored: str) -> dict[str, Any]:

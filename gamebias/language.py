@@ -12,6 +12,7 @@ import pandas as pd
 from gamebias import vector_text
 from gamebias.dataset import Dataset, Vectors, side_names
 from gamebias.errors import GamebiasError
+from gamebias.language_columns import COPY_OF, FREQUENCY, added_column, added_columns
 
 PAD = -1
 
@@ -73,12 +74,16 @@ class Language:
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame, symbols: Sequence[str] | None = None) -> "Language":
-        """Undo `to_frame`. The rows keep their order, and a run's `item` column is left out."""
+        """Undo `to_frame`, or read a run's language.csv. The rows keep their order."""
         sides = table["split"].to_numpy() if "split" in table else None
         held_out = None if sides is None else np.isin(sides, ["test", "validation"])
-        meanings = table.drop(columns=["split", "message", item_column(table)], errors="ignore")
+        meanings = table.drop(columns=["split", "message", *added_columns(table)], errors="ignore")
         messages = [message.split() for message in table["message"]]
         language = cls.from_messages(meanings, messages, held_out, symbols)
+        if name := added_column(table, COPY_OF):
+            language = replace(language, copies=table[name].to_numpy(int))
+        if name := added_column(table, FREQUENCY):
+            language = replace(language, frequencies=table[name].to_numpy(float))
         if sides is None or "validation" not in sides:
             return language
         return replace(language, for_validation=sides == "validation")
@@ -163,26 +168,6 @@ class Language:
     @property
     def lengths(self) -> np.ndarray:
         return (self.messages != PAD).sum(axis=1)
-
-
-def item_column(table: pd.DataFrame) -> str | None:
-    """The column after `message` in which a run numbers its rows, if this table has one.
-
-    It is called `item`, with an underscore added for as long as an attribute has that name.
-    It is still found after a spreadsheet has changed its letter case or spoilt a few cells.
-    """
-    names = [str(name).casefold() for name in table.columns]
-    at = names.index("message") if "message" in names else 0
-    if not set(names[:at]) - {"split"}:
-        return None
-    for i in range(at + 1, len(names)):
-        if re.fullmatch("item_*", names[i]):
-            numbers = pd.to_numeric(table.iloc[:, i].astype(str), errors="coerce")
-            # The numbers repeat where several runs' files were joined, and those have a split.
-            identifies = numbers.dropna().is_unique or names[i - 2 : i] == ["split", "message"]
-            if identifies and (numbers % 1 == 0).mean() > 0.5:
-                return table.columns[i]
-    return None
 
 
 def _spelt(message: Any) -> list[str]:

@@ -158,7 +158,12 @@ OF_CLASSES = tuple(
     )
     for name, label in (("purity", "purity"), ("class_information", "class information (bits)"))
 )
-ON_REQUEST += OF_CLASSES
+# They are taken unasked where the items have frequencies.
+WEIGHTED = (
+    _builtin("weighted_length", "length by frequency"),
+    _builtin("weighted_entropy", "entropy by frequency (bits)"),
+)
+ON_REQUEST += OF_CLASSES + WEIGHTED
 BUILTIN = {measure.name: measure for measure in (*ALWAYS, *ON_REQUEST)}
 
 # These come from a listener's scores. A run gives each whenever it can.
@@ -166,7 +171,7 @@ OF_CURVES = ("exact_match", "ease_of_teaching", "acquisition_speed")
 
 # The other columns of `gamebias measure`, of metrics.csv and of runs.csv.
 _TAKEN = re.compile(
-    r"items|distinct_items|topsim_items|mantel_.*|undefined"
+    r"items|distinct_items|topsim_items|mantel_.*|undefined|weighted_score"
     r"|epoch|generation|temperature|lr|synchronisation|(train|test|validation)_.*"
     r"|(exact_match|ease_of_teaching|acquisition_speed|acquired)(_.*)?|(cross|self|stranger)_play"
     r"|condition|game|seed|language|agent|channel|dataset|split|score|candidates|status|run"

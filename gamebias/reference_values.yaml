@@ -30,6 +30,7 @@ train:
   schedule_floor: 0.01
   patience: null
   frequencies: uniform
+  ranks: rows
   snapshot_every: null
   warm_start: null
   warm_players: both
@@ -379,7 +380,15 @@ gamebias.readers.fixed.file:
     all_rows: true
     message_spellings: keep
 
+gamebias.codes.optimal:
+  vocab_size: 7
+
+gamebias.codes.random_typing:
+  vocab_size: 7
+  length: 30
+
 gamebias.datasets.imported.meanings:
   circular: null
   in_content:
+    frequencies: null
     numeric: null

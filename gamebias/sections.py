@@ -115,6 +115,7 @@ class Train(Learning):
     schedule_floor: Probability = 0.01  # the share of the rate that is left at that horizon
     patience: Count | None = None  # evaluations
     frequencies: Text = "uniform"  # or "zipf", or the name of a column
+    ranks: Literal["seed", "rows"] = "seed"  # what orders the items under Zipf's law
     snapshot_every: Count | None = None
     warm_start: Folder | None = None  # a run or a condition
     warm_players: Literal["both", "sender", "listener"] = "both"
@@ -132,6 +133,8 @@ class Train(Learning):
             raise GamebiasError("train.schedule=exponential needs train.schedule_floor above 0.")
         if self.warm_start is None:
             self._refuse_without("warm_start", "warm_players")
+        if self.frequencies != "zipf":  # a sweep may give it to uniform conditions too
+            object.__setattr__(self, "ranks", Train.ranks)
         if self.listener_lr == self.lr:  # one training, so one id
             object.__setattr__(self, "listener_lr", None)
 
@@ -141,6 +144,13 @@ class Train(Learning):
 
     def lr_of(self, role: str) -> float:
         return self.listener_lr or self.lr if role == "listener" else self.lr
+
+    @property
+    def of_items(self) -> dict[str, Any]:
+        """The keys that say how often each item comes up, where they are not all alike."""
+        if self.frequencies == "zipf":
+            return {"frequencies": self.frequencies, "ranks": self.ranks}
+        return {"frequencies": self.frequencies} if self.weight_column else {}
 
     @property
     def weight_column(self) -> str | None:

@@ -11,7 +11,8 @@ from gamebias.analysis import finals, origins
 from gamebias.analysis.protocol_records import stranger_play
 from gamebias.analysis.recount import recounted
 from gamebias.analysis.run_result import Result, is_outside
-from gamebias.config import LINK, stored_groups
+from gamebias.analysis.weighted import with_weighted_measures
+from gamebias.config import LINK, stored_groups, stored_items
 from gamebias.errors import GamebiasError
 from gamebias.store import NewerFormatError, Run, find_runs
 
@@ -103,6 +104,8 @@ def _read_curves(result: Result) -> None:
             curve, undefined = recounted(run, record, curve)
             record.training.undefined |= undefined
             result.is_recounted = True
+        if key is None:
+            curve = with_weighted_measures(run, record, result.config, curve)
         curve = origins.without_held_out(curve) if leak else curve
         result.curves[key], result.finals[key] = curve, _finals(result, key, curve)
     if None in result.curves and not leak:
@@ -166,6 +169,9 @@ def dotted_settings(config: dict[str, Any]) -> dict[str, Any]:
         watching = ("snapshot_every", *(() if has_rule else ["eval_every"]))
         settings |= {f"train.{key}": value for key, value in train.items() if key not in watching}
         settings["train.epochs"] = int(config["train"]["epochs"])
+    settings |= {f"train.{key}": value for key, value in stored_items(config).items()}
+    if settings.get("train.frequencies") != "zipf":
+        settings.pop("train.ranks", None)
     return settings
 
 

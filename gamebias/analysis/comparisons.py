@@ -109,6 +109,8 @@ def obstacle(pair: Pair, measure: Measure) -> str | None:
     has_other_threshold = {"train.stop_at", "train.stop_on"} & set(pair.differs_in)
     if measure.is_censored and not measure.key and has_other_threshold:
         return "they have different thresholds"
+    if measure.column == "weighted_score" and "train.frequencies" in pair.differs_in:
+        return "their items have different frequencies"
     groups = {key.partition(".")[0] for key in pair.differs_in}
     if pair.a.data != pair.b.data:
         return "they were scored on different data"

@@ -195,6 +195,9 @@ def _unequal(a: Condition, b: Condition) -> list[str]:
         if a.settings.get(key) == b.settings.get(key):
             continue
         group, _, option = key.partition(".")
+        if key in ("train.frequencies", "train.ranks"):
+            keys += [key] if _differ_in_frequencies(key, a, b) else []
+            continue
         if is_given and group not in ("language", "dataset", "split", "precision"):
             continue
         if group == "channel" and option not in LINK and (a.is_taught or b.is_taught):
@@ -212,6 +215,13 @@ def _unequal(a: Condition, b: Condition) -> list[str]:
     if a.kind == b.kind == "imported" and a is not b:
         keys.insert(0, "language")
     return keys
+
+
+def _differ_in_frequencies(key: str, a: Condition, b: Condition) -> bool:
+    """A reference has these two keys where it took them from the runs that it came with."""
+    if key in a.settings and key in b.settings:
+        return True
+    return key == "train.frequencies" and a.kind == b.kind
 
 
 def varying(conditions: Sequence[Condition]) -> list[str]:

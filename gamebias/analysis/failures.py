@@ -150,13 +150,21 @@ def _worst(condition: Condition, measure: Measure, values: Sequence[float]) -> f
 
 
 def _gain(result: Result, key: str | None) -> float:
-    """The score on the training items, less that of a listener that ignores the message."""
+    """The score on the training items, less that of a listener that ignores the message.
+
+    Items count by their frequencies, where the training drew them so.
+    """
     if not (score := result.score(key)):
         return math.nan
+    if key is None and score.weighted_baseline is not None:
+        return result.finals[key].get("weighted_score", math.nan) - score.weighted_baseline
     # Older runs stored this level only for their held-out items.
     levels = (score.train_baseline, score.baseline, score.candidates and 1 / score.candidates)
     level = next((level for level in levels if level is not None), math.nan)
-    return result.finals[key].get("train_score", math.nan) - level
+    gain = result.finals[key].get("train_score", math.nan) - level
+    is_weighted = key is None and result.settings.get("train.frequencies", "uniform") != "uniform"
+    # An older run has no weighted score, and may have learned its common items only.
+    return math.nan if is_weighted and gain <= score.margin else gain
 
 
 def _is_idle(result: Result, key: str | None) -> bool:

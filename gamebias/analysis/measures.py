@@ -20,6 +20,7 @@ OF_LANGUAGE = {
 OF_OWN_GAME = {
     "test_score": "own game, held out",
     "train_score": "own game, training items",
+    "weighted_score": "own game, training items by frequency",
     "test_attribute_accuracy": "own game, attribute accuracy",
     "test_channel_score": "own game through noise, held out",
     "train_channel_score": "own game through noise, training items",
@@ -79,7 +80,7 @@ class Measure:
     def is_of_language(self) -> bool:
         """As opposed to a score in some game, which is taken on each split."""
         is_score = self.column.partition("_")[0] in SPLITS or self.column in OF_LEARNING
-        return self.key is None and not is_score
+        return self.key is None and not is_score and self.column != "weighted_score"
 
     @property
     def is_of_structure(self) -> bool:
@@ -88,7 +89,7 @@ class Measure:
     @property
     def is_score(self) -> bool:
         """Whether it is on the scale of a game's score."""
-        others = ("ease_of_teaching", "self_play", "cross_play", "stranger_play")
+        others = ("weighted_score", "ease_of_teaching", "self_play", "cross_play", "stranger_play")
         return self.column in ("test_score", "train_score", *others) or self.is_through_noise
 
     @property

@@ -75,9 +75,6 @@ def _parser() -> argparse.ArgumentParser:
         help=f"further ones: {', '.join(measure.name for measure in ON_REQUEST)}, "
         "or module.function from the current folder",
     )
-    group.add_argument(
-        "--frequency", action=Once, metavar="COL", help="of each row, for abbreviation"
-    )
     add = partial(group.add_argument, action=Once)
     add("--distance", choices=list(SCORERS), default="edit", help="of messages (default: edit)")
     group.add_argument(

@@ -62,7 +62,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         help="one language for each combination of these columns' values",
     )
     add = partial(group.add_argument, action=Once)
-    parser.set_defaults(frequency=None)  # only `measure` has a use for it
+    add("--frequency", metavar="COL", help="of each row (default: frequency, after the message)")
     add("--symbols", choices=list(CUTS), help="how to cut messages (default: from their spelling)")
     add("--eos", metavar="SYMBOL", help="end each message before this symbol (EGG's files: 0)")
     add("--no-eos", dest="eos", nargs=0, const=False, help="no symbol ends a message")

@@ -32,7 +32,9 @@ def load_dataset(config: RunConfig) -> Dataset:
             )
     if config.split.is_builtin and config.dataset.target in FROM_FILES:
         _check_copies(dataset, config.split.name)
-    return with_frequencies(dataset, config.train.frequencies) if config.trains else dataset
+    if config.trains or config.train.of_items:
+        return with_frequencies(dataset, config.train, config.seed)
+    return dataset
 
 
 def _check_copies(dataset: Dataset, split: str) -> None:

@@ -9,14 +9,20 @@ import pandas as pd
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
+from gamebias.sections import Train
+from gamebias.seeds import stream
 
 
-def with_frequencies(dataset: Dataset, rule: str) -> Dataset:
-    """`rule` is `train.frequencies`. Under Zipf's law the item in row n has the weight 1 / n."""
+def with_frequencies(dataset: Dataset, train: Train, seed: int) -> Dataset:
+    """Under Zipf's law the item of rank n has the weight 1 / n."""
+    rule = train.frequencies
     if rule == "uniform":
         return replace(dataset, frequencies=None) if dataset.frequencies is not None else dataset
     if rule == "zipf":
-        return replace(dataset, frequencies=1 / np.arange(1, len(dataset) + 1))
+        ranks = np.arange(1, len(dataset) + 1)
+        if train.ranks == "seed":
+            ranks = stream(seed, "ranks").permutation(ranks)
+        return replace(dataset, frequencies=1 / ranks)
     weights = _column(dataset, rule)
     content = hashlib.sha256(dataset.content.encode() + weights.tobytes()).hexdigest()[:16]
     return replace(dataset, frequencies=weights, content=content)

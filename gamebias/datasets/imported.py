@@ -1,5 +1,6 @@
 """Languages from elsewhere, kept in a study in the form of a run's language.csv."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,18 @@ from gamebias.language import Language
 
 
 def meanings(
-    *, path: Path, numeric: tuple[str, ...] | None = None, circular: dict[str, float] | None = None
+    *,
+    path: Path,
+    numeric: tuple[str, ...] | None = None,
+    circular: dict[str, float] | None = None,
+    frequencies: Path | None = None,
 ) -> Dataset:
-    """The dataset that the languages share."""
-    return with_quantities(read_text_csv(path), numeric or (), circular or {})
+    """The dataset that the languages share. Only a reference needs `frequencies`."""
+    dataset = with_quantities(read_text_csv(path), numeric or (), circular or {})
+    if frequencies is None:
+        return dataset
+    weights = read_text_csv(frequencies).iloc[:, 0].to_numpy(float)
+    return replace(dataset, frequencies=weights).noting(weights.tolist())
 
 
 def given(dataset: Dataset, rng: np.random.Generator, *, path: Path) -> np.ndarray:
@@ -23,5 +32,4 @@ def given(dataset: Dataset, rng: np.random.Generator, *, path: Path) -> np.ndarr
 
 
 def imported(dataset: Dataset, rng: np.random.Generator, *, path: Path, label: str) -> Language:
-    messages = [message.split() for message in read_text_csv(path)["message"]]
-    return Language.from_messages(dataset.meanings, messages, dataset.held_out).on(dataset)
+    return replace(Language.from_frame(read_text_csv(path)), meanings=dataset.meanings).on(dataset)

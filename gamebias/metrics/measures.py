@@ -11,8 +11,17 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
-from gamebias.measures import ALWAYS, OF_CLASSES, Column, Entry, Measure, Undefined, resolve
-from gamebias.metrics import classes, information, own, symbol_values, vectors
+from gamebias.measures import (
+    ALWAYS,
+    OF_CLASSES,
+    WEIGHTED,
+    Column,
+    Entry,
+    Measure,
+    Undefined,
+    resolve,
+)
+from gamebias.metrics import classes, information, own, symbol_values, vectors, weighted
 from gamebias.metrics.copies import Copies, Items, Repeats, combined
 from gamebias.metrics.distances import Distance, Meanings, Messages
 from gamebias.metrics.lexicon import harris
@@ -67,9 +76,9 @@ def measure_language(
     _check_language(language)
     _check_settings(exact_limit, permutations, seed, repeats)
     further = resolve(measures)
-    further += [
-        measure for measure in OF_CLASSES if language.has_classes and measure not in further
-    ]
+    unasked = list(OF_CLASSES if language.has_classes else ())
+    unasked += () if language.frequencies is None else WEIGHTED
+    further += [measure for measure in unasked if measure not in further]
     language = replace(
         language, numeric=tuple(numeric or language.numeric), circular=circular or language.circular
     )
@@ -168,6 +177,12 @@ class _Work:
 
     def mean_length(self) -> float:
         return np.average(self.language.lengths[self.items.rows], weights=self.items.weights)
+
+    def weighted_length(self) -> float:
+        return weighted.length(self.language)
+
+    def weighted_entropy(self) -> float:
+        return weighted.entropy(self.language)
 
     def mutual_information(self) -> dict[str, float]:
         self._check_meanings()

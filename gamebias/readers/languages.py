@@ -11,10 +11,12 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.files import unquote
-from gamebias.language import Language, item_column
+from gamebias.language import Language
+from gamebias.language_columns import COPY_OF, FREQUENCY, ITEM, added_columns, item_column
+from gamebias.readers.added_columns import refuse_misplaced, unasked_column
 from gamebias.readers.attributes import read_meanings, read_sides, spread, unasked_attributes
 from gamebias.readers.formats.detect import read_with_idle, refuse_idle
-from gamebias.readers.origin import Origin, origin_of
+from gamebias.readers.origin import Origin, older_copies, origin_of
 from gamebias.readers.quantities import measurements_in
 from gamebias.readers.spelling import Spellings, plain
 from gamebias.readers.symbols import (
@@ -61,6 +63,7 @@ class Corpus(NamedTuple):
     reading: Reading  # with the columns' own names, and the end symbol that was used
     groups: pd.DataFrame | None = None  # a row for each language, with its values of `by`
     idle: Mapping[str, GamebiasError] = {}  # the settings that had no effect
+    unknown_copies: GamebiasError | None = None  # why its copies cannot be counted once
 
 
 def read_corpus(path: Path, reading: Reading, prefix: str = "--") -> Corpus:
@@ -105,7 +108,8 @@ def read_language_table(path: Path, reading: Reading, prefix: str, origin: Origi
 
 def needed_by(reading: Reading) -> Callable[[str], bool]:
     if reading.meaning:
-        return needing([*_used(reading), "split"], reading.ignore)
+        added = [name + end for name in (ITEM, COPY_OF, FREQUENCY) for end in ("", "_")]
+        return needing([*_used(reading), "split", *added], reading.ignore)
     is_counted = any(word.isdigit() for word in _used(reading))
     return needing(None, () if is_counted else reading.ignore)
 
@@ -124,16 +128,27 @@ def corpus_of(table: Table, reading: Reading, origin: Origin | None = None) -> C
         table = replace(table, extras=(*table.extras, item))
     said = _message_columns(table, reading)
     by = table.find(_grouping(reading, table.names))
-    counts = table.find([reading.frequency] if reading.frequency else [])
+    if item and _from_run(table):  # a run wrote these messages, wherever the file is now
+        reading = replace(reading, symbols=reading.symbols or "words", eos=reading.eos or False)
+    claimed = _claimed(table, reading) + by
+    copy_of = unasked_column(table, COPY_OF, claimed)
+    counts = unasked_column(table, FREQUENCY, claimed)
+    counts = table.find([reading.frequency]) if reading.frequency else counts
     table.check(said)
     table = spread(table, _may_hold_lists(table, reading, said + by + counts))
     ignored = table.ignoring(reading.ignore)
     split = [name for name in table.names if fold(name) == "split" and name not in ignored]
     numeric = None if reading.numeric is None else table.find(reading.numeric)
     circular = _periods(table, reading.circular)
-    taken = {*said, *by, *counts, *split, *table.extras}
+    taken = {*said, *by, *counts, *copy_of, *split, *table.extras}
     unasked = [name for name in table.names if name not in taken]
     attributes = [name for name in table.find(reading.meaning) or unasked if name not in ignored]
+    if not reading.meaning and not _from_run(table):
+        for name in (COPY_OF,) if counts else (COPY_OF, FREQUENCY):
+            refuse_misplaced(table, [each for each in attributes if each not in claimed], name)
+    left_out = [*table.dropped, *(name for name in unasked if name not in attributes)]
+    added = added_columns(table.cells)
+    has_all_attributes = all(name in added or fold(name) == "split" for name in left_out)
     for name in set(said) & set(attributes):
         raise source.error(f"'{name}' cannot be both the message and a part of the meaning.")
     for name in {*(numeric or ()), *circular} - set(attributes):
@@ -168,8 +183,11 @@ def corpus_of(table: Table, reading: Reading, origin: Origin | None = None) -> C
     meanings = read_meanings(table, attributes, [*numeric, *circular], reading.spellings)
     held_out = read_sides(table, split[0]) != "train" if split else None
     copies = None if table.copies is None else table.copies.loc[column.index].to_numpy()
-    if origin and not reading.meaning and not reading.ignore:
-        copies = origin.copies(source, meanings)
+    unknown_copies = None
+    if copy_of and has_all_attributes:
+        copies = read_meanings(table, copy_of, copy_of)[copy_of[0]].to_numpy(float)
+    elif has_all_attributes and (origin or (item and _from_run(table))):
+        copies, unknown_copies = older_copies(source, origin, meanings, messages, group_ids)
     frequencies = _frequencies(table, counts) if counts else None
     languages = {
         group: replace(
@@ -183,7 +201,7 @@ def corpus_of(table: Table, reading: Reading, origin: Origin | None = None) -> C
         for group, items in members.items()
     }
     used = replace(reading, message=said, meaning=attributes, numeric=numeric, circular=circular)
-    return Corpus(languages, replace(used, by=by, eos=eos), groups, idle)
+    return Corpus(languages, replace(used, by=by, eos=eos), groups, idle, unknown_copies)
 
 
 def _measurements(table: Table, attributes: list[str], circular: Mapping[str, float]) -> list[str]:
@@ -206,9 +224,16 @@ def _as_written(reading: Reading) -> Reading:
     )
 
 
+def _claimed(table: Table, reading: Reading) -> list[str]:
+    """The columns that a setting makes attributes, or leaves out."""
+    words = [*reading.meaning, *reading.ignore, *(reading.numeric or ()), *reading.circular]
+    given = set(map(fold, words))
+    return [name for i, name in enumerate(table.names, 1) if {fold(name), str(i)} & given]
+
+
 def _from_run(table: Table) -> bool:
-    item = item_column(table.cells)
-    names = table.names[: table.names.index(item)] if item else table.names
+    first = min(map(table.names.index, added_columns(table.cells)), default=None)
+    names = table.names[:first]
     sides = {"train", "test", "validation"}
     return names[-2:] == ["split", "message"] and set(table.cells["split"]) <= sides
 

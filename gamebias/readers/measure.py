@@ -81,11 +81,8 @@ def corpus_from(meanings: Any, messages: Any, reading: dict[str, Any]) -> Corpus
 def measure_corpus(corpus: Corpus, measures: Iterable[Entry] = (), **options: Any) -> pd.DataFrame:
     """`options` are those of `measure_language`."""
     reading, rows, further = corpus.reading, [], resolve(measures)
-    if reading.frequency and all(m.is_builtin and m.name != "abbreviation" for m in further):
-        raise GamebiasError(
-            f"The frequencies in '{reading.frequency}' would have no effect. Add the measure "
-            "abbreviation, which uses them, or ignore that column."
-        )
+    if corpus.unknown_copies and options.get("repeats") != "keep":
+        raise corpus.unknown_copies
     for language in corpus.languages.values():
         found = measure_language(
             language,

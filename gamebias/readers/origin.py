@@ -27,16 +27,41 @@ class Origin(NamedTuple):
             )
         return {name: periods[fold(name)] for name in attributes if fold(name) in periods}
 
-    def copies(self, source: Source, meanings: pd.DataFrame) -> np.ndarray | None:
-        """None where rows with equal meanings are copies, as in any table."""
-        if self.copy_count is None or self.copy_count >= meanings.duplicated().sum():
-            return None
-        if self.copy_count:
-            source.warn(
-                f"its run had {self.copy_count:,} copies, but the file does not say which rows. "
-                "Every row counts here, so take the run's own measures from its metrics.csv."
-            )
-        return np.arange(len(meanings))
+
+def older_copies(
+    source: Source,
+    origin: Origin | None,
+    meanings: pd.DataFrame,
+    messages: Sequence[tuple[str, ...]],
+    groups: np.ndarray | None,
+) -> tuple[np.ndarray | None, GamebiasError | None]:
+    """The copies in a run's file that has no `copy_of`, or else why they cannot be known.
+
+    They are None where rows with equal meanings are copies, as in any table.
+    """
+    rows = meanings.set_axis(range(meanings.shape[1]), axis=1).assign(group=groups)
+    repeated = rows.duplicated().sum()
+    rows = rows.assign(message=list(messages))
+    alike = rows.groupby(list(rows), sort=False, dropna=False).ngroup().to_numpy()
+    repeated_alike = rows.duplicated().sum()  # a sender gives copies one message
+    every_row, keep = np.arange(len(rows)), source.setting("repeats", "keep")
+    if origin is None:
+        if repeated == repeated_alike:
+            return None, None
+        return None, source.error(
+            "rows with one meaning have different messages, but this older run's file does not say "
+            f"which of them had one input. Measure it in its run's folder, or add {keep}."
+        )
+    if origin.copy_count in (None, repeated):
+        return None, None
+    if origin.copy_count == 0:
+        return every_row, None
+    if origin.copy_count == repeated_alike:
+        return alike, None
+    return every_row, source.error(
+        f"its run had {origin.copy_count:,} copies, but this older file does not say which rows. "
+        f"Take the run's own measures from its metrics.csv, or add {keep} to count every row."
+    )
 
 
 def origin_of(path: Path) -> Origin | None:

@@ -33,6 +33,11 @@ OF_MEASURES = {
     "attribute alone, and 0 where it tells of several equally.",
     "bosdis": "Bag-of-symbols disentanglement: the same, for how often each symbol occurs.",
     "message_entropy": "How varied the messages are. It is 0 for a single message.",
+    "weighted_length": "The mean length of a message in use: all items count, held-out ones too, "
+    "each by its frequency. The end symbol is not counted.",
+    "weighted_entropy": "The entropy of the messages in use, with the items counted likewise.",
+    "weighted_score": "The score on the training items, each counted by its frequency. It decides "
+    "whether such a run failed.",
     "purity": "The share of items that are of the commonest class among those with their message. "
     "“By chance” is its value with the classes shuffled.",
     "class_information": "The mutual information between the message and the class.",

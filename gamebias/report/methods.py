@@ -6,6 +6,7 @@ from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.failures import size
 from gamebias.analysis.results import Analysis
 from gamebias.report import channel_words
+from gamebias.report.frequency_words import frequency_sentences
 from gamebias.report.planning import stopping
 from gamebias.report.round_words import round_sentences, stopping_sentences
 from gamebias.report.setting_words import Describer, either
@@ -35,6 +36,7 @@ def _design(study: Analysis, words: Describer) -> Iterable[str]:
         f"{_span(d.train for d in data)} items for training and {_span(d.test for d in data)} for "
         "testing."
     )
+    yield from frequency_sentences(study, words)
     for kind, verb in (("imported", "were imported"), ("reference", "were built as references")):
         if given := [c.name for c in conditions if c.kind == kind]:
             yield f"The languages of {listed(given)} {verb}, not trained."

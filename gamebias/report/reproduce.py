@@ -153,7 +153,14 @@ def _with_references(requests: list[_Request]) -> list[_Request]:
     references = [request for request in requests if request.condition.kind == "reference"]
     others = [request for request in requests if request.condition.kind != "reference"]
     names = defaultdict(set)
-    for request in references:
+    # Those that took their options from a sender's channel would take them from every sender's.
+    with_options = [
+        request
+        for request in references
+        if request.overrides["language"] in ("optimal", "random_typing")
+        and request.overrides["dataset"] != "meanings"
+    ]
+    for request in (request for request in references if request not in with_options):
         names[_setting(request)].add(request.overrides["language"])
     found = []
     for request in others:
@@ -162,7 +169,7 @@ def _with_references(requests: list[_Request]) -> list[_Request]:
         found.append(request._replace(overrides=request.overrides | more))
     taken = set(map(_setting, others))
     for request in references:
-        if _setting(request) not in taken:
+        if _setting(request) not in taken or request in with_options:
             found.append(request._replace(overrides=request.overrides | {"teach": "false"}))
     return found
 
@@ -173,7 +180,8 @@ def _setting(request: _Request) -> tuple[Any, ...]:
     words = [
         (key, value)
         for key, value in request.overrides.items()
-        if key.split(".")[0] in taken and key != "transfer.at"
+        if key.split(".")[0] in taken or key in ("train.frequencies", "train.ranks")
+        if key not in ("transfer.at", "dataset.frequencies")
     ]
     return record.data.fingerprint, record.seed, *sorted(words)
 

@@ -159,7 +159,9 @@ def _without_idle_noise(rows: list[dict]) -> pd.DataFrame:
 
 
 def _is_detail(measure: Measure) -> bool:
-    """A held-out score that one's own game adds, which the table of scores has no column for."""
+    """A further score, such as one's own game adds, that the table of scores has no column for."""
+    if measure.column == "weighted_score":
+        return True
     is_own = measure.column not in OF_OWN_GAME and not measure.at
     return measure.column.startswith("test_") and is_own
 

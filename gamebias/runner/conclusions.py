@@ -6,11 +6,12 @@ import torch
 from gamebias.games import Batch
 from gamebias.games.round import as_sent
 from gamebias.store import Run, Score
-from gamebias.training.evaluation import Evaluation
+from gamebias.training.evaluation import Evaluation, scored_pairs
 from gamebias.training.loop import Loop
 from gamebias.training.noise import Noise
 from gamebias.training.players import evaluating
 from gamebias.training.scoring import heard_in, shuffled_score
+from gamebias.training.weighted import WeightedSplit
 
 SAMPLES = 12  # pictures
 
@@ -27,6 +28,8 @@ def conclude(loop: Loop, run: Run, key: str | None) -> Score:
             with Noise(0, loop.device):
                 chance = shuffled_score(sender, listener, splits["train"])
         score.train_baseline = _rounded(chance)
+        if weighted := loop.evaluator.weighted:
+            score.weighted_baseline = _rounded(_weighted_baseline(evaluation, weighted))
         if (test := splits.get("test")) is None:
             return score
         score.baseline = _rounded(game.baseline(test))
@@ -39,6 +42,16 @@ def conclude(loop: Loop, run: Run, key: str | None) -> Score:
         if loop.epoch and (picture := _samples(loop, evaluation, test)) is not None:
             run.save_samples(picture, key)
     return score
+
+
+def _weighted_baseline(evaluation: Evaluation, weighted: WeightedSplit) -> float:
+    """It depends on the players, so it is of the same pairs as `weighted_score`."""
+    with Noise(0, weighted.batch.device):
+        scores = [
+            weighted.shuffled_score(evaluation.senders[sender], evaluation.players[listener])
+            for sender, listener in scored_pairs(evaluation.play)
+        ]
+    return float(np.mean(scores))
 
 
 def _samples(loop: Loop, evaluation: Evaluation, test: Batch) -> np.ndarray | None:

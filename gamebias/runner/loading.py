@@ -261,7 +261,7 @@ def _config_of(folder: Folder, trust: bool, dataset_path: str | Path | None) -> 
             if group != "dataset" or "path" not in data:
                 raise
             raise GamebiasError(f"{error} Say where it is with dataset_path.") from error
-    train = Train(**{key: stored["train"][key] for key in ("batch_size", "frequencies")})
+    train = Train(**{key: stored["train"][key] for key in ("batch_size", "frequencies", "ranks")})
     return RunConfig(**parts, train=train, seed=stored["seed"])
 
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,10 @@ from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.files import atomic, check_contents, unshare, write_text
 from gamebias.language import Language
+from gamebias.language_columns import FREQUENCY, added_column
 from gamebias.store import checkpoint, tables
 from gamebias.store.damage import DamagedError, reading
+from gamebias.store.language_text import language_text
 from gamebias.store.locks import is_locked, locked
 from gamebias.store.older_formats.languages import may_have_copies
 from gamebias.store.record import RECORD, Record, Repeats, Status, now, read_record, write_record
@@ -125,8 +127,12 @@ class Folder:
         training = record.training
         symbols = training.symbols if training and not training.vector_messages else None
         with reading(self.path / name):
-            messages = [text.split() for text in tables.in_order_of(dataset, table)["message"]]
-        return Language.from_messages(dataset.meanings, messages, None, symbols).on(dataset)
+            table = tables.in_order_of(dataset, table)
+        messages = [text.split() for text in table["message"]]
+        language = Language.from_messages(dataset.meanings, messages, None, symbols)
+        if column := added_column(table, FREQUENCY):  # an imported language has its own
+            language = replace(language, frequencies=table[column].to_numpy(float))
+        return language.on(dataset)
 
     def languages_on(self, dataset: Dataset, epoch: int | None = None) -> list[Language]:
         """Every sender's, the first one's first."""
@@ -312,7 +318,7 @@ class Folder:
 
     def save_language(self, language: Language, name: str = LANGUAGE) -> str:
         """Returns the digest, which belongs in the record."""
-        write_text(self.path / name, text := tables.language_text(language))
+        write_text(self.path / name, text := language_text(language))
         return tables.digest_of(text)
 
     def save_samples(self, picture: np.ndarray, key: str | None = None) -> None:

@@ -158,7 +158,7 @@ def _free(part: Part) -> set[str]:
 
 def _is_alike(stored: Mapping[str, Any], asked: Mapping[str, Any], config: RunConfig) -> bool:
     """An option that a user's stored part lacks was added later, and was at its default."""
-    for group in ("train", "language", *GROUPS, *NEWER_GROUPS):
+    for group in ("train", "items", "language", *GROUPS, *NEWER_GROUPS):
         was, now = stored.get(group) or {}, asked.get(group) or {}
         changed = config.parts[group].changed() if group in config.parts else {}
         keys = {*was, *changed, "name"} - {"epochs", "snapshot_every"}

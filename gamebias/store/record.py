@@ -38,6 +38,7 @@ class Score:
     baseline: float | None  # a listener that ignores the message
     ceiling: float | None  # the best that any listener can do, given the message collisions
     train_baseline: float | None = None  # the baseline on the training items; older runs lack it
+    weighted_baseline: float | None = None  # `weighted_score` with shuffled messages
 
 
 @dataclass

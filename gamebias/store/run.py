@@ -32,6 +32,8 @@ from gamebias.store.folder import (
     language_name,
     samples_name,
 )
+from gamebias.store.language_text import language_text
+from gamebias.store.older_formats.languages import language_text_2
 from gamebias.store.older_formats.settings import completed_settings
 from gamebias.store.record import (
     FORMAT_VERSION,
@@ -180,15 +182,16 @@ class Run(Folder):
         `languages` are by sender, and `training.digests` has those of the history already.
         The steps are in such an order that a kill between any two leaves the run true.
         """
-        language, others = next(iter(languages.values())), list(languages)[1:]
-        texts = {METRICS: tables.curve_text(rows), LANGUAGE: tables.language_text(language)}
-        texts |= {language_name(None, n): tables.language_text(languages[n]) for n in others}
+        files = {LANGUAGE: next(iter(languages.values()))}
+        files |= {language_name(None, n): languages[n] for n in list(languages)[1:]}
+        texts = {METRICS: tables.curve_text(rows)}
+        texts |= {name: language_text(language) for name, language in files.items()}
         texts |= {CROSS_PLAY: tables.curve_text(cross_play)} if cross_play else {}
         texts |= {} if transcripts is None else {TRANSCRIPTS: csv_text(transcripts)}
         training.digests |= {name: tables.digest_of(text) for name, text in texts.items()}
         if self.has_results:
             changed = [name for name in texts if self._differs(name, training.digests[name])]
-            if self._has_language(record, training, rows, language):
+            if self._has_language(record, training, rows, files):
                 self.set_aside(changed)
             else:
                 self._set_transfers_aside(config, record, training, changed)
@@ -258,17 +261,22 @@ class Run(Folder):
         self.drop_transfers()
 
     def _has_language(
-        self, record: Record, training: Training, rows: tables.Rows, language: Language
+        self, record: Record, training: Training, rows: tables.Rows, files: Mapping[str, Language]
     ) -> bool:
         """Whether the stored results are of this language, by the best evidence that is left."""
         stored = record.training.digests if record.training else {}
+        language = files[LANGUAGE]
+        digests = {
+            name: {training.digests[name], tables.digest_of(language_text_2(each))}
+            for name, each in files.items()
+        }
         others = [name for name in stored if name.startswith("senders/")]
-        if any(stored[name] != training.digests.get(name) for name in others):
+        if any(stored[name] not in digests.get(name, ()) for name in others):
             return False
         recorded = [transfer.language for transfer in record.transfers.values()]
         recorded.append(stored.get(LANGUAGE))
         if known := set(filter(None, recorded)):
-            return known == {training.digests[LANGUAGE]}
+            return known <= digests[LANGUAGE]
         if not training.epochs:  # a given language follows from the run's id
             return True
         with suppress(DamagedError):

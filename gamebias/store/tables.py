@@ -13,12 +13,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from gamebias.dataset import Dataset
 from gamebias.files import csv_text, unquote
-from gamebias.language import Language, item_column
+from gamebias.language_columns import FREQUENCY, added_column, item_column
+from gamebias.store.language_text import frequency_text
 from gamebias.store.older_formats.languages import is_in_original_order
 
 Rows = Sequence[Mapping[str, float | str]]
@@ -64,17 +64,6 @@ def check_epochs(curve: pd.DataFrame, last: int, every: int | None) -> None:
         raise ValueError(f"it should have one row for every {every} epochs")
 
 
-def language_text(language: Language) -> str:
-    """Where meanings repeat, a last column says which item each row is."""
-    table = language.to_frame()
-    if language.meanings.duplicated().any():
-        name = "item"
-        while name in table:
-            name += "_"
-        table[name] = np.arange(len(table))
-    return csv_text(table)
-
-
 def read_language(path: Path, digest: str | None) -> pd.DataFrame:
     """Every cell as text. Rows that have an `item` come in its order."""
     names, rows = _cells(path, is_whole=digest is not None)
@@ -82,6 +71,8 @@ def read_language(path: Path, digest: str | None) -> pd.DataFrame:
     if "message" not in table:
         raise ValueError("it has no column called message")
     if not is_as_written(path, digest):
+        if name := added_column(table, FREQUENCY):
+            table[name] = [frequency_text(float(cell.replace(",", "."))) for cell in table[name]]
         _check_digest(csv_text(table), digest)
     if item := item_column(table):
         table = table.sort_values(item, key=lambda column: column.astype(int), ignore_index=True)

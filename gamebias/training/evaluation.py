@@ -16,9 +16,11 @@ from gamebias.protocols import Play, Seat
 from gamebias.seeds import derive
 from gamebias.training.members import acquaintance, agent_labels
 from gamebias.training.noise import Noise
+from gamebias.training.orders import ByFrequency
 from gamebias.training.phases import Context
 from gamebias.training.players import Player, evaluating
 from gamebias.training.scoring import Row, item_scores, mean_of, score_through_noise
+from gamebias.training.weighted import WeightedSplit
 
 MAX_PAIRS = 100  # scored at each evaluation; the final cross-play has them all
 
@@ -32,6 +34,9 @@ class Evaluator:
             name: context.everything.of(scored_items(context.dataset, items))
             for name, items in context.dataset.splits.items()
         }
+        self.weighted: WeightedSplit | None = None  # a transfer's listener meets all items alike
+        if isinstance(context.stage.order, ByFrequency):
+            self.weighted = WeightedSplit.of(context.dataset, context.everything)
         self._last: tuple[list[Language], Row] = ([], {})
 
     def scores(self, sender: Player, listener: Player) -> Row:
@@ -43,6 +48,8 @@ class Evaluator:
                 row |= {f"{name}_{kind}": float(values.mean()) for kind, values in scores.items()}
                 if sender.channel.is_noisy:
                     row[f"{name}_channel_score"] = score_through_noise(sender, listener, split)
+            if self.weighted:
+                row["weighted_score"] = self.weighted.score(sender, listener)
         return row
 
     def measures(self, languages: list[Language]) -> Row:

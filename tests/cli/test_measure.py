@@ -97,8 +97,7 @@ def test_further_measures_with_frequencies_and_one_from_this_folder(capsys, tmp_
     lines = [line.split() for line in printed(capsys, "a.csv", *flags).splitlines()]
     assert lines[0] == ["Meaning:", "x"]
     assert all(line in lines for line in (["abbreviation", "-0.9487"], ["longest", "3.0000"]))
-    assert main(["measure", "a.csv", "--frequency", "n"]) == 2
-    assert "would have no effect" in capsys.readouterr().err
+    assert ["weighted_length", f"{49 / 31:.4f}"] in lines
 
 
 def test_an_error_is_one_line(capsys, path):

@@ -56,6 +56,8 @@ def config_of(case):
     if "CONDITION" in overrides:
         [source] = Path("source").glob("referential-*")
         overrides = overrides.replace("CONDITION", source.name)
+    if "zipf" in overrides:
+        overrides += " train.ranks=rows"  # which was all that release 2 had
     has_own_data = "dataset=" in overrides
     small = [word for word in SMALL if not (has_own_data and word.startswith("dataset."))]
     return configs_of(*overrides.split(), *small, "output_dir=.", f"study={case}")[0]

@@ -143,7 +143,7 @@ def test_items_are_drawn_as_often_as_their_frequencies_say(tmp_path, monkeypatch
     rows = [f"{'abcd'[i // 3]},{'xyz'[i % 3]},{i % 4}" for i in range(12)]
     (path := tmp_path / "t.csv").write_text("\n".join(["one,two,Count", *rows]))
     words = ["dataset=table", f"dataset.path={path}", f"train.frequencies={rule}"]
-    words += ["dataset.ignore=count"] * (rule == "zipf")
+    words += ["dataset.ignore=count", "train.ranks=rows"] if rule == "zipf" else []
     loop, batches = drawn(monkeypatch, *words, "train.batches=50")
     assert list(loop.dataset.meanings) == ["one", "two"]
     weights = 1 / np.arange(1, 13) if rule == "zipf" else np.arange(12) % 4.0

@@ -1,8 +1,9 @@
-"""Format 1's language.csv, which neither numbers the items nor marks their copies."""
+"""The older language.csv, which marks no copies. Format 1's does not number its items either."""
 
 import numpy as np
 import pandas as pd
 
+from gamebias.files import csv_text
 from gamebias.language import Language
 from gamebias.measures import Undefined
 
@@ -49,3 +50,14 @@ def copies_of_pictures(language: Language, recorded: int | None) -> np.ndarray:
     if recorded != table.duplicated().sum():
         raise Undefined(UNKNOWN_PICTURES)
     return table.groupby(list(table), sort=False, dropna=False).ngroup().to_numpy()
+
+
+def language_text_2(language: Language) -> str:
+    """Format 2's language.csv, which had no frequencies and did not say which rows are copies."""
+    table = language.to_frame()
+    if language.meanings.duplicated().any():
+        name = "item"
+        while name in table:
+            name += "_"
+        table[name] = np.arange(len(table))
+    return csv_text(table)

@@ -6,12 +6,14 @@ from typing import Any
 from gamebias.config import ALL_GROUPS, NEWER_GROUPS, RunConfig
 from gamebias.defaults import reference_values
 from gamebias.errors import GamebiasError
-from gamebias.sections import SECTIONS
+from gamebias.sections import SECTIONS, Train
 
 
 def completed_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A stored run's settings, with every newer key, option and group at its reference value."""
     sections = {key: reference_values(key) | stored[key] for key in SECTIONS if key in stored}
+    if "train" in sections and sections["train"]["frequencies"] != "zipf":
+        sections["train"]["ranks"] = Train.ranks  # as `Train` has it, since it decides nothing
     groups = {
         group: target and {"name": target.rpartition(".")[2].lower(), "_target_": target}
         for group, target in NEWER_GROUPS.items()

@@ -19,15 +19,14 @@ from gamebias.config import RunConfig
 from gamebias.defaults import CONF, differing, reference_values
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
-from gamebias.part import Part, literal
+from gamebias.part import literal
 from gamebias.store.older_formats.settings import check_study_name
 from gamebias.study_plan import StudyPlan
 from gamebias.sweep.composing.hydra_node import flat, with_job
 from gamebias.sweep.composing.overrides import MAX_RUNS, Overrides, Setting
+from gamebias.sweep.composing.references import reference_for
 from gamebias.sweep.composing.resolve import Resolver, built_in
 from gamebias.sweep.composing.search import PRIMARY, plain_errors, searching
-
-REFERENCES = ("compositional", "holistic", "constant", "identity", "permuted", "rotated")
 
 Axes = dict[str, list[Setting]]
 
@@ -77,6 +76,8 @@ class Composer:
         for setting in self._first[1]:
             if setting.key == "study" and setting.number and setting.value == configs[0].study:
                 check_study_name(configs[0], setting.number)
+        if "train.ranks" in self.given and not any("ranks" in c.train.of_items for c in configs):
+            raise GamebiasError("train.ranks has no effect without train.frequencies=zipf.")
         rule = self.plans[0].sequential
         if rule and {config.seed for config in configs} != set(range(rule.max)):
             asked = [s.value for s in self.given.get("seeds", ())] + [*self.given]
@@ -190,13 +191,10 @@ class Composer:
             is_chosen = any(s.key in ("split", "split.test_fraction") for s in settings)
             config.split.is_default = not is_chosen and config.split.name in ("random", "items")
             for name in names:
-                if name not in REFERENCES:
-                    raise GamebiasError(
-                        f"references has no '{name}'. {suggest(str(name), REFERENCES)}"
-                    )
-                given = config.with_language(Part(f"gamebias.references.{name}"), condition=None)
+                given = config.with_language(reference_for(name, config), condition=None)
                 setting = (config.dataset, config.split, config.precision)
-                references[name, *setting, *given.transfer_keys()] = given
+                items = config.train.of_items.values()
+                references[given.language, *setting, *items, *given.transfer_keys()] = given
         return [*runs, *references.values()]
 
     def _take_plan(self, data: dict[str, Any]) -> None:

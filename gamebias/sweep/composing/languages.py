@@ -17,6 +17,8 @@ from gamebias.files import csv_text, write_text
 from gamebias.language import Language
 from gamebias.part import Part
 from gamebias.store import Run
+from gamebias.store.language_text import with_frequency_column
+from gamebias.sweep.composing.references import BY_FREQUENCY, code_within
 
 
 @dataclass(frozen=True)
@@ -75,21 +77,43 @@ def configs_for(
     given = {split for split in splits if split}
     shared = given.pop() if len(given) == 1 else None
     languages = [
-        Part(
-            imported.imported, path=_store(folder, "language", e.language.to_frame()), label=e.label
-        )
+        Part(imported.imported, path=_store(folder, "language", _frame(e.language)), label=e.label)
         for e in entries
     ]
     configs = []
     for template in templates:
         base = replace(template, dataset=dataset, split=shared or template.split)
-        if template.language:  # a reference language
-            configs.append(base)
+        if template.language:
+            configs.append(_reference(base, template.language.name, entries, folder))
             continue
         for entry, language, split in zip(entries, languages, splits, strict=True):
             own = replace(base, language=language, condition=entry.group)
             configs.append(replace(own, split=split) if split else own)
     return configs
+
+
+def _reference(base: RunConfig, name: str, entries: Sequence[Entry], folder: Path) -> RunConfig:
+    """It takes the first file's frequencies, if all files have those in some order."""
+    languages = [entry.language for entry in entries]
+    given = [np.sort(f / f.sum()) for each in languages if (f := each.frequencies) is not None]
+    if len(given) == len(languages) and np.allclose(given, given[0], atol=0):
+        table = with_frequency_column(pd.DataFrame(), languages[0])
+        options = base.dataset.options | {"frequencies": _store(folder, "frequencies", table)}
+        base = replace(base, dataset=Part(imported.meanings, **options))
+    elif given and name in BY_FREQUENCY:
+        raise GamebiasError(
+            f"references has {name}, which follows the items' frequencies, but the files differ in "
+            "those. Transfer them apart, or add --ignore frequency."
+        )
+    if name not in BY_FREQUENCY:
+        return base
+    symbols = max(len(language.symbols) for language in languages)
+    length = max(int(language.lengths.max()) for language in languages)
+    return replace(base, language=code_within(name, symbols, length))
+
+
+def _frame(language: Language) -> pd.DataFrame:
+    return with_frequency_column(language.to_frame(), language)
 
 
 def check_groups(configs: Sequence[RunConfig]) -> None:
@@ -119,7 +143,7 @@ def check_groups(configs: Sequence[RunConfig]) -> None:
 
 def _sorted(language: Language) -> Language:
     """Rows with the same meaning are put in order by split and message."""
-    table = language.to_frame()
+    table = _frame(language)
     order = table.sort_values(list(table)).index.to_numpy()
     return Language.from_frame(table.iloc[order])
 

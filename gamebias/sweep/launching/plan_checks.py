@@ -8,7 +8,7 @@ from gamebias.analysis.conditions import find_conditions
 from gamebias.analysis.measures import OF_LEARNING
 from gamebias.config import LINK, RunConfig
 from gamebias.errors import GamebiasError
-from gamebias.measures import ALWAYS, OF_CLASSES
+from gamebias.measures import ALWAYS, OF_CLASSES, WEIGHTED
 from gamebias.metrics.vector_messages import OF_VECTORS
 from gamebias.options import suggest
 from gamebias.store import find_runs
@@ -41,6 +41,10 @@ def _check_measures(plan: StudyPlan, configs: Sequence[RunConfig]) -> None:
         if config.trains and (config.link or not config.channel.is_builtin):
             known |= {"train_channel_score", "test_channel_score"}
         known |= {m.column_name(part) for m in measures for part in ("", *m.parts)}
+        if config.train.of_items or config.dataset.name == "meanings":
+            known |= {measure.name for measure in WEIGHTED}
+        if config.train.of_items and config.trains:
+            known.add("weighted_score")
         stems |= {f"{measure.name}_" for measure in config.further_measures}
         for label, at in config.transfers().values():
             name = f"transfer_{label}" + (f"_at_{at}" if at else "")
