@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from gamebias.runner.loading import Agents, load_agents
     from gamebias.runner.run import train
     from gamebias.sections import Checkpoint, Train, Transfer
+    from gamebias.sweep.launch import launch
 
 __all__ = [
     "Agent",
@@ -55,6 +56,7 @@ __all__ = [
     "Transmit",
     "VectorChannel",
     "dictionary",
+    "launch",
     "load_agents",
     "load_study",
     "measure",
@@ -79,6 +81,7 @@ _HOMES = {
     "readers.dictionary": ("dictionary",),
     "readers.measure": ("measure",),
     "runner.run": ("train",),
+    "sweep.launch": ("launch",),
 }
 
 

@@ -207,8 +207,8 @@ class RunConfig:
         for key, part in (parts | {f"targets[{k!r}]": v for k, v in self.targets.items()}).items():
             if not isinstance(part, Part):
                 raise GamebiasError(
-                    f"{key}={part!r}: from Python, give a Part of a class or a function, as in "
-                    "game=Part(gamebias.games.referential.Referential, candidates=8)."
+                    f"{key}={part!r}: from Python, give a Part, as in "
+                    "game=Part('referential', candidates=8)."
                 )
         for key, kind in SECTIONS.items():
             if not isinstance(value := getattr(self, key), kind):

@@ -52,6 +52,13 @@ def target_of(factory: Callable) -> str:
 
 
 @cache
+def built_in_parts() -> dict[str, str]:
+    """The `_target_` of each built-in part, by its YAML file's name, as in "game/referential"."""
+    files = {f"{path.parent.name}/{path.stem}": _read(path) for path in CONF.glob("*/*.yaml")}
+    return {name: data["_target_"] for name, data in sorted(files.items()) if "_target_" in data}
+
+
+@cache
 def default_options(target: str) -> dict[str, Any]:
     """Those of a built-in part. One that has no YAML file is never named on a command line."""
     for path in CONF.glob("*/*.yaml"):

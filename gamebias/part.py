@@ -12,10 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamebias.defaults import as_reference, differing, target_of
+from gamebias.defaults import as_reference, built_in_parts, differing, target_of
 from gamebias.errors import GamebiasError
 from gamebias.fingerprint import PLAIN, Fingerprint, digest, digest_of_path
-from gamebias.options import check_keys, check_options, check_passed_on, frozen_options, options_of
+from gamebias.options import (
+    check_keys,
+    check_options,
+    check_passed_on,
+    frozen_options,
+    options_of,
+    suggest,
+)
 
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -23,14 +30,17 @@ ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 class Part:
     """A game, dataset, agent, channel or any other group's option: a factory and its options.
 
-    >>> from gamebias.games.referential import Referential
-    >>> Part(Referential, candidates=8).options["candidates"]
+    The factory is a class or a function, its import path, or the name of a built-in option.
+
+    >>> Part("referential", candidates=8).options["candidates"]
     8
     """
 
     is_default = False  # whether it stands in for a choice that the user did not make
 
     def __init__(self, target: Callable | str, group: str = "", /, **options: Any) -> None:
+        if isinstance(target, str) and not re.search(r"[.:]", target):
+            group, target = _built_in(target)
         self.factory = self.locate(target, group) if isinstance(target, str) else target
         if not hasattr(self.factory, "__qualname__"):
             raise GamebiasError(
@@ -97,7 +107,7 @@ class Part:
 
     @cached_property
     def own_factories(self) -> list[Callable]:
-        """Those from outside gamebias: its own, and any that an option names as a `_target_`."""
+        """The factories from outside gamebias, with any that an option names as a `_target_`."""
         inner = [v for v in self.options.values() if isinstance(v, dict) and "_target_" in v]
         targets = [v["_target_"] for v in inner]
         if self.is_builtin:  # such as the members of a mixed agent
@@ -107,13 +117,13 @@ class Part:
 
     @property
     def unusual_options(self) -> dict[str, Any]:
-        """Those that config.yaml can hold only as text, such as an array or a function."""
+        """The options that config.yaml can hold only as text, such as an array or a function."""
         return {k: v for k, v in self.options.items() if k not in self.paths and not _is_plain(v)}
 
     @property
     def digested(self) -> list[str]:
-        """The options whose text, and so the id, holds a digest of their content."""
-        return [key for key, value in self.unusual_options.items() if not _says_all(value)]
+        """The options that config.yaml and the id know by a digest of their content."""
+        return [key for key, value in self.unusual_options.items() if not _has_complete_text(value)]
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from today's defaults."""
@@ -123,7 +133,7 @@ class Part:
     def distinctive(self) -> dict[str, Any]:
         """The options that differ from their reference values.
 
-        An option that a user declares has its default for that, which counts as part of the code.
+        A user's own option has no reference value, so it is compared with its default.
         """
         frozen, plain = frozen_options(self.factory), as_reference(self.to_dict())
         own = {key: value for key, value in self.changed().items() if key not in frozen}
@@ -156,19 +166,35 @@ def targets_in(data: Any) -> Iterator[Any]:
         yield from targets_in(each)
 
 
+def _built_in(name: str) -> tuple[str, str]:
+    """The group and the `_target_` of the option called "file", or in full "split/file"."""
+    parts = built_in_parts()
+    found = [full for full in parts if name in (full, full.partition("/")[2])]
+    if len(found) > 1:
+        choices = " or ".join(f"Part('{full}')" for full in found)
+        raise GamebiasError(f"Several groups have an option called '{name}'. Write {choices}.")
+    if not found:
+        names = list(parts) if "/" in name else [full.partition("/")[2] for full in parts]
+        raise GamebiasError(
+            f"No built-in part is called '{name}'. {suggest(name, names)} For one of your own, "
+            "give its class or function, or its import path, as in Part('my_games.Mine')."
+        )
+    return found[0].partition("/")[0], parts[found[0]]
+
+
 def _as_text(key: str, value: Any) -> str:
     """An option that JSON cannot hold, in words that are the same in every process."""
     if isinstance(value, set | frozenset) and _is_plain(list(value)) and value:
         is_of_numbers = all(isinstance(each, int | float) for each in value)
         return str(value) if is_of_numbers else "{" + ", ".join(sorted(map(repr, value))) + "}"
-    if isinstance(value, Path) or _says_all(value):
+    if isinstance(value, Path) or _has_complete_text(value):
         return str(value)
     name = getattr(value, "__name__", type(value).__name__)
     return f"{name} {digest(repr(Fingerprint({option_title(key): value}).entries))}"
 
 
-def _says_all(value: Any) -> bool:
-    """Whether its `str` can stand for it, with no memory address and nothing left out."""
+def _has_complete_text(value: Any) -> bool:
+    """Whether its `str` identifies it: no memory address, and nothing left out."""
     is_array = isinstance(value, np.ndarray | pd.DataFrame | pd.Series)
     return not is_array and not ADDRESS.search(text := str(value)) and "..." not in text
 

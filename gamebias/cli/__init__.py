@@ -1,7 +1,6 @@
 """The `gamebias` command. Each subcommand is a module with `main(argv) -> int`."""
 
 import argparse
-import codecs
 import importlib
 import io
 import os
@@ -10,8 +9,8 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from gamebias.cli.terminal import printable
 from gamebias.errors import GamebiasError
+from gamebias.words import printable
 
 COMMANDS = {
     "launch": "train agents, transfer their languages and report; -m sweeps",
@@ -21,26 +20,12 @@ COMMANDS = {
     "dictionary": "list the words of a language in a file, and what each stands for",
     "transfer": "test the expressivity of languages in files, with fresh listeners",
 }
-PLAIN = str.maketrans({"−": "-", "–": "-", "×": "x", "±": "+/-", "≥": ">=", "≤": "<=", "…": "..."})
-
-
-def _print_any_character() -> None:
-    """A pipe or a file on Windows has a code page such as cp1252, which lacks most characters."""
-    codecs.register_error("gamebias", _plain)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and codecs.lookup(stream.encoding).name != "utf-8":
-            stream.reconfigure(errors="gamebias")
-
-
-def _plain(error: UnicodeError) -> tuple[str, int]:
-    """Our own signs in ASCII, and other characters as escapes, so that names stay distinct."""
-    assert isinstance(error, UnicodeEncodeError)
-    text = error.object[error.start : error.end].translate(PLAIN)
-    return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    _print_any_character()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe or a file would be cp1252.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="gamebias",

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gamebias.cli.reading import Once, add_reading_flags, reading_of
-from gamebias.cli.terminal import printable
+from gamebias.cli.flags import Once
+from gamebias.cli.reading import add_reading_flags, reading_of
 from gamebias.errors import GamebiasError
 from gamebias.files import csv_text
 from gamebias.metrics.lexicon.dictionary import ALPHA
@@ -19,6 +19,7 @@ from gamebias.metrics.lexicon.harris import THRESHOLD
 from gamebias.metrics.lexicon.items import BINS
 from gamebias.readers.dictionary import Listing, joined, listings
 from gamebias.readers.languages import read_corpus
+from gamebias.words import printable
 
 # These flags of `measure` are known here so that a command that is copied gets a useful answer.
 IDLE = ("--distance", "--permutations", "--seed", "--exact-limit", "--measures")

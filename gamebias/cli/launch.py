@@ -3,8 +3,9 @@
 import argparse
 from collections.abc import Sequence
 
+from gamebias.cli.flags import Once
 from gamebias.cli.hydra_flags import ask_hydra, completion, config_text
-from gamebias.cli.study import Once, add_study_flags, complete_study
+from gamebias.cli.study import add_study_flags, run_study
 from gamebias.config import ALL_GROUPS
 from gamebias.defaults import CONF
 from gamebias.errors import GamebiasError
@@ -37,7 +38,7 @@ def main(argv: Sequence[str]) -> int:
         if not args.info:
             if configs[0].condition and composed.has_conditions and not composed.multirun:
                 print(f"Running only {configs[0].condition}. Add -m for the whole experiment.")
-            return complete_study(configs, composed, args)
+            return run_study(configs, composed, args)
         words = composed.first_words()
     print(ask_hydra([*words, "--info", args.info], args.config_dir, args.config_name), end="")
     return 0

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gamebias.cli.reading import Once, add_reading_flags, names, reading_of
+from gamebias.cli.flags import Once
+from gamebias.cli.reading import add_reading_flags, names, reading_of
 from gamebias.files import csv_text
 from gamebias.measures import ON_REQUEST, resolve
 from gamebias.metrics.distances import SCORERS
@@ -39,17 +40,16 @@ def main(argv: Sequence[str]) -> int:
     notes = list(_notes(labels, results, args.repeats))
     if args.format == "table":
         ways = {file: _how_read(corpus, args) for file, corpus in corpora.items()}
-        read = [line for file, way in ways.items() for line in [file] * (len(ways) > 1) + way]
-        _write("\n".join([*read, "", _table(labels, results), "", *notes]))
+        read = []
+        for file, way in ways.items():
+            read += [file, *way] if len(ways) > 1 else way
+        print("\n".join([*read, "", _table(labels, results), "", *notes]).rstrip())
         return 0
     if args.format == "csv":
-        _write(csv_text(results))
+        print(csv_text(results), end="")
     else:
-        _write(
-            json.dumps(
-                results.astype(object).where(results.notna(), None).to_dict("records"), indent=2
-            )
-        )
+        records = results.astype(object).where(results.notna(), None).to_dict("records")
+        print(json.dumps(records, indent=2))
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
     return 0
@@ -164,8 +164,3 @@ def _notes(names: list[str], results: pd.DataFrame, repeats: str) -> Iterator[st
             size = row.get(f"{name}_items", row["items"])
             if size < row["items"] and pd.notna(row["topsim"]):
                 yield f"{where}{title} uses a fixed sample of {size:,} of {row['items']:,} items."
-
-
-def _write(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(f"{text.rstrip()}\n".encode(encoding, "backslashreplace").decode(encoding))

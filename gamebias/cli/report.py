@@ -2,22 +2,22 @@
 
 import argparse
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console
 from rich.table import Column, Table
 
-from gamebias.cli.reading import Once
-from gamebias.cli.terminal import printable
+from gamebias.cli.flags import Once
+from gamebias.cli.tables import lines_of
 from gamebias.errors import GamebiasError
 from gamebias.report import Study, design_tables, load_study, tables
 from gamebias.report.answers import Answer, main_answers, overview, shown_in_full
 from gamebias.report.cautions import cautions
 from gamebias.report.wording import too_few
-from gamebias.words import listed
+from gamebias.words import listed, printable
 
 MAX_FAILURES = 5
 MAX_LINES = 20
@@ -37,9 +37,8 @@ def main(argv: Sequence[str]) -> int:
         sequential=_sequential(options.sequential),
     )
     page = study.write_report(options.out or options.studies[0] / "report")
-    console = Console(markup=False, emoji=False, highlight=False)
-    _say(console, f"Report: {page}")
-    _print_study(console, study)
+    _say(f"Report: {page}")
+    _print_study(study)
     return 0
 
 
@@ -116,10 +115,10 @@ def _margins(words: Sequence[str]) -> dict[str, float]:
     return margins
 
 
-def _print_study(console: Console, study: Study) -> None:
+def _print_study(study: Study) -> None:
     """Numbers first, then cautions, so that the last line is a verdict."""
     if not (own_game := tables.own_game(study)).text.empty:
-        _print_table(console, own_game, list(own_game.text))
+        _print_table(own_game, list(own_game.text))
     captions = []
     of_learning = [m for m in study.measures.values() if m.is_censored and not m.at]
     if not study.targets:  # as with split=none
@@ -127,27 +126,27 @@ def _print_study(console: Console, study: Study) -> None:
     measures = list(dict.fromkeys([*study.main_measures, *of_learning]))
     for start in range(0, len(measures), MAX_MEASURES):
         means = tables.summary(study, measures[start : start + MAX_MEASURES])
-        _print_table(console, means, list(means.text))
+        _print_table(means, list(means.text))
         captions.append(means.caption)
-    _say(console, max(captions, key=len))
+    _say(max(captions, key=len))
     if not (effects := design_tables.effects(study)).text.empty:
-        _print_table(console, effects, [c for c in effects.text if c not in ("contrast", "n")])
+        _print_table(effects, [c for c in effects.text if c not in ("contrast", "n")])
         if len(floors := study.effects.query("family == 'primary'")["fewest_seeds"].dropna()):
-            _say(console, too_few(int(floors.max())))
+            _say(too_few(int(floors.max())))
     answers = shown_in_full(study)
-    _print_cautions(console, study, answers)
+    _print_cautions(study, answers)
     for answer in answers:
-        _print_pair(console, study, answer)
+        _print_pair(study, answer)
     if not answers:
-        _print_overview(console, study)
+        _print_overview(study)
     claims = study.claims
     if stated := [
         f"{r.result}: {r.claim} {r.note}".strip() for r in claims.itertuples() if r.source == "plan"
     ]:
-        _say(console, "\n".join(["", "Claims:", *stated]))
+        _say("\n".join(["", "Claims:", *stated]))
 
 
-def _print_cautions(console: Console, study: Study, answers: Sequence[Answer]) -> None:
+def _print_cautions(study: Study, answers: Sequence[Answer]) -> None:
     problems = study.problems
     failed = problems[problems["problem"] == "failed"][:MAX_FAILURES]
     damaged = problems[[problem.startswith("damaged") for problem in problems["problem"]]]
@@ -155,20 +154,20 @@ def _print_cautions(console: Console, study: Study, answers: Sequence[Answer]) -
     beside_verdicts = {flag for answer in answers for flag in answer.flags}
     lines += [f"note: {caution}" for caution in cautions(study, beside_verdicts)]
     if lines:
-        _say(console, "\n".join(["", *lines]))
+        _say("\n".join(["", *lines]))
 
 
-def _print_overview(console: Console, study: Study) -> None:
-    _say(console, "\n" + "\n".join(overview(study)))
+def _print_overview(study: Study) -> None:
+    _say("\n" + "\n".join(overview(study)))
     answers = main_answers(study)
     if len(answers) > MAX_LINES:
         answers = sorted(answers, key=lambda answer: not answer.is_decided)[:MAX_LINES]
-        _say(console, f"Here are {MAX_LINES} pairs, decided ones first. The report has them all.")
+        _say(f"Here are {MAX_LINES} pairs, decided ones first. The report has them all.")
     if answers:
         others = "Verdicts" if study.plan.primary else "Compositionality"
-        _say(console, "\nDefinition 4.1:" if answers[0].has_order else f"\n{others}:")
+        _say("\nDefinition 4.1:" if answers[0].has_order else f"\n{others}:")
     for answer in answers:
-        _say(console, f"{_verdicts(answer)} {answer.cautions_in_brief}".strip())
+        _say(f"{_verdicts(answer)} {answer.cautions_in_brief}".strip())
 
 
 def _verdicts(answer: Answer) -> str:
@@ -176,34 +175,34 @@ def _verdicts(answer: Answer) -> str:
     return " ".join(finding.verdict for finding in findings)
 
 
-def _print_pair(console: Console, study: Study, answer: Answer) -> None:
+def _print_pair(study: Study, answer: Answer) -> None:
     tests = study.comparisons[study.comparisons["family"] != "exploratory"]
     rows = tests[(tests["a"] == answer.a) & (tests["b"] == answer.b)]
-    _say(console, f"\na = {answer.a}, b = {answer.b}")
+    _say(f"\na = {answer.a}, b = {answer.b}")
     table = tables.comparisons(study, rows)
     table.text["verdict"] = list(rows["verdict"])  # a confound is spelt out below, not starred
-    _print_table(console, table, [c for c in table.text if c not in ("a", "b", "d", "margin")])
+    _print_table(table, [c for c in table.text if c not in ("a", "b", "d", "margin")])
     for note, same in rows[rows["note"] != ""].groupby("note", sort=False):
         labels = [study.measures[name].label for name in same["measure"]]
-        _say(console, f"{listed(labels, MAX_LINES)}: {note}.")
+        _say(f"{listed(labels, MAX_LINES)}: {note}.")
     lines = ["", *(f"caution: {caution}" for caution in answer.cautions)]
     if answer.has_order:
         lines.append(answer.expressivity.evidence)
-    _say(console, "\n".join([*lines, _verdicts(answer)]))
+    _say("\n".join([*lines, _verdicts(answer)]))
 
 
-def _print_table(console: Console, table: tables.Table, columns: list[str]) -> None:
+def _print_table(table: tables.Table, columns: list[str]) -> None:
     """No cell is cut or folded. Names too long to stand beside their numbers go above them."""
     rows = table.text[:MAX_LINES]
     lines = _laid_out(table, columns)
-    if max(map(cell_len, lines)) > console.width:
+    if max(map(cell_len, lines)) > shutil.get_terminal_size().columns:
         numbers = ["  " + line for line in _laid_out(table, columns[1:])]
         lines = numbers[: -len(rows)]
         for name, line in zip(rows[columns[0]], numbers[-len(rows) :], strict=True):
             lines += [name, line]
-    _say(console, "\n".join(["", *lines]))
+    _say("\n".join(["", *lines]))
     if (more := len(table.text) - MAX_LINES) > 0:
-        _say(console, f"and {more} more")
+        _say(f"and {more} more")
 
 
 def _laid_out(table: tables.Table, columns: list[str]) -> list[str]:
@@ -219,12 +218,8 @@ def _laid_out(table: tables.Table, columns: list[str]) -> list[str]:
     )
     for row in table.text[columns].values[:MAX_LINES]:
         grid.add_row(*row)
-    wide = Console(width=10_000, color_system=None, markup=False, emoji=False, highlight=False)
-    with wide.capture() as capture:
-        wide.print(grid)
-    return [line.rstrip() for line in capture.get().splitlines()]
+    return lines_of(grid)
 
 
-def _say(console: Console, text: str) -> None:
-    """On unbroken lines."""
-    console.print(printable(text), soft_wrap=True)
+def _say(text: str) -> None:
+    print(printable(text))

@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rich.cells import cell_len, set_cell_size
+from rich.table import Table
 
 from gamebias.analysis.collect import describe
 from gamebias.analysis.conditions import find_conditions
 from gamebias.analysis.run_result import Result
-from gamebias.cli.terminal import printable
+from gamebias.cli.tables import lines_of
 from gamebias.store import Run, find_runs
+from gamebias.words import printable
 
 
 def main(argv: Sequence[str]) -> int:
@@ -20,12 +21,10 @@ def main(argv: Sequence[str]) -> int:
     found = {run: describe(run) for run in find_runs(parser.parse_args(argv).study)}
     names = _names({run: result for run, (result, _) in found.items()})
     states = {run: _state(*found[run]) for run in found}
-    name_width = max(map(cell_len, names.values()))
-    run_width = max(len(str(run)) for run in found)
+    table = Table.grid(padding=(0, 2))
     for run, name in names.items():
-        status, detail = states[run]
-        line = f"{set_cell_size(name, name_width)}  {run!s:{run_width}}  {status:11}  {detail}"
-        print(printable(line).rstrip())
+        table.add_row(*map(printable, (name, str(run), *states[run])))
+    print("\n".join(lines_of(table)))
     counts = Counter(status for status, _ in states.values())
     print(f"{len(found)} in all: " + ", ".join(f"{n} {word}" for word, n in counts.most_common()))
     if counts.keys() & {"failed", "interrupted"}:

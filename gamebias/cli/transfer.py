@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gamebias.cli.reading import add_reading_flags, reading_of
-from gamebias.cli.study import add_study_flags, complete_study
+from gamebias.cli.study import add_study_flags, run_study
 from gamebias.config import TRAINING_ONLY, RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.readers.languages import read_corpora
@@ -78,7 +78,7 @@ def main(argv: Sequence[str]) -> int:
             def stored() -> list[RunConfig]:
                 return configs_for(entries, templates, templates[0].study_dir / "languages")
 
-            return complete_study(drafts, composed, args, finalise=stored)
+            return run_study(drafts, composed, args, finalise=stored)
 
 
 def _check_split_is_used(

@@ -3,7 +3,8 @@
 import ctypes
 import os
 import platform
-import re
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,19 +69,25 @@ def _obstacle(name: str) -> str | None:
 
 
 def _has_kernels(gpu: int) -> bool:
-    """CUDA's rules: machine code (sm) runs on later GPUs of its own major version, and PTX
-    (compute) on all later ones. Code with the suffix a runs on one version alone."""
-    pattern = r"\b(sm|compute)_(\d+)(\d)([a-z]?)\b"
-    builds = re.findall(pattern, " ".join(torch.cuda.get_arch_list()))
-    if not builds:  # a build for AMD's GPUs names them otherwise
+    """Whether this build of torch can run on the GPU. Asking leaves no CUDA context on it."""
+    major, minor = capability = torch.cuda.get_device_capability(gpu)
+    if f"sm_{major}{minor}" in torch.cuda.get_arch_list():
         return True
-    own = torch.cuda.get_device_capability(gpu)
-    for kind, major, minor, suffix in builds:
-        built = (int(major), int(minor))
-        portable = kind == "compute" and not suffix
-        if built == own or (built < own and suffix != "a" and (portable or built[0] == own[0])):
-            return True
-    return False
+    gpus = range(torch.cuda.device_count())
+    return _runs_a_kernel(
+        next(g for g in gpus if torch.cuda.get_device_capability(g) == capability)
+    )
+
+
+@cache
+def _runs_a_kernel(gpu: int) -> bool:
+    """Try it in another process, since a CUDA context holds GPU memory until its process ends.
+
+    Any other error, such as a full GPU, is left for the run to meet and report.
+    """
+    code = f"import torch; torch.ones(1, device='cuda:{gpu}').item()"
+    probe = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, check=False)
+    return b"no kernel image" not in probe.stderr
 
 
 @cache

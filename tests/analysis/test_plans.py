@@ -6,7 +6,7 @@ from gamebias import GamebiasError, load_study
 from gamebias.cli import main
 from gamebias.store.plans import read_plans, state_plan
 from gamebias.study_plan import StudyPlan
-from gamebias.sweep.launching.execute import Outcome
+from gamebias.sweep.launching.execute import Ending
 from tests.analysis.simulated import write_condition, write_paper
 from tests.studies import tiny
 
@@ -106,7 +106,7 @@ def launch(tmp_path, monkeypatch):
         run.rounds.append(sorted({job.config.seed for job in jobs}))
         for job in jobs:
             train(job.config)
-        return Outcome()
+        return Ending()
 
     def run(*words):
         short = ["train.epochs=1", "transfer.epochs=0", "dataset.values=3"]

@@ -10,13 +10,10 @@ from gamebias.cli import COMMANDS, main
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-@pytest.mark.parametrize(
-    ("encoding", "expected"),
-    [("cp1252", "1-MSE: -0.5 × café \\u732b"), ("utf-8", "1−MSE: −0.5 × café 猫")],
-)
-def test_any_character_can_be_printed(monkeypatch, command, encoding, expected):
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_any_character_can_be_printed(monkeypatch, command, encoding):
     speaker = SimpleNamespace(main=lambda argv: print("1−MSE: −0.5 × café 猫", end="", flush=True))
     monkeypatch.setitem(sys.modules, f"gamebias.cli.{command}", speaker)
     monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), encoding))
     main([command])
-    assert pipe.buffer.getvalue().decode(encoding) == expected
+    assert pipe.buffer.getvalue().decode("utf-8") == "1−MSE: −0.5 × café 猫"

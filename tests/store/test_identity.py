@@ -63,7 +63,7 @@ def test_an_edited_data_file_is_named(table):
         (lambda: RunConfig(targets=["referential"]), "a Part for each label"),
         (lambda: RunConfig(targets={"a": Reconstruction}), r"targets\['a'\]=.* give a Part"),
         (lambda: RunConfig(train={"epochs": 3}), r"write train=gamebias.Train"),
-        (lambda: Part("gru"), "gamebias.agents.recurrent.GRU"),
+        (lambda: Part("agents.gru"), "gamebias.agents.recurrent.GRU"),
         (lambda: Part(3), "takes a class or a function"),
     ],
 )

@@ -95,7 +95,7 @@ BAD = {
     "--cfg --package trian": "Did you mean train?",
     "--config-path conf": "--config-dir",
     "--config-name absent": "absent",
-    "-cd . -cd ..": "more than once",
+    "-cd . -cd ..": "cannot both hold",
 }
 
 

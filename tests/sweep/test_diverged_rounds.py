@@ -1,7 +1,7 @@
 import pytest
 
 from gamebias.cli import main
-from gamebias.sweep.launching.execute import Outcome
+from gamebias.sweep.launching.execute import Ending
 from tests.studies import tiny
 
 
@@ -14,12 +14,12 @@ def test_only_a_crash_ends_a_sequential_study(tmp_path, monkeypatch, capsys, cau
     def execute(jobs, launcher, labels):
         given.append(jobs)
         if len(given) > 1:
-            return Outcome()
+            return Ending()
         jobs[0].run.fail(cause)
-        return Outcome({jobs[0]: cause})
+        return Ending({jobs[0]: cause})
 
     monkeypatch.setattr("gamebias.sweep.launching.execute.execute", execute)
-    monkeypatch.setattr("gamebias.cli.study._is_decided", lambda study, seeds: False)
+    monkeypatch.setattr("gamebias.sweep.launching.study._is_decided", lambda study, seeds: False)
     plan = ["seeds=sequential", "sequential.first=8", "sequential.step=4", "sequential.max=12"]
     words = tiny(tmp_path, *plan, "agent=lstm,gru", "primary=[topsim]")
     assert main(["launch", "-m", *words, "--no-report"]) == 1

@@ -124,7 +124,8 @@ def test_a_step_never_waits_for_the_device(tmp_path, game, channel):
 def test_workers_take_the_gpus_in_turn(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "get_arch_list", list)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_80"])
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda gpu: (8, 0))
     assert [resolve_device("auto", slot).index for slot in range(4)] == [0, 1, 0, 1]
     assert resolve_device("cuda:1", 0).index == 1
     with pytest.raises(GamebiasError, match="device=cuda:2, but torch sees 2"):

@@ -1,5 +1,6 @@
 """Devices that this machine lacks, simulated from their documentation."""
 
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,42 +13,43 @@ from gamebias.runner import machine
 from gamebias.runner.machine import resolve_device, unused_gpu_note
 from gamebias.training.precision import has_bf16
 
+NO_KERNEL = b"RuntimeError: CUDA error: no kernel image is available for execution on the device"
 
-def fit_gpus(monkeypatch, built, *capabilities):
+
+def fit_gpus(monkeypatch, built, *capabilities, error=NO_KERNEL):
+    """A probe of one of them ends with `error`. Returns the list of the probes' programs."""
+    probes = []
+
+    def run(command, **settings):
+        probes.append(command[-1])
+        return SimpleNamespace(stderr=error)
+
+    monkeypatch.setattr(machine, "subprocess", SimpleNamespace(run=run))
+    monkeypatch.setattr(machine, "_runs_a_kernel", cache(machine._runs_a_kernel.__wrapped__))
     monkeypatch.setattr(torch.cuda, "device_count", lambda: len(capabilities))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(capabilities))
     monkeypatch.setattr(torch.cuda, "get_arch_list", built.split)
     monkeypatch.setattr(torch.cuda, "get_device_capability", capabilities.__getitem__)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda gpu: "Old Card")
     machine._warn_once.cache_clear()
+    return probes
 
 
-@pytest.mark.parametrize(
-    ("built", "capability"),
-    [
-        ("sm_75 sm_86", (8, 9)),
-        ("sm_90 compute_90", (12, 0)),
-        ("sm_90a", (9, 0)),
-        ("sm_100", (10, 3)),
-        ("gfx90a gfx1100", (11, 0)),
-    ],
-)
-def test_a_gpu_with_kernels_is_taken(monkeypatch, built, capability):
-    fit_gpus(monkeypatch, built, capability)
+def test_a_gpu_that_the_build_lists_is_taken_without_a_probe(monkeypatch):
+    probes = fit_gpus(monkeypatch, "sm_75 sm_86", (8, 6))
     assert resolve_device("auto") == resolve_device("cuda") == torch.device("cuda:0")
+    assert not probes
 
 
-@pytest.mark.parametrize(
-    ("built", "capability"),
-    [
-        ("sm_75 sm_120 compute_120", (6, 1)),
-        ("sm_75", (7, 0)),
-        ("sm_50 sm_90", (12, 0)),
-        ("sm_100a compute_100a", (10, 3)),
-    ],
-)
-def test_a_gpu_without_kernels_is_passed_over_or_refused(monkeypatch, built, capability):
-    fit_gpus(monkeypatch, built, capability)
+@pytest.mark.parametrize("error", [b"", b"RuntimeError: CUDA error: out of memory"])
+def test_other_gpus_are_probed_once_for_each_kind(monkeypatch, error):
+    probes = fit_gpus(monkeypatch, "sm_75 sm_86", (8, 6), (8, 9), (8, 9), error=error)
+    assert [resolve_device("auto", slot).index for slot in range(3)] == [0, 1, 2]
+    assert len(probes) == 1 and "cuda:1" in probes[0]
+
+
+def test_a_gpu_without_kernels_is_passed_over_or_refused(monkeypatch):
+    fit_gpus(monkeypatch, "sm_75 sm_120 compute_120", (6, 1))
     with pytest.warns(GamebiasWarning, match="on the CPU.*no kernels for Old Card") as caught:
         assert resolve_device("auto") == resolve_device("auto", 1) == torch.device("cpu")
     assert len(caught) == 1
@@ -84,7 +86,7 @@ def test_bf16_instructions_are_those_of_the_runs_own_gpu(monkeypatch):
 
 
 def test_workers_share_only_the_gpus_that_work(monkeypatch):
-    fit_gpus(monkeypatch, "sm_80", (8, 0), (6, 1), (8, 6))
+    fit_gpus(monkeypatch, "sm_80 sm_86", (8, 0), (6, 1), (8, 6))
     assert [resolve_device("auto", slot).index for slot in range(4)] == [0, 2, 0, 2]
 
 

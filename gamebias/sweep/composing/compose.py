@@ -23,6 +23,7 @@ from gamebias.part import literal
 from gamebias.store.older_formats.settings import check_study_name
 from gamebias.study_plan import StudyPlan
 from gamebias.sweep.composing.hydra_node import flat, with_job
+from gamebias.sweep.composing.internals import hydra_set_aside
 from gamebias.sweep.composing.overrides import MAX_RUNS, Overrides, Setting
 from gamebias.sweep.composing.references import reference_for
 from gamebias.sweep.composing.resolve import Resolver, built_in
@@ -42,6 +43,7 @@ def composer(
         raise GamebiasError(f"{theirs} has the name of the built-in config. Rename it.")
     with (
         searching(config_dir),
+        hydra_set_aside(),
         initialize_config_dir(str(CONF), version_base="1.3"),
         plain_errors(),
     ):
@@ -118,7 +120,7 @@ class Composer:
         return swept | axes
 
     def _read(self, words: Sequence[str], where: str) -> Axes:
-        """Overrides from a file, which vary from run to run and so cannot frame the launch."""
+        """Read overrides from a file, and refuse the keys that hold for a whole launch."""
         overrides = Overrides(words, self.resolver.options)
         for key in (*overrides.for_hydra, *overrides):
             if re.match(r"(hydra|experiment|seeds|conditions)\b", key):
@@ -163,7 +165,7 @@ class Composer:
     def _fitting(
         self, conditions: list[list[Setting]], asked: Sequence[Setting]
     ) -> list[list[Setting]]:
-        """A group that the conditions name picks among them. Any other key overrides them."""
+        """Keep the conditions that use the groups asked for, where conditions set those groups."""
         choices = [{s.key: s.value for s in condition if s.is_group} for condition in conditions]
         named = {group for chosen in choices for group in chosen}
         picked = {s.key: s.value for s in asked if s.is_group and s.key in named}
@@ -179,7 +181,7 @@ class Composer:
         return fitting if self.multirun else fitting[:1]
 
     def _with_references(self, grid: Iterable[Sequence[Setting]]) -> list[RunConfig]:
-        """These runs, and each reference language once for each dataset and transfer among them."""
+        """The runs of this grid, and one run of each reference for each dataset and transfer."""
         runs, references = [], {}
         for settings in grid:
             data = self.resolver.config(settings)
@@ -242,7 +244,7 @@ def _check_keys(data: Mapping[str, Any]) -> None:
 
 
 def _word(key: str, value: Any) -> str:
-    """An option's share of a transfer target's label."""
+    """How an option appears in a transfer target's label."""
     text = "+".join(map(str, _listed(value)))
     return text if key == "candidates" or isinstance(value, str | list) else f"{key}_{text.lower()}"
 

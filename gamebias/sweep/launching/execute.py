@@ -28,37 +28,35 @@ POLL_SECONDS = 0.5
 
 
 @dataclass
-class Outcome:
+class Ending:
     failures: dict[Job, str] = field(default_factory=dict)
     stopped_by: int | None = None  # a signal
 
 
-def execute(jobs: Sequence[Job], launcher: Launcher, labels: Mapping[Job, str]) -> Outcome:
+def execute(jobs: Sequence[Job], launcher: Launcher, labels: Mapping[Job, str]) -> Ending:
     """`labels` has what to call each job."""
-    outcome = Outcome()
-    with _scratch(jobs[0].config.study_dir, launcher.is_local, outcome) as scratch:
+    ending = Ending()
+    with _scratch(jobs[0].config.study_dir, launcher.is_local, ending) as scratch:
         display = Display(jobs, labels)
-        launch = _Launch(launcher, scratch, outcome, display)
+        launch = _Launch(launcher, scratch, ending, display)
         thread = threading.Thread(target=launch.complete, args=[jobs], daemon=True)
-        with _catching_signals(outcome), display:
+        with _catching_signals(ending), display:
             thread.start()
-            while thread.is_alive() and outcome.stopped_by is None:
+            while thread.is_alive() and ending.stopped_by is None:
                 thread.join(POLL_SECONDS)
                 display.update()
-            if outcome.stopped_by is not None:
+            if ending.stopped_by is not None:
                 launch.stop()
                 thread.join(GRACE_SECONDS)  # joblib tidies up twice if we exit while it does
             elif launcher.is_local:
                 launch.end_workers()
-    return outcome
+    return ending
 
 
 class _Launch:
-    def __init__(
-        self, launcher: Launcher, scratch: Path, outcome: Outcome, display: Display
-    ) -> None:
+    def __init__(self, launcher: Launcher, scratch: Path, ending: Ending, display: Display) -> None:
         self.launcher, self.scratch = launcher, scratch
-        self.outcome, self.display = outcome, display
+        self.ending, self.display = ending, display
         self.bystanders = psutil.Process().children(recursive=True)
         path = [str(Path(entry).resolve()) for entry in sys.path]
         parent = os.getpid() if launcher.is_local else None
@@ -69,7 +67,7 @@ class _Launch:
         )
 
     def complete(self, jobs: Sequence[Job]) -> None:
-        failures, trouble = self.outcome.failures, None
+        failures, trouble = self.ending.failures, None
         local = self.launcher.is_local
         for attempt in range(ROUNDS if local else 1):
             wait = attempt > 0 or not local
@@ -84,7 +82,7 @@ class _Launch:
                     trouble = f"The launcher failed. {describe(error)}"
                     if self.queue:
                         self.queue.wait()
-                if self.outcome.stopped_by is not None:
+                if self.ending.stopped_by is not None:
                     return
             jobs = [job for job in jobs if job not in failures and self._needs_more(job)]
             if not jobs:
@@ -121,9 +119,9 @@ class _Launch:
                 return False
             if (record := job.run.record()).status != "failed":
                 return True
-            self.outcome.failures[job] = record.error or "It failed."
+            self.ending.failures[job] = record.error or "It failed."
         except GamebiasError as error:
-            self.outcome.failures[job] = str(error)
+            self.ending.failures[job] = str(error)
         return False
 
 
@@ -149,7 +147,7 @@ def _command_of(process: psutil.Process) -> str:
 
 
 @contextmanager
-def _scratch(study: Path, local: bool, outcome: Outcome) -> Iterator[Path]:
+def _scratch(study: Path, local: bool, ending: Ending) -> Iterator[Path]:
     """Hydra's folders. A cluster needs them where its nodes can see them, and keeps its logs there
     if a run does not finish."""
     try:
@@ -159,17 +157,19 @@ def _scratch(study: Path, local: bool, outcome: Outcome) -> Iterator[Path]:
     try:
         yield folder
     finally:
-        if local or not (outcome.failures or outcome.stopped_by):
+        if local or not (ending.failures or ending.stopped_by):
             shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def _catching_signals(outcome: Outcome) -> Iterator[None]:
+def _catching_signals(ending: Ending) -> Iterator[None]:
     def note(number: int, _: object) -> None:
-        outcome.stopped_by = number
+        ending.stopped_by = number
 
     names = ("SIGINT", "SIGTERM", "SIGBREAK")  # The last is Ctrl-Break, on Windows.
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    if threading.current_thread() is not threading.main_thread():  # Only that one gets signals.
+        numbers = []
     before = {number: signal.signal(number, note) for number in numbers}
     try:
         yield

@@ -27,7 +27,9 @@ def prepare(launcher: DictConfig, typed: Collection[str]) -> None:
     default = OmegaConf.select(OmegaConf.load(CONF / "hydra/launcher/slurm.yaml"), "mem_gb")
     if asked and launcher.get("mem_gb") == default and "hydra.launcher.mem_gb" not in typed:
         launcher.mem_gb = None
-    if len(asked := ["mem_gb"] * (launcher.get("mem_gb") is not None) + asked) > 1:
+    if launcher.get("mem_gb") is not None:
+        asked.insert(0, "mem_gb")
+    if len(asked) > 1:
         raise GamebiasError(f"Slurm takes only one of hydra.launcher's {' and '.join(asked)}.")
 
 

@@ -83,4 +83,5 @@ def _seeds(numbers: Iterable[int]) -> str:
     for _, pairs in groupby(enumerate(ordered), key=lambda pair: pair[1] - pair[0]):
         span = [seed for _, seed in pairs]
         spans.append(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]))
-    return f"seed{'s' * (len(ordered) > 1)} {', '.join(spans)}"
+    noun = "seeds" if len(ordered) > 1 else "seed"
+    return f"{noun} {', '.join(spans)}"
