@@ -9,7 +9,7 @@ from gamebias.config import LISTENERS
 from gamebias.defaults import reference_values
 from gamebias.errors import GamebiasError
 from gamebias.options import Width, suggest
-from gamebias.part import Part
+from gamebias.part import Part, literal
 
 BUILT_IN = {name: f"gamebias.agents.{path}" for name, path in LISTENERS.items()}
 MAX_MEMBERS = 256
@@ -17,6 +17,8 @@ MAX_MEMBERS = 256
 
 def _as_data(member: Any) -> Any:
     """A `Part` from Python, as it would be written on the command line."""
+    if isinstance(member, Mapping) and not isinstance(member.get("_target_", ""), str):
+        raise ValueError("a _target_ is a name such as module.Class. For a class, give a Part")
     if not isinstance(member, Part):
         return member
     _refuse_unusual_options(member)
@@ -64,8 +66,8 @@ def label_of(member: Part) -> str:
     options = member.changed()
     if "hidden_size" in member.options:
         options = {"hidden_size": member.options["hidden_size"]} | options
-    numbers = [f"{key}={value}" for key, value in options.items() if isinstance(value, int | float)]
-    return " ".join([member.name, *numbers])
+    words = [f"{key}={literal(value)}" for key, value in options.items()]
+    return " ".join([member.name, *words]).replace(",", " ")
 
 
 def _part_of(member: str | Mapping[str, Any], hidden_size: int | None, number: int) -> Part:

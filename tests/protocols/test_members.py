@@ -103,6 +103,7 @@ def test_the_memory_check_counts_every_member():
         ((*THREE, "agent.hidden_size=[8,8]"), "3 members and 2 hidden sizes"),
         (("agent=mixed", "agent.members=[lsmt]"), "Did you mean lstm"),
         (("agent=mixed", "agent.members=[mine.Agent]"), "_target_:module.Class"),
+        (("agent=mixed", "agent.members=[{_target_:3}]"), "a _target_ is a name"),
         (("agent=mixed", "agent.members=[{layers:2}]"), "must name one agent"),
         (("agent=mixed", "agent.members=[{agent:gru,heads:2}]"), r"key members\[0\].heads"),
         (("agent=mixed", "agent.members=[{agent:gru,hidden_size:8}]"), "Remove one"),
