@@ -8,6 +8,7 @@ import pandas as pd
 
 from gamebias.analysis import finals
 from gamebias.config import LINK
+from gamebias.part import targets_in
 from gamebias.store import Record, Run, Score
 
 VERSION = "code_version"  # a setting of each own part that has several versions among the runs
@@ -76,7 +77,7 @@ class Result:
 
     @property
     def has_outside_parts(self) -> bool:
-        return any(map(is_outside, self.config.values()))
+        return any(not str(name).startswith("gamebias.") for name in targets_in(self.config))
 
     def score(self, key: str | None) -> Score | None:
         stage = self.record.training if key is None else self.record.transfers.get(key)
