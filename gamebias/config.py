@@ -232,7 +232,8 @@ class RunConfig:
             if not isinstance(section, Mapping):
                 raise GamebiasError(f"{key}={section}: set one of its keys, as in {key}.KEY=VALUE.")
             section = dict(section)
-            check_keys(section, [*options_of(kind), *(["games"] * (kind is Transfer))], f"{key}.")
+            further_keys = ["games"] if kind is Transfer else []
+            check_keys(section, [*options_of(kind), *further_keys], f"{key}.")
             if kind is Transfer and "games" in section:
                 values["targets"] = {
                     label: Part.from_dict(game, f"transfer.games.{label}")
@@ -310,13 +311,13 @@ class RunConfig:
         return self.output_dir.expanduser() / self.study
 
     def kept_epochs(self, last: int) -> set[int]:
-        """Those up to `last` whose languages are asked for."""
+        """The epochs up to `last` whose languages must be stored."""
         every = self.train.snapshot_every if self.trains else None
         asked = {target.at for target in self.transfers().values() if target.at}
         return {*(range(every, last + 1, every) if every else ()), *(e for e in asked if e <= last)}
 
     def with_language(self, language: Part, **changes: Any) -> "RunConfig":
-        """The run that measures and transfers a given language as this one would its own."""
+        """A run that measures and transfers the given language, with this run's settings."""
         transfer = replace(self.transfer, at=())
         measures = [entry for entry in self.measures if entry not in OF_CURVES]
         return replace(

@@ -131,12 +131,8 @@ def csv_text(table: pd.DataFrame, float_format: str | None = None) -> str:
     return write(quoting=csv.QUOTE_ALL) if "\r" in (text := write()) else text
 
 
-def write_csv(path: Path, table: pd.DataFrame, float_format: str | None = None) -> None:
-    write_text(path, csv_text(table, float_format))
-
-
 def read_text_csv(path: Path) -> pd.DataFrame:
-    """Undo `write_csv`, with every cell as text."""
+    """Read a file that holds `csv_text`, with every cell as text."""
     table = pd.read_csv(path, dtype=str, keep_default_na=False, skip_blank_lines=False)
     return table.rename(columns=unquote).map(unquote)
 

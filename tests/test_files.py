@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gamebias import files
 from gamebias.errors import GamebiasError
-from gamebias.files import atomic, csv_text, read_text_csv, write_csv
+from gamebias.files import atomic, csv_text, read_text_csv, write_text
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():
@@ -22,7 +22,7 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
 @given(st.lists(st.text("'=+-@1. ,\"\n\raNA", max_size=4), min_size=1, max_size=4))
 def test_any_text_comes_back(tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "cells.csv"
-    write_csv(path, pd.DataFrame({"a": cells, "b": cells}))
+    write_text(path, csv_text(pd.DataFrame({"a": cells, "b": cells})))
     assert read_text_csv(path)["a"].tolist() == cells
 
 

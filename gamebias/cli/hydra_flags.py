@@ -46,7 +46,8 @@ def config_text(
         shown = known[key]
     if not isinstance(shown, dict | list):
         return f"{shown}\n"
-    return f"# @package {package}\n" * bool(path) + yaml.safe_dump(shown, sort_keys=False)
+    heading = f"# @package {package}\n" if path else ""
+    return heading + yaml.safe_dump(shown, sort_keys=False)
 
 
 def ask_hydra(arguments: Sequence[str], config_dir: Path | None, config_name: str | None) -> str:
@@ -86,7 +87,7 @@ def completion(words: Sequence[str]) -> str:
 
 
 def _query(word: str, line: str) -> str:
-    """Hydra would stumble over our subcommand and flags, so it is shown only the overrides."""
+    """Complete only the overrides, since Hydra does not know our subcommand and flags."""
     typed = re.search(r"\blaunch(?:\.py)?(\s.*)", line)
     if not typed:
         return ""

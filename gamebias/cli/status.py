@@ -35,7 +35,7 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _names(results: Mapping[Run, Result | None]) -> dict[Run, str]:
-    """Each run's condition, in the report's order. An unreadable run goes by its neighbours."""
+    """Each run's condition, in the report's order. An unreadable run takes its folder's."""
     conditions = find_conditions([result for result in results.values() if result])
     names = {result.run: c.name for c in conditions for result in c.results}
     by_folder = defaultdict(set)

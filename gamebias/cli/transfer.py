@@ -109,7 +109,7 @@ def _read(files: Sequence[tuple[str, Path]], args: argparse.Namespace) -> list[E
 
 
 def _labels(paths: Sequence[Path]) -> list[str]:
-    """The shortest ends of the paths that tell them apart: runs all call theirs language.csv."""
+    """The shortest ends of the paths that differ, since every run's file is language.csv."""
     whole = [path.resolve() for path in paths]
     if twice := [path for path in paths if whole.count(path.resolve()) > 1]:
         raise GamebiasError(f"{twice[0]} is given twice. Each language counts once.")

@@ -49,8 +49,10 @@ class Loaded:
         self._format_2 = format_2_digests(own, unusual)
 
     def _unset_defaults(self, options: Iterable[str]) -> dict[str, dict[str, Any]]:
-        """Of each built-in part that it builds on, the defaults that have changed and are no
-        options of its own. What those of a dataset or a split give is checked by itself."""
+        """For each built-in part that this code uses, the changed defaults that it does not set.
+
+        Datasets and splits are left out, since the items that they give are checked directly.
+        """
         found = {}
         for target in sorted(self.fingerprint.built_in):
             if not target.startswith("gamebias.datasets."):
@@ -70,7 +72,7 @@ class Loaded:
             return None
 
     def changes_since(self, stored: StoredCode) -> list[str]:
-        """What is not known to be the same."""
+        """The names of what has changed, or may have changed, since the stored version."""
         if isinstance(stored, EarlierCode):
             return self._changes_since_format_2(stored)
         shared = [name for name in self.entries if name in stored.loaded]

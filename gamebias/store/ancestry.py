@@ -17,8 +17,11 @@ class Source(NamedTuple):
     is_own_seed: bool  # whether a condition was named, so that each seed has a source of its own
 
     def start(self) -> Start:
-        """All seeds are one condition, so seeds with weights of their own have what decides those
-        in the id: the source's id, its epochs and its own code. The digest is checked for each."""
+        """What stands for this source in the id, and the digest of its weights.
+
+        Where each seed has its own source, all seeds must still share an id. So the id holds what
+        decides the weights (the source's id, epochs and own code), and not their digest.
+        """
         record, weights = self._finished(), _digest_of_weights(self.run)
         if not self.is_own_seed:
             return Start([record.id, record.seed, weights], weights)
@@ -26,7 +29,7 @@ class Source(NamedTuple):
         return Start([record.id, self._epochs(record), "own seed", *code], weights)
 
     def origins_in_format_2(self) -> list[list[Any]]:
-        """Those covered the epochs that the source was last asked for, and no code."""
+        """What format 2 may have put in the id: the source's epochs as asked, and no code."""
         record = self._finished()
         assert record.training is not None
         seed = "own seed" if self.is_own_seed else record.seed

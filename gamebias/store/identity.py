@@ -30,8 +30,10 @@ _first_settings: dict[Path, dict[str, Any]] = {}  # of each condition's folder t
 
 
 def condition_folder(config: RunConfig, dataset: Dataset) -> Path:
-    """Its own, unless the study already has this condition under another id: with its file read in
-    another way, or as a warm start of format 2."""
+    """The folder that the condition's id names, unless the study has it under another id.
+
+    That happens if its data file was read in another way, or for a warm start of format 2.
+    """
     source = source_of(config)
     origin = source.start().origin if source else None
     if not (own := _folder(config, dataset, origin)).exists():
@@ -52,7 +54,7 @@ def plain_id(config: RunConfig, dataset: Dataset) -> str:
 
 
 def mark_other_reading(condition: Path, config: RunConfig, dataset: Dataset) -> None:
-    """config.yaml has the latest way to read the file, so it may no longer lead to the folder."""
+    """Mark a folder whose id no longer follows from the reading options in its config.yaml."""
     source = source_of(config)
     if condition != _folder(config, dataset, source.start().origin if source else None):
         marker = condition / f"{ALSO}{plain_id(config, dataset)}"
@@ -83,7 +85,7 @@ def _comes_from(condition: Path, origin: list[Any] | None) -> bool:
 
 
 def check_start(record: Record, config: RunConfig, run: Path) -> None:
-    """The same settings can give a source other weights, as on another machine."""
+    """Refuse a warm start whose source now has other weights, as after a rerun elsewhere."""
     source = source_of(config)
     if source and record.start and record.start.weights != source.start().weights:
         raise GamebiasError(
@@ -110,7 +112,7 @@ def data_of(dataset: Dataset) -> Data:
 
 
 def check_data(record: Record, dataset: Dataset, run: Path) -> None:
-    """Code of one's own, or a library, can give other items under the same id."""
+    """Refuse other items under the same id, which a user's code or a library can cause."""
     now = data_of(dataset)
     for what, was, value in (
         ("dataset gives other items", record.data.fingerprint, now.fingerprint),

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gamebias.errors import GamebiasError, GamebiasWarning
-from gamebias.files import write_csv
+from gamebias.files import csv_text, write_text
 from gamebias.language import Language
 from gamebias.metrics import measure_language
 from gamebias.readers.formats import detect
@@ -193,7 +193,7 @@ def test_a_runs_language_needs_no_flags(read, tmp_path, messages):
     meanings = pd.DataFrame({"=a": ["-x", "-x", "007", "007"], "b": [0, 1, 0, 1]})
     held_out = np.array([False, True, False, False])
     written = Language.from_messages(meanings, [m.split() for m in messages], held_out)
-    write_csv(tmp_path / "language.csv", written.to_frame())
+    write_text(tmp_path / "language.csv", csv_text(written.to_frame()))
     (tmp_path / "run.json").write_text("{}")
     language = read(None, "language.csv")[""]
     assert language.to_frame().to_dict() == written.to_frame().astype(str).to_dict()

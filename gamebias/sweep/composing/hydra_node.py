@@ -39,7 +39,7 @@ JOBLIB = {"backend": (None, "loky"), "prefer": ("processes",), "require": (None,
 
 
 def check_typed(keys: Iterable[str]) -> None:
-    """Refuse what Hydra would overwrite, and so what `check_node` cannot see."""
+    """Refuse the typed keys that Hydra would overwrite before `check_node` could see them."""
     for key in keys:
         if _under(key.removeprefix("hydra."), FILLED_IN):
             raise GamebiasError(f"{key} has no effect. Hydra fills it in.")
@@ -75,7 +75,7 @@ def with_job(config: DictConfig, job: Mapping[str, Any]) -> DictConfig:
 
 
 def differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[str]:
-    """The dotted keys that differ, but for those that Hydra fills in."""
+    """The dotted keys that differ, except those that Hydra fills in."""
     first, second = flat(a), flat(b)
     differing = [key for key in first | second if first.get(key) != second.get(key)]
     return [key for key in differing if not _under(key, FILLED_IN)]

@@ -12,7 +12,7 @@ __all__ = ["Callbacks", "error_of", "group_options", "hydra_set_aside"]
 
 
 def group_options(group: str, config_name: str, overrides: Sequence[str]) -> list[str]:
-    """The options of a group on the search path, which is none for a key that is no group."""
+    """The options of a group on the search path. A key that is not a group has none."""
     loader = GlobalHydra.instance().config_loader()
     return loader.get_group_options(group, config_name=config_name, overrides=list(overrides))
 

@@ -45,7 +45,7 @@ def _built_in_game(name: str) -> dict[str, Any]:
 
 
 class Resolver:
-    """`base` is the frame of a launch: its experiment, conditions and Hydra's own settings."""
+    """`base` has what holds for a whole launch: its experiment, conditions and Hydra settings."""
 
     def __init__(self, words: Sequence[str], config_name: str) -> None:
         self.config_name = config_name
@@ -85,7 +85,7 @@ class Resolver:
         return [*self._group_words(settings), *(s.word for s in settings if not s.is_group)]
 
     def config(self, settings: Sequence[Setting], **more: Any) -> dict[str, Any]:
-        """Resolved, as plain data. `more` is resolved with it, and may refer to it."""
+        """One run's resolved config, as plain data. `more` adds keys that may refer to it."""
         words = self._group_words(settings)
         if words not in self._plain:
             self._plain[words] = self._within_frame(words)
@@ -140,7 +140,8 @@ class Resolver:
         data = plain(self._compose(words))
         frame = {key: data.pop(key, None) for key in ("hydra", "conditions")}
         changed = [f"hydra.{key}" for key in differences(frame["hydra"], self.data["hydra"])]
-        changed += ["conditions"] * (frame["conditions"] != self.data.get("conditions"))
+        if frame["conditions"] != self.data.get("conditions"):
+            changed.append("conditions")
         if changed:
             raise GamebiasError(
                 f"{' '.join(words[len(self.frame) :])} sets {changed[0]}, which holds for a whole "

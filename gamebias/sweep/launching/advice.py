@@ -13,7 +13,7 @@ WORTH_SAYING = 1200.0  # seconds
 
 
 def what_compiling_saves(jobs: Sequence[Job]) -> str | None:
-    """A rule may stop a run at any time, and a part of one's own is not compiled."""
+    """A note, if the saving is large. Stages with a stopping rule and own parts do not count."""
     config = jobs[0].config
     parts = [*config.parts.values(), *config.targets.values()]
     if config.compile or not all(part.is_builtin and part.name != "egg" for part in parts):

@@ -115,7 +115,7 @@ def _record(config: RunConfig, condition: str) -> Record:
 
 
 def _training(score: Score | None) -> Training:
-    """All that is known of a training beforehand is how it will be scored."""
+    """A placeholder for a training that has not run. Only its kind of score is known."""
     return Training(0, 0.0, [], score, {})
 
 

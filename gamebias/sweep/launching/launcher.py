@@ -26,7 +26,7 @@ from gamebias.sweep.launching.supervisor import Supervisor, order_path
 
 
 class Launcher:
-    """Making one checks its settings, and writes nothing."""
+    """Hydra's launcher. The constructor checks its settings, and writes nothing."""
 
     def __init__(self, composer: Composer) -> None:
         self.config, self.multirun = composer.hydra_config(), composer.multirun
@@ -82,7 +82,7 @@ class Launcher:
 
 
 def at_a_time(jobs: Sequence[Job], asked: int) -> int:
-    """Where no number is asked for, as many as the cores and the memory have room for."""
+    """How many runs train at once. With a negative `asked`, cores and memory decide."""
     count = effective_n_jobs(asked)
     if asked < 0:
         count //= max(job.config.threads for job in jobs)
@@ -92,7 +92,7 @@ def at_a_time(jobs: Sequence[Job], asked: int) -> int:
 
 
 def _check_interpolations(config: DictConfig) -> None:
-    """Refuse a bad one now. What only a started job knows gets a stand-in."""
+    """Refuse a bad interpolation now, with placeholders for what only a started job knows."""
     plain(config.hydra.launcher, resolve=True)
     trial = deepcopy(config).hydra
     trial.job.num, trial.job.id, trial.runtime.output_dir = 0, "0", "."

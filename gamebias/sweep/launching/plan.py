@@ -31,7 +31,7 @@ class Job:
 
 
 def plan(configs: Sequence[RunConfig], *, local: bool = True) -> list[Job]:
-    """`local` is false where the runs will use another machine's devices."""
+    """Check each run and make its job. `local` is false if it will run on another machine."""
     if len({config.study_dir for config in configs}) > 1:
         raise GamebiasError("study and output_dir take one value: a launch fills one study.")
     if local:

@@ -49,7 +49,7 @@ class Tracker:
         return 0.0 if self.failed else sum(work.values())
 
     def _work(self, key: str | None, progress: Mapping[str, Any] | None = None) -> float:
-        """Of a whole stage, or as far as `progress` has come, in epochs of one pair's training."""
+        """The work of a stage, or of its part up to `progress`, in one pair's epochs."""
         config = self.job.config
         course = course_of(config.protocol, config.epochs) if config.trains else Course()
         if key is not None:
@@ -112,7 +112,7 @@ class Display:
         self.console.out(text, highlight=False)
 
     def _loss(self) -> str:
-        """Of the first run that is under way. Losses of different games cannot be averaged."""
+        """The loss of the first run under way. Those of different games cannot be averaged."""
         for tracker in self.trackers:
             if tracker.loss:
                 stage, loss = tracker.loss

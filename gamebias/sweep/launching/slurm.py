@@ -21,7 +21,7 @@ def is_slurm(launcher: DictConfig) -> bool:
 
 
 def prepare(launcher: DictConfig, typed: Collection[str]) -> None:
-    """Slurm takes only one of --mem, --mem-per-cpu and --mem-per-gpu, so our default gives way."""
+    """Slurm takes only one of --mem, --mem-per-cpu and --mem-per-gpu, so ours may be dropped."""
     extra = {key.replace("-", "_") for key in launcher.get("additional_parameters") or {}}
     asked = [k for k in ("mem", "mem_per_cpu", "mem_per_gpu") if launcher.get(k) or k in extra]
     default = OmegaConf.select(OmegaConf.load(CONF / "hydra/launcher/slurm.yaml"), "mem_gb")
@@ -60,7 +60,7 @@ class Queue:
             subprocess.run(["scancel", *arrays], check=False, capture_output=True)
 
     def wait(self) -> None:
-        """The launcher gives up at the first job that Slurm kills, while the others go on."""
+        """Wait for our jobs, since the launcher returns as soon as Slurm kills one of them."""
         import submitit
 
         for job in self.jobs():
