@@ -17,7 +17,7 @@ from gamebias.fingerprint import Fingerprint
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.options import Folder
 from gamebias.runner import own_code
-from gamebias.runner.fingerprint_2 import format_2_digests
+from gamebias.store.older_formats.code_digests import format_2_digests
 from gamebias.sweep.launching.plan import plan
 from tests.studies import csvs, tiny_config
 
