@@ -71,6 +71,8 @@ def listings(
     for group, given in corpus.languages.items():
         if not len(given):
             raise GamebiasError("The language has no messages to look for words in.")
+        if given.has_vector_messages:
+            raise GamebiasError("These messages are vectors, and a dictionary needs symbols.")
         language = replace(
             given,
             numeric=tuple(reading.numeric or given.numeric),

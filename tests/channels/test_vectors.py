@@ -132,6 +132,8 @@ def test_its_file_gives_its_topsim(trained, tmp_path, capsys):
     assert "Euclidean" in printed and printed.count("are vectors") == 1
     with pytest.raises(GamebiasError, match="Euclidean"):
         gamebias.measure(copy, distance="hamming")
+    with pytest.raises(GamebiasError, match="a dictionary needs symbols"):
+        gamebias.dictionary(copy)
 
 
 def test_it_resumes_byte_for_byte(trained, tmp_path):
