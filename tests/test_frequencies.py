@@ -129,7 +129,7 @@ def test_references_take_the_frequencies_and_reach_the_report(tmp_path):
     ]
     assert files == [files[0]] * 4
     page = (tmp_path / "default/report/index.html").read_text()
-    for text in ("length by frequency", "training items by frequency", "ranks drawn by the seed"):
+    for text in ("length by frequency", "with shuffled messages", "ranks drawn by the seed"):
         assert text in page
 
 

@@ -142,7 +142,9 @@ class Condition:
     def scores(self, key: str | None) -> list[Score]:
         return [score for result in self.finished if (score := result.score(key))]
 
-    def score_level(self, key: str | None, which: Literal["baseline", "ceiling"]) -> float:
+    def score_level(
+        self, key: str | None, which: Literal["baseline", "weighted_baseline", "ceiling"]
+    ) -> float:
         return mean([v for s in self.scores(key) if (v := getattr(s, which)) is not None])
 
 

@@ -144,7 +144,10 @@ def _worst(condition: Condition, measure: Measure, values: Sequence[float]) -> f
         return max(values)
     if measure.is_of_structure:
         return min(0, *values)
-    if measure.is_score and not math.isnan(level := condition.score_level(measure.key, "baseline")):
+    level = condition.score_level(measure.key, "baseline")
+    if measure.column == "weighted_score":
+        level = condition.score_level(None, "weighted_baseline")
+    if measure.is_score and not math.isnan(level):
         return min(level, *values)
     return min(values)
 

@@ -303,10 +303,13 @@ def _ended(
     source = table.source
     is_open = is_absent or (eos is None and reading.eos is None)
     if is_open and (symbol := likely_end_symbol(messages, _from_run(table))):
-        raise source.error(
-            f"'{symbol}' looks like an end symbol or padding. Add {source.setting('eos', symbol)} "
-            f"to cut each message there, or {source.setting('eos', False)} if it is ordinary."
+        advice = (
+            f"Add {source.setting('eos', symbol)} to cut each message there, or "
+            f"{source.setting('eos', False)} if it is ordinary."
         )
+        if is_absent or not _is_from_older_run(table, messages, symbol):
+            raise source.error(f"'{symbol}' looks like an end symbol or padding. {advice}")
+        source.warn(f"'{symbol}' is read as an ordinary symbol, as a run writes it. {advice}")
     if eos is None:
         return messages
     cut = cut_at(messages, eos)
@@ -318,6 +321,20 @@ def _ended(
             f"{source.setting('eos', False)}."
         )
     return cut
+
+
+def _is_from_older_run(table: Table, messages: list[Message], symbol: str) -> bool:
+    """Format 2 left out `item`, but its columns show a symbolic dataset's file.
+
+    A 0 that some messages lack is then a symbol: one that ends messages would be in them all.
+    """
+    attributes = [f"attribute_{i}" for i in range(1, len(table.names) - 1)]
+    return (
+        table.names == [*attributes, "split", "message"]
+        and len(set(map(len, messages))) == 1
+        and symbol == "0"
+        and not all(symbol in message for message in messages)
+    )
 
 
 def _check_size(source: Source, messages: list[Message]) -> None:

@@ -1,10 +1,15 @@
-"""What the methods paragraph says of items that are not equally frequent."""
+"""What the report says of items that are not equally frequent."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+import pandas as pd
+
 from gamebias.analysis.results import Analysis
 from gamebias.report.setting_words import Describer
+from gamebias.report.table import Table
+from gamebias.report.wording import number
 from gamebias.words import listed
 
 RANKS = {"seed": "ranks drawn by the seed", "rows": "ranks in the order of the dataset's rows"}
@@ -30,3 +35,26 @@ def frequency_sentences(study: Analysis, words: Describer) -> Iterator[str]:
             "Length and entropy by frequency were over all items, without the end symbol. Topsim, "
             "the held-out scores and any transfer took all items alike."
         )
+
+
+def weighted_scores(study: Analysis) -> Table:
+    """Guessing the common items scores well above chance, so the score needs its own level."""
+    means = study.summary.set_index(["condition", "measure"])["mean"].to_dict()
+    rows = [
+        {
+            "condition": condition.name,
+            "by frequency": means[condition.name, "weighted_score"],
+            "with shuffled messages": level,
+            "all alike": means.get((condition.name, "train_score"), math.nan),
+        }
+        for condition in study.conditions
+        if not math.isnan(level := condition.score_level(None, "weighted_baseline"))
+        and (condition.name, "weighted_score") in means
+    ]
+    data = pd.DataFrame(rows)
+    text = data.map(lambda value: number(value) if isinstance(value, float) else value)
+    caption = (
+        "Mean scores on the training items by frequency, and the same with shuffled messages, "
+        "which leaves only guessing the common items. The last column counts all items alike."
+    )
+    return Table(caption, data, text)

@@ -12,6 +12,7 @@ from gamebias.analysis.verdicts import p_of_both
 from gamebias.report import design_tables
 from gamebias.report.cautions import problem_table
 from gamebias.report.channel_words import without_symbols
+from gamebias.report.frequency_words import weighted_scores
 from gamebias.report.table import Table
 from gamebias.report.wording import (
     MISSING,
@@ -45,6 +46,7 @@ def tables(study: Analysis) -> dict[str, Table]:
         "learning": summary(study, [m for m in others if _is_of_learning(m)]),
         "earlier": summary(study, [m for m in others if m.at and m.column == "test_score"]),
         "scores": _scores(study),
+        "weighted": weighted_scores(study),
         "comparisons": comparisons(study, tests[~is_exploratory]),
         "exploratory": comparisons(study, tests[is_exploratory]),
         "expressivity": Table(
@@ -159,9 +161,7 @@ def _without_idle_noise(rows: list[dict]) -> pd.DataFrame:
 
 
 def _is_detail(measure: Measure) -> bool:
-    """A further score, such as one's own game adds, that the table of scores has no column for."""
-    if measure.column == "weighted_score":
-        return True
+    """A held-out score that one's own game adds, which the table of scores has no column for."""
     is_own = measure.column not in OF_OWN_GAME and not measure.at
     return measure.column.startswith("test_") and is_own
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from gamebias import Language, measure, train
-from gamebias.errors import GamebiasError
+from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.metrics import measure_language
 from gamebias.store.language_text import language_text
 from gamebias.store.older_formats.languages import language_text_2
@@ -41,6 +41,17 @@ def assert_reads_back(path, language):
 )
 def test_messages_that_look_padded_or_cut_otherwise_need_no_flag(tmp_path, messages):
     assert_reads_back(tmp_path / "copy.csv", language_of(messages))
+
+
+def test_an_older_file_that_looks_padded_is_known_by_its_columns(tmp_path):
+    messages = [[3, 0, 0], [3, 1, 0], [2, 0, 0], [2, 1, 1]]
+    language = language_of(messages, MEANINGS.set_axis(["attribute_1", "attribute_2"], axis=1))
+    (path := tmp_path / "copy.csv").write_text(language_text_2(language))
+    with pytest.warns(GamebiasWarning, match="ordinary symbol"):
+        assert measure(path)["mean_length"].item() == 3
+    path.write_text(language_text_2(language_of(messages)))
+    with pytest.raises(GamebiasError, match="looks like an end symbol"):
+        measure(path)
 
 
 def test_random_languages_read_back_with_their_copies_and_frequencies(tmp_path):

@@ -35,14 +35,14 @@ def _check_measures(plan: StudyPlan, configs: Sequence[RunConfig]) -> None:
     known |= {f"{split}_{detail}" for split in ("train", "test") for detail in DETAILS}
     for config in (config for config in configs if config.seed == configs[0].seed):
         measures = (*ALWAYS, *OF_CLASSES, *config.further_measures)
+        if config.train.of_items or config.dataset.name == "meanings":
+            measures += WEIGHTED
         channel = config.channel.factory
         if config.language is None and getattr(channel, "sends_vectors", False):
             measures = tuple(m for m in measures if m.name in OF_VECTORS or not m.is_builtin)
         if config.trains and (config.link or not config.channel.is_builtin):
             known |= {"train_channel_score", "test_channel_score"}
         known |= {m.column_name(part) for m in measures for part in ("", *m.parts)}
-        if config.train.of_items or config.dataset.name == "meanings":
-            known |= {measure.name for measure in WEIGHTED}
         if config.train.of_items and config.trains:
             known.add("weighted_score")
         stems |= {f"{measure.name}_" for measure in config.further_measures}
