@@ -16,6 +16,7 @@ from gamebias.cli import main
 from gamebias.config import ALL_GROUPS
 from gamebias.defaults import CONF
 from gamebias.sections import SECTIONS
+from gamebias.store import find_runs
 from tests.studies import configs_of
 
 ROOT = Path(__file__).parents[1]
@@ -99,6 +100,17 @@ def test_the_new_channel_changes_the_training(tmp_path):
     losses = curves.pivot_table("train_loss", "seed", "condition")
     assert (losses["erasure"] > losses["gumbel"]).all()
     assert (losses < 0.6).all(axis=None)  # chance is ln 2
+
+
+def test_the_game_of_two_turns_is_learned_and_transcribed(tmp_path, monkeypatch):
+    save_files("extending.md", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    command = next(c for c in blocks("extending.md", "sh") if "game=ask" in c)
+    words = shlex.split(command.replace("epochs=300", "epochs=40").replace("\\\n", ""))
+    assert main([*words[1:], "hydra.launcher.n_jobs=1", "--no-report"]) == 0
+    [run] = find_runs(tmp_path / "outputs/ask")
+    assert run.curve()["train_score"].iloc[-1] > 0.3  # chance is 1/6
+    assert len(run.transcripts()) == 216 * 3 * 2
 
 
 @pytest.mark.slow

@@ -22,11 +22,12 @@ from gamebias.options import Count, Depth
 class Dialogue(Conversation):
     """The answerer sees the item. The asker sees which `asked` attributes to name, in order.
 
-    It names each among the values of all attributes, and scores only if all of them are right.
+    A dialogue is right only if every named value is.
     """
 
     columns: Tensor  # (tasks, asked) the attributes of each task
     first_option: Tensor  # (attributes,) where each one's values begin among the options
+    column_of_option: Tensor  # (options,)
 
     def __init__(
         self,
@@ -52,6 +53,7 @@ class Dialogue(Conversation):
         columns = torch.tensor(list(permutations(categories, asked)))
         self.register_buffer("columns", columns, persistent=False)
         self.register_buffer("first_option", sizes.cumsum(0) - sizes, persistent=False)
+        self.register_buffer("column_of_option", torch.repeat_interleave(sizes), persistent=False)
         self.head = MLP(hidden_size, hidden_size, asked * int(sizes.sum()), layers)
 
     def play(self, answerer: Player, asker: Player, say: Say, deal: Deal) -> Tensor:
@@ -66,7 +68,8 @@ class Dialogue(Conversation):
     def choices(self, heard: Tensor, deal: Deal) -> tuple[Tensor, Tensor]:
         columns = self.columns[deal.task]
         target = self.first_option[columns] + deal.batch.meanings.gather(1, columns)
-        return self.head(heard).view(len(heard), self.asked, -1), target
+        logits = self.head(heard).view(len(heard), self.asked, -1)
+        return logits.masked_fill(self.column_of_option != columns[:, :, None], -torch.inf), target
 
     def details(self, heard: Tensor, deal: Deal) -> dict[str, Tensor]:
         logits, target = self.choices(heard, deal)

@@ -17,7 +17,7 @@ from gamebias.games.conversation import Conversation
 from gamebias.games.round import Transcript, as_sent
 from gamebias.language import Language
 from gamebias.layers import encoder_for
-from gamebias.layers.cells import GRUCell
+from gamebias.layers.dense import MLP
 from gamebias.training.players import Player
 from gamebias.training.speakers import SPOKEN_AT_ONCE, LearningSpeaker
 
@@ -26,7 +26,9 @@ class ConversingPlayer(Player):
     """Its state is one vector, which starts as the encoding of its view.
 
     The agent's sender speaks of that state, and the agent's listener encodes each message that
-    comes in. A GRU cell adds that to the state, and another adds what the player said itself.
+    comes in. An MLP of the state and that encoding is added to the state, and so is an embedding
+    of what the player says itself. Both are normalised, since a new listener's output is otherwise
+    so faint beside the view that the answerer settles on a code that ignores the questions.
     """
 
     speaker: LearningSpeaker
@@ -41,8 +43,8 @@ class ConversingPlayer(Player):
             speaker=speaker, listener=agent.listener(other.vocab_size, other.delivered_length)
         )
         self.encoder = encoder
-        self.hearing = GRUCell(size, size)
-        self.speaking = GRUCell(own.length * own.vocab_size, size)
+        self.hearing = MLP(2 * size, size, size, layers=2)
+        self.speaking = nn.Linear(own.length * own.vocab_size, size)
 
     @classmethod
     def sender(
@@ -66,17 +68,16 @@ class ConversingPlayer(Player):
         return player
 
     def start(self, view: Batch | Tensor) -> Tensor:
-        return self.encoder(view.inputs if isinstance(view, Batch) else view)
+        return _normalised(self.encoder(view.inputs if isinstance(view, Batch) else view))
 
     def speak(self, state: Tensor) -> tuple[Message, Tensor]:
         message = self.speaker.sender(state, self.channel)
-        said = self.speaking.project(torch.cat(list(message.symbols), dim=1))
-        return message, self.speaking(said, (state,))[0]
+        return message, state + self.speaking(torch.cat(list(message.symbols), dim=1))
 
     def listen(self, state: Tensor, symbols: Sequence[Tensor]) -> Sequence[Tensor]:
         """A conversation is scored only at its end, so this gives just the last state."""
-        heard = self.hearing.project(self.listener(list(symbols))[-1])
-        return [self.hearing(heard, (state,))[0]]
+        heard = _normalised(self.listener(list(symbols))[-1])
+        return [_normalised(state + self.hearing(torch.cat([state, heard], dim=1)))]
 
     def read(self, state: Tensor, tokens: Tokens) -> Tensor:
         return self.listen(state, tokens)[-1]
@@ -90,6 +91,10 @@ class ConversingPlayer(Player):
         symbols = tuple(map(str, range(self.channel.vocab_size)))
         messages = np.concatenate(replies, axis=1).astype(np.int32)
         return self, Language(dataset.meanings, messages, symbols).on(dataset)
+
+
+def _normalised(state: Tensor) -> Tensor:
+    return nn.functional.layer_norm(state, state.shape[1:])
 
 
 def spoken_turns(

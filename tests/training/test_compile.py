@@ -41,6 +41,9 @@ CASES = [
     "protocol=iterated protocol.every=2 protocol.imitation_steps=3 protocol.warm_up_steps=2 "
     "agent=one_hot game.encoder=relu",
     "protocol=population protocol.senders=2 protocol.listeners=2 game=reconstruction",
+    "game=dialogue game.memory=false channel.decay=0.5 channel.erasure=0.2 split=none",
+    "game=dialogue game.rounds=1 channel=reinforce agent=mlp",
+    "game=classification game.known=2 agent=mlp",
 ]
 
 
