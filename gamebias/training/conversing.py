@@ -17,7 +17,6 @@ from gamebias.games.conversation import Conversation
 from gamebias.games.round import Transcript, as_sent
 from gamebias.language import Language
 from gamebias.layers import encoder_for
-from gamebias.layers.dense import MLP
 from gamebias.training.players import Player
 from gamebias.training.speakers import SPOKEN_AT_ONCE, LearningSpeaker
 
@@ -26,9 +25,9 @@ class ConversingPlayer(Player):
     """Its state is one vector, which starts as the encoding of its view.
 
     The agent's sender speaks of that state, and the agent's listener encodes each message that
-    comes in. An MLP of the state and that encoding is added to the state, and so is an embedding
-    of what the player says itself. Both are normalised, since a new listener's output is otherwise
-    so faint beside the view that the answerer settles on a code that ignores the questions.
+    comes in. That adds two terms to the state: one of the message alone, and its product with the
+    state, through which a question can pick out a part of the item. What the player says itself
+    is added too. Everything is added, so the view does not fade from round to round.
     """
 
     speaker: LearningSpeaker
@@ -43,7 +42,7 @@ class ConversingPlayer(Player):
             speaker=speaker, listener=agent.listener(other.vocab_size, other.delivered_length)
         )
         self.encoder = encoder
-        self.hearing = MLP(2 * size, size, size, layers=2)
+        self.hearing, self.recalling = nn.Linear(size, 2 * size), nn.Linear(size, size)
         self.speaking = nn.Linear(own.length * own.vocab_size, size)
 
     @classmethod
@@ -68,7 +67,7 @@ class ConversingPlayer(Player):
         return player
 
     def start(self, view: Batch | Tensor) -> Tensor:
-        return _normalised(self.encoder(view.inputs if isinstance(view, Batch) else view))
+        return self.encoder(view.inputs if isinstance(view, Batch) else view)
 
     def speak(self, state: Tensor) -> tuple[Message, Tensor]:
         message = self.speaker.sender(state, self.channel)
@@ -76,8 +75,11 @@ class ConversingPlayer(Player):
 
     def listen(self, state: Tensor, symbols: Sequence[Tensor]) -> Sequence[Tensor]:
         """A conversation is scored only at its end, so this gives just the last state."""
-        heard = _normalised(self.listener(list(symbols))[-1])
-        return [_normalised(state + self.hearing(torch.cat([state, heard], dim=1)))]
+        heard = self.listener(list(symbols))[-1]
+        # A new listener's output is so faint beside the view that it would be ignored.
+        heard = nn.functional.layer_norm(heard, heard.shape[1:])
+        shift, scale = self.hearing(heard).chunk(2, dim=1)
+        return [state + shift / 2 + scale * self.recalling(state).tanh()]
 
     def read(self, state: Tensor, tokens: Tokens) -> Tensor:
         return self.listen(state, tokens)[-1]
@@ -91,10 +93,6 @@ class ConversingPlayer(Player):
         symbols = tuple(map(str, range(self.channel.vocab_size)))
         messages = np.concatenate(replies, axis=1).astype(np.int32)
         return self, Language(dataset.meanings, messages, symbols).on(dataset)
-
-
-def _normalised(state: Tensor) -> Tensor:
-    return nn.functional.layer_norm(state, state.shape[1:])
 
 
 def spoken_turns(
