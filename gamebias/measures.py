@@ -11,11 +11,10 @@ from typing import Any, Literal
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from gamebias.errors import GamebiasError, describe
-from gamebias.language import Language
 from gamebias.options import suggest
 
 Direction = Literal["higher", "lower"]
-Function = Callable[[Language], float | Mapping[str, float]]
+Function = Callable[[Any], float | Mapping[str, float]]
 
 
 class Undefined(Exception):
@@ -37,6 +36,8 @@ class Measure:
     The function may return a dict. Its key `k` then gives the column `<name>_k`, and the key `""`
     or the name itself gives the column `<name>`.
 
+    With `takes="agents"` it is a function of a run's final `Agents` instead.
+
     >>> longest = Measure("longest", lambda language: language.lengths.max(), direction="lower")
     """
 
@@ -46,6 +47,7 @@ class Measure:
     label: str = ""  # for tables and figures; the name, if this is empty
     direction: Direction | None = None  # which way is more of what the measure looks for
     margin: float | None = None  # the largest difference that is too small to matter
+    takes: Literal["language", "agents"] = "language"
     # Keys that always have a column, each with its own description. Others take the measure's.
     parts: Mapping[str, Column] = field(default_factory=dict, hash=False)
     # `resolve` sets this to a text that resolves to the same measure, if there is one.
@@ -63,6 +65,10 @@ class Measure:
             raise GamebiasError(
                 f"The direction of {self.name} must be 'higher', 'lower' or None, "
                 f"not {self.direction!r}."
+            )
+        if self.takes not in ("language", "agents"):
+            raise GamebiasError(
+                f"The measure {self.name} takes 'language' or 'agents', not {self.takes!r}."
             )
         margin: Any = self.margin
         if margin is not None and not (isinstance(margin, int | float) and 0 < margin < math.inf):
@@ -94,9 +100,11 @@ class _Builtin:
 
     name: str
 
-    def __call__(self, language: Language) -> float:
+    def __call__(self, given: Any) -> float:
+        if BUILTIN[self.name].takes == "agents":
+            return pkgutil.resolve_name(f"gamebias.runner.listening:{self.name}")(given)
         measure_language = pkgutil.resolve_name("gamebias.metrics:measure_language")
-        return measure_language(language, measures=[self.name]).values[self.name]
+        return measure_language(given, measures=[self.name]).values[self.name]
 
 
 def _builtin(name: str, label: str, **description: Any) -> Measure:
@@ -164,7 +172,14 @@ WEIGHTED = (
     _builtin("weighted_entropy", "entropy by frequency (bits)"),
 )
 ON_REQUEST += OF_CLASSES + WEIGHTED
-BUILTIN = {measure.name: measure for measure in (*ALWAYS, *ON_REQUEST)}
+OF_AGENTS = (
+    _builtin("shuffled_score", "own game, messages shuffled", takes="agents"),
+    _builtin("positive_listening", "positive listening (bits)", direction="higher", takes="agents"),
+    _builtin(
+        "dictionary_obeyed", "dictionary obeyed", direction="higher", margin=0.02, takes="agents"
+    ),
+)
+BUILTIN = {measure.name: measure for measure in (*ALWAYS, *ON_REQUEST, *OF_AGENTS)}
 
 # These come from a listener's scores. A run gives each whenever it can.
 OF_CURVES = ("exact_match", "ease_of_teaching", "acquisition_speed")

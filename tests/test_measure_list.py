@@ -17,6 +17,7 @@ from gamebias.metrics import MEASURES, measure_language
 
 MANUAL = (Path(__file__).parents[1] / "docs/measure.md").read_text("utf-8")
 MEANINGS = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1]})
+OF_LANGUAGES = [name for name, measure in BUILTIN.items() if measure.takes == "language"]
 LANGUAGE = Language.from_messages(MEANINGS, ["a", "ab", "c", "cbb"])
 
 
@@ -61,10 +62,10 @@ def test_what_cannot_be_imported_has_no_target():
     assert [each.target for each in resolve(changed)] == [None] * 3
 
 
-@pytest.mark.parametrize("name", BUILTIN)
+@pytest.mark.parametrize("name", OF_LANGUAGES)
 def test_every_declaration_has_a_function_and_is_in_the_manual(name):
     language = replace(LANGUAGE, frequencies=np.array([4, 3, 2, 1]))
-    value = measure_language(language, measures=list(BUILTIN)).values[name]
+    value = measure_language(language, measures=OF_LANGUAGES).values[name]
     np.testing.assert_equal(BUILTIN[name].function(language), value)
     assert f"`{name}`" in MANUAL
 

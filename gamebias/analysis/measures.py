@@ -34,6 +34,7 @@ OF_LEARNING = {
     "cross_play": "cross-play",
     "stranger_play": "play between strangers",
 }
+ON_A_GAME_S_SCALE = ("shuffled_score", "positive_listening")
 SPLITS = ("train", "test", "validation")
 
 # A curve's other columns are all measures, except for its clock, its schedule and its loss.
@@ -80,7 +81,8 @@ class Measure:
     def is_of_language(self) -> bool:
         """As opposed to a score in some game, which is taken on each split."""
         is_score = self.column.partition("_")[0] in SPLITS or self.column in OF_LEARNING
-        return self.key is None and not is_score and self.column != "weighted_score"
+        is_score |= self.column in ("weighted_score", *ON_A_GAME_S_SCALE)
+        return self.key is None and not is_score
 
     @property
     def is_of_structure(self) -> bool:
@@ -89,8 +91,9 @@ class Measure:
     @property
     def is_score(self) -> bool:
         """Whether it is on the scale of a game's score."""
-        others = ("weighted_score", "ease_of_teaching", "self_play", "cross_play", "stranger_play")
-        return self.column in ("test_score", "train_score", *others) or self.is_through_noise
+        own = ("test_score", "train_score", "weighted_score", "shuffled_score")
+        others = ("ease_of_teaching", "self_play", "cross_play", "stranger_play")
+        return self.column in (*own, *others) or self.is_through_noise
 
     @property
     def is_through_noise(self) -> bool:

@@ -86,7 +86,6 @@ def _parser() -> argparse.ArgumentParser:
         default="once",
         help="count the copies of an item once between them (the default), or keep every row",
     )
-    add("--frequency", metavar="COL", help="a column of frequencies, which is then no attribute")
     idle = partial(parser.add_argument, action=_Idle, dest="idle", help=argparse.SUPPRESS)
     idle(*IDLE)
     idle("--normalise", "--normalize", nargs=0)

@@ -94,6 +94,14 @@ class Game(nn.Module, ABC):
         logits, target = cast(Any, self).choices(heard, split)
         return {"exact_match": (logits.argmax(-1) == target).view(len(heard), -1).all(1).float()}
 
+    def answer_chances(self, heard: Tensor, dealt: Any) -> Tensor | None:
+        """How likely the listener is to give each answer, shaped like the logits of `choices`."""
+        return cast(Any, self).choices(heard, dealt)[0].softmax(-1) if self.has_choices else None
+
+    def guessed_values(self, heard: Tensor, batch: Batch) -> Tensor | None:
+        """The listener's answer as `batch.meanings` would have it, with −1 where it names none."""
+        return None
+
     def baseline(self, split: Batch) -> float | None:
         """The score of a listener that ignores the message."""
         return None

@@ -31,7 +31,8 @@ class Choice(Game):
         self.meaning_ids = dataset.referent_ids
         self.encoder = encoder_for(dataset, hidden_size, layers)
         self.query = Linear(hidden_size, hidden_size, bias=False)
-        self.score_pool = scored_items(dataset, np.arange(len(dataset))) if pool == "all" else None
+        self.every_item = scored_items(dataset, np.arange(len(dataset)))
+        self.score_pool = self.every_item if pool == "all" else None
         splits = (scored_items(dataset, split) for split in dataset.splits.values())
         self.most_scored = min(self.most_candidates(self._pool(items)) for items in splits)
         if self.most_scored < 2:
@@ -73,6 +74,13 @@ class Choice(Game):
             counts.append(torch.stack([kind.sum(1) for kind in kinds]))
         beaten, tied, others = torch.cat(counts, dim=1).cpu().numpy()
         return torch.from_numpy(win_chance(beaten, tied, others, self.scored_candidates - 1))
+
+    def guessed_values(self, heard: Tensor, batch: Batch) -> Tensor:
+        """Those of the item that it would pick if every item were a candidate."""
+        pool = batch.of(self.every_item)
+        candidates = self.encoder(pool.inputs).t()
+        picks = [(block @ candidates).argmax(1) for block in self.query(heard).split(BLOCK)]
+        return pool.meanings[torch.cat(picks)]
 
     def baseline(self, split: Batch) -> float:
         return 1 / self.scored_candidates

@@ -60,6 +60,13 @@ class Classification(Game):
         padded = [nn.functional.pad(b, (0, most - b.shape[1]), value=-torch.inf) for b in blocks]
         return torch.stack(padded, dim=1), torch.stack(truths, dim=1)
 
+    def guessed_values(self, heard: Tensor, batch: Batch) -> Tensor | None:
+        if not self.named_attributes:  # a subclass may ask for something else
+            return None
+        guesses = torch.full_like(batch.meanings, -1)
+        guesses[:, self.asked] = self.choices(heard, batch)[0].argmax(2)
+        return guesses
+
     def baseline(self, split: Batch) -> float:
         """Name each attribute's commonest value over all items that have the known values."""
         chances = (commonest_is_right(self.codes[:, i], self.known_ids) for i in self.asked)

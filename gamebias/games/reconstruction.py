@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import mse_loss
+from torch.nn.functional import mse_loss, pad
 
 from gamebias.dataset import Dataset
 from gamebias.games.base import Batch, Game
@@ -44,12 +44,25 @@ class Reconstruction(Game):
         return self.dataset.is_one_hot
 
     def details(self, heard: Tensor, split: Batch) -> dict[str, Tensor]:
-        if not self.dataset.is_one_hot:
+        if (guesses := self.guessed_values(heard, split)) is None:
             return {}
-        blocks = self.decoder(heard).split(self.dataset.sizes, dim=1)
-        guesses = torch.stack([block.argmax(1) for block in blocks], dim=1)
         right = guesses == split.meanings
         return {"attribute_accuracy": right.float().mean(1), "exact_match": right.all(1).float()}
+
+    def guessed_values(self, heard: Tensor, batch: Batch) -> Tensor | None:
+        if not self.dataset.is_one_hot:
+            return None
+        blocks = self.decoder(heard).split(self.dataset.sizes, dim=1)
+        return torch.stack([block.argmax(1) for block in blocks], dim=1)
+
+    def answer_chances(self, heard: Tensor, batch: Batch) -> Tensor | None:
+        """Squared error is least where an output is its value's chance, so it is read as that."""
+        if not self.dataset.is_one_hot:
+            return None
+        blocks = self.decoder(heard).clamp(min=1e-12).split(self.dataset.sizes, dim=1)
+        most = max(self.dataset.sizes)
+        outputs = torch.stack([pad(block, (0, most - block.shape[1])) for block in blocks], dim=1)
+        return outputs / outputs.sum(2, keepdim=True)
 
     def baseline(self, split: Batch) -> float:
         """Always answer the mean: of all items, which on the paper's data scores 31/36, or without

@@ -76,6 +76,11 @@ def measure_language(
     _check_language(language)
     _check_settings(exact_limit, permutations, seed, repeats)
     further = resolve(measures)
+    for name in (measure.name for measure in further if measure.takes == "agents"):
+        raise GamebiasError(
+            f"{name} is a measure of trained agents, so a language alone does not give it. "
+            f"Name it in measures=[...] of the run's launch, which then trains nothing again."
+        )
     unasked = list(OF_CLASSES if language.has_classes else ())
     unasked += () if language.frequencies is None else WEIGHTED
     further += [measure for measure in unasked if measure not in further]

@@ -7,23 +7,26 @@ from collections.abc import Mapping
 from typing import Any
 
 from gamebias.errors import GamebiasError, describe
-from gamebias.language import Language
 from gamebias.measures import Measure, Undefined, check_column
 
 
-def call(measure: Measure, language: Language) -> dict[str, float]:
+def call(measure: Measure, given: Any) -> dict[str, float]:
     """Its numbers by key, with "" for the column of the measure's own name."""
+    is_of_language = measure.takes == "language"
     try:
         # It gets a copy, so that sorting or editing the language harms no other measure or run.
-        result = measure.function(copy.deepcopy(language))
+        result = measure.function(copy.deepcopy(given) if is_of_language else given)
     except Undefined:
         raise
     except Exception as error:
+        if measure.is_builtin:
+            raise
         frames = traceback.extract_tb(error.__traceback__)[1:]
         where = f" at {frames[0].filename}, line {frames[0].lineno}" if frames else ""
+        takes = "a Language" if is_of_language else "a run's Agents"
         raise GamebiasError(
             f"The measure {measure.name} failed{where} ({describe(error)}). "
-            "It takes a Language, and may raise Undefined."
+            f"It takes {takes}, and may raise Undefined."
         ) from error
     if not isinstance(result, Mapping) or not result:
         return {"": _number(measure.name, result)}
@@ -33,7 +36,8 @@ def call(measure: Measure, language: Language) -> dict[str, float]:
         column = measure.column_name(part)
         if part in found:
             raise GamebiasError(f"The measure {measure.name} gives the column {column} twice.")
-        check_column(column)
+        if not measure.is_builtin:
+            check_column(column)
         found[part] = _number(column, value)
     return found
 

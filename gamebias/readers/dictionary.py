@@ -67,6 +67,8 @@ def listings(
     prefix: str = "--",
 ) -> dict[str, Listing]:
     """By group. A setting that is None has its default."""
+    if corpus.unknown_copies and repeats != "keep":
+        raise corpus.unknown_copies
     reading, found = corpus.reading, {}
     for group, given in corpus.languages.items():
         if not len(given):
@@ -79,7 +81,7 @@ def listings(
             circular=reading.circular or given.circular,
         )
         _check(language, alpha, bins, threshold, repeats, prefix)
-        if not language.meanings.shape[1]:
+        if not (language.meanings.shape[1] or language.has_vector_messages):
             found[group] = _segments(language, harris.THRESHOLD if threshold is None else threshold)
             continue
         try:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition, shown
-from gamebias.analysis.measures import OF_LEARNING, OF_OWN_GAME, Measure
+from gamebias.analysis.measures import OF_LEARNING, OF_OWN_GAME, ON_A_GAME_S_SCALE, Measure
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.verdicts import p_of_both
 from gamebias.report import design_tables
@@ -163,7 +163,7 @@ def _without_idle_noise(rows: list[dict]) -> pd.DataFrame:
 def _is_detail(measure: Measure) -> bool:
     """A held-out score that one's own game adds, which the table of scores has no column for."""
     is_own = measure.column not in OF_OWN_GAME and not measure.at
-    return measure.column.startswith("test_") and is_own
+    return measure.column in ON_A_GAME_S_SCALE or (measure.column.startswith("test_") and is_own)
 
 
 def _is_of_learning(measure: Measure) -> bool:

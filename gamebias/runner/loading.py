@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from gamebias.agents import Listener
 from gamebias.channels import Channel
@@ -19,6 +20,7 @@ from gamebias.datasets import forget_datasets, load_dataset
 from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
 from gamebias.games.base import scored_items
+from gamebias.games.round import as_sent
 from gamebias.language import PAD, Language
 from gamebias.options import check_options, options_of, suggest
 from gamebias.part import Part, targets_in
@@ -33,7 +35,7 @@ from gamebias.store.older_formats.checkpoints import current_checkpoint
 from gamebias.training.build import TrainingPlayers
 from gamebias.training.conversing import ConversingPlayer
 from gamebias.training.players import Player, evaluating
-from gamebias.training.scoring import item_scores
+from gamebias.training.scoring import heard_in, item_scores
 from gamebias.training.speakers import FixedSpeaker, FixedSymbols, LearningSpeaker
 
 # Where each group's built-in parts are. Any other name, even one inside the package, needs trust.
@@ -119,15 +121,38 @@ class Agents:
             raise GamebiasError(
                 f"This run has no {split} split. {suggest(split, self.dataset.splits)}"
             )
-        if isinstance(self.sender_player, ConversingPlayer):
-            raise GamebiasError(
-                "This listener asks questions, which a fixed language cannot answer."
-            )
-        sender = Player(speaker=self._speaker_of(language.for_items(self.dataset)))
+        sender = self._sender_of(language)
         batch = self.batch(scored_items(self.dataset, self.dataset.splits[split]))
         with evaluating([self.listener_player]):
             scores = item_scores(sender, self.listener_player, batch, details=False)
         return float(scores["score"].mean())
+
+    def hear(self, language: Language, items: Any = None) -> Tensor:
+        """The listener's state after each of these items' messages, in any language."""
+        sender, batch = self._sender_of(language), self.batch(items)
+        with evaluating([self.listener_player]):
+            dealt = self.game.scored_rounds(batch)[0]
+            return heard_in(sender, self.listener_player, batch, dealt, as_sent)
+
+    def guess(self, language: Language) -> pd.DataFrame:
+        """The values that the listener gives for each item's message, in any language."""
+        with evaluating([self.listener_player]):
+            guessed = self.game.guessed_values(self.hear(language), self.batch())
+        if guessed is None:
+            raise GamebiasError("The listener's answer in this game has no attribute values.")
+        found, codes = {}, guessed.cpu().numpy()
+        for i, (name, column) in enumerate(self.dataset.meanings.items()):
+            if codes[0, i] >= 0:
+                firsts = np.unique(self.dataset.codes[:, i], return_index=True)[1]
+                found[name] = column.to_numpy()[firsts[codes[:, i]]]
+        return pd.DataFrame(found)
+
+    def _sender_of(self, language: Language) -> Player:
+        if isinstance(self.sender_player, ConversingPlayer):
+            raise GamebiasError(
+                "This listener asks questions, which a fixed language cannot answer."
+            )
+        return Player(speaker=self._speaker_of(language.for_items(self.dataset)))
 
     def _speaker_of(self, language: Language) -> FixedSpeaker:
         """One who says it in the numbers by which the listener knows the symbols."""

@@ -20,6 +20,7 @@ from gamebias.protocols.course import Course
 from gamebias.training.build import is_conversation
 from gamebias.training.noise import Noise
 
+OF_ANY_MESSAGES = ("shuffled_score", "positive_listening")
 TRIED = 16  # items
 TOLERANCE = 1e-3
 
@@ -57,7 +58,7 @@ def _of_vectors(config: RunConfig, course: Course) -> Iterator[str]:
         f"game={config.game.name} needs": config.trains and is_conversation(config.game),
     }
     for measure in config.further_measures:
-        is_of_symbols = measure.is_builtin and measure.name not in OF_VECTORS
+        is_of_symbols = measure.is_builtin and measure.name not in (*OF_VECTORS, *OF_ANY_MESSAGES)
         needing_symbols[f"The measure {measure.name} needs"] = is_of_symbols
     for subject, is_there in needing_symbols.items():
         if is_there:

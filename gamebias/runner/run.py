@@ -17,9 +17,11 @@ from gamebias.errors import GamebiasError, describe
 from gamebias.games.base import scored_items
 from gamebias.language import Language
 from gamebias.loggers import Logger, opened
+from gamebias.measures import Measure
 from gamebias.metrics import measure_language
 from gamebias.protocols.course import course_of
-from gamebias.runner import own_code, provenance
+from gamebias.runner import checkpoints, own_code, provenance
+from gamebias.runner.agent_measures import measure_agents
 from gamebias.runner.changes import warn_of_changes
 from gamebias.runner.checks import check
 from gamebias.runner.conclusions import conclude
@@ -39,6 +41,7 @@ from gamebias.store import (
     now,
     trained_items,
 )
+from gamebias.store.older_formats.checkpoints import current_checkpoint
 from gamebias.store.run import lacking_measures
 from gamebias.store.settings import settings_of
 from gamebias.training.build import given_language, transfer_for
@@ -152,6 +155,7 @@ class _Job:
         if not config.trains:
             languages = {0: given_language(config, self.dataset)}
             training, values = self._described(languages)
+            values |= self._of_agents(None, config.further_measures, training)
             return self.run.finish_training(
                 config, self.record, training, [{"epoch": 0, **values}], languages
             )
@@ -173,8 +177,11 @@ class _Job:
         cross_play = [{"epoch": progress.epoch} | pair for pair in pairs]
         if sheet := gallery(self.dataset, next(iter(languages.values()))):
             self.run.save_gallery(*sheet)
+        spoken = self._transcripts(loop)
+        # Last, so that a measure that changes the agents changes nothing else that is stored.
+        last = loop.rows[-1] | self._of_agents(loop, config.further_measures, training)
         self.run.finish_training(
-            config, self.record, training, loop.rows, languages, cross_play, self._transcripts(loop)
+            config, self.record, training, [*loop.rows[:-1], last], languages, cross_play, spoken
         )
         if not config.checkpoint.keep:
             self.run.drop_checkpoint()
@@ -212,11 +219,34 @@ class _Job:
         training.measures += [measure.name for measure in lacking]
         training.columns |= found.columns
         training.undefined |= {k: why for k, why in found.undefined.items() if k in found.columns}
+        values = {name: found.values[name] for name in found.columns}
+        if of_agents := [measure for measure in lacking if measure.takes == "agents"]:
+            values |= self._of_agents(self._final_loop(), of_agents, training)
         for measure in lacking if training.epochs else ():
+            if measure in of_agents:
+                continue
             self.record.note(
                 f"{measure.name} was added after the training, so it is of the last language only."
             )
-        self.run.add_to_last_row(self.record, {name: found.values[name] for name in found.columns})
+        self.run.add_to_last_row(self.record, values)
+
+    def _of_agents(
+        self, loop: Loop | None, measures: list[Measure], training: Training
+    ) -> dict[str, float]:
+        found = measure_agents(loop, measures)
+        for name in found.columns.keys() & training.columns.keys():
+            raise GamebiasError(f"Two measures give the column {name}. Rename one of them.")
+        training.columns |= found.columns
+        training.undefined |= found.undefined
+        return found.values
+
+    def _final_loop(self) -> Loop | None:
+        """The players as the training left them, if there was any."""
+        if not self.config.trains:
+            return None
+        loop = started_training(self.config, self.dataset, self.device)
+        checkpoints.restore(loop, current_checkpoint(self.run.weights()))
+        return loop
 
     def _note_samples(self, topsim_items: int) -> None:
         dataset = self.dataset

@@ -106,7 +106,10 @@ class Run(Folder):
             return [None, *keys]
         done = [key for key in keys if key in record.transfers and record.transfers[key].score]
         sound = [key for key in done if not self._curve_fault(record, key)]
-        is_whole = self.is_trained(config, record) and not lacking_measures(config, training)
+        is_trained, lacking = self.is_trained(config, record), lacking_measures(config, training)
+        if is_trained and training.epochs and any(each.takes == "agents" for each in lacking):
+            self.weights()  # refuses now, before a finished run could be marked as failed
+        is_whole = is_trained and not lacking
         return [*([] if is_whole else [None]), *(key for key in keys if key not in sound)]
 
     def is_trained(self, config: RunConfig, record: Record) -> bool:

@@ -112,6 +112,7 @@ ZERO_WITH_ONE_MESSAGE = {
 
 def measure_all(languages: Sequence[Language], further: Sequence[Measure]) -> Measures:
     """Each measure's mean over the languages that have it, and their synchronisation."""
+    further = [measure for measure in further if measure.takes == "language"]
     with Noise(0):  # a user's measure may draw from torch
         each = [measure_language(language, measures=further) for language in languages]
     values = mean_of(found.values for found in each)

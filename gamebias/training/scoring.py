@@ -13,7 +13,8 @@ from gamebias.training.players import Player, buffers_kept
 from gamebias.training.speakers import as_in_training
 
 NOISY_ROUNDS = 2000  # a score through noise repeats a small split until it has about this many
-SHUFFLES = 8
+SHUFFLES = 8  # at least
+SHUFFLED_ROUNDS = 4000
 
 Row = dict[str, float]
 
@@ -50,15 +51,24 @@ def score_through_noise(sender: Player, listener: Player, split: Batch) -> float
 
 
 def shuffled_score(sender: Player, listener: Player, split: Batch) -> float:
-    """The score when the sender is shown other items, so that its messages tell nothing."""
-    game, rng, scores = listener.game, np.random.default_rng(0), []
-    for _ in range(SHUFFLES):
-        others = split.of(rng.permutation(split.items))
+    """The mean score when the sender is shown any item of the split, so that it tells nothing.
+
+    In a small split every item meets every message. An item meets its own once in `len(split)`.
+    """
+    game, rng, count = listener.game, np.random.default_rng(0), len(split)
+    order = rng.permutation(count)
+
+    def score(shift: int) -> float:
+        others, scores = split.of(split.items[np.roll(order, shift)[np.argsort(order)]]), []
         for dealt in game.scored_rounds(split):
             deal = game.views(split, dealt)._replace(batch=others)
             heard = game.play(sender, listener, Transcript(as_sent).say, deal)
             scores.append(float(game.evaluate(heard, dealt).cpu().double().mean()))
-    return float(np.mean(scores))
+        return float(np.mean(scores))
+
+    shifts = range(1, min(count, max(SHUFFLES, SHUFFLED_ROUNDS // count) + 1))
+    with_others = np.mean([score(shift) for shift in shifts]) if shifts else 0
+    return float((score(0) + (count - 1) * with_others) / count)
 
 
 def mean_of(rows: Iterable[Mapping[str, float]]) -> Row:

@@ -15,6 +15,7 @@ from gamebias.metrics.lexicon.chance import Overlaps
 from gamebias.metrics.lexicon.induction import find_words
 from gamebias.metrics.lexicon.items import BINS, Attributes, Rows
 from gamebias.metrics.lexicon.words import UNREAD, Parse, Word, parse
+from gamebias.metrics.vector_messages import NOT_SYMBOLS
 
 ALPHA = 0.05
 FOLDS = 10
@@ -46,6 +47,8 @@ class Dictionary:
     ) -> Self:
         if not language.meanings.shape[1]:
             raise Undefined("there are no meanings")
+        if language.has_vector_messages:
+            raise Undefined(NOT_SYMBOLS)
         rows = Rows.of(language, repeats)
         return cls(language, rows, Attributes.of(language, rows, bins), alpha)
 
