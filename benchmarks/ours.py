@@ -8,6 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
+from gamebias.runner.engines import engine_for
 from gamebias.sweep.composing.compose import composer
 from gamebias.training.build import training_for, transfer_for
 from gamebias.training.loop import Loop
@@ -34,7 +35,13 @@ def epoch_of(trainer: Loop) -> Callable[[], None]:
 
 def trainer_for(*overrides: str) -> Loop:
     config = config_for(*overrides)
-    return training_for(config, load_dataset(config), CPU)
+    return _with_engine(training_for(config, load_dataset(config), CPU), config)
+
+
+def _with_engine(loop: Loop, config: RunConfig) -> Loop:
+    """It is compiled only where a benchmark says so."""
+    loop.context.engine = engine_for(config.precision, config.compile is True)
+    return loop
 
 
 def training(*overrides: str) -> Callable[[], None]:
@@ -52,7 +59,7 @@ def transfer(game: str, *overrides: str) -> Callable[[], None]:
         pass
     language = source.evaluation().languages[0]
     config = config_for(f"transfer.{NEVER}", *overrides)
-    return epoch_of(transfer_for(config, game, language, source.dataset, CPU))
+    return epoch_of(_with_engine(transfer_for(config, game, language, source.dataset, CPU), config))
 
 
 class _Recorder(TorchDispatchMode):

@@ -40,17 +40,18 @@ def training(
     channel: str = "gumbel",
     topsim: bool = False,
     device: torch.device | None = None,
+    size: int = SIZE,
 ) -> Callable[[], object]:
     """One epoch of EGG's `Trainer`."""
-    head = plain.HEADS[game]()
-    sizes = (VOCABULARY, SIZE, SIZE)
+    head = plain.HEADS[game](size)
+    sizes = (VOCABULARY, size, size)
     if channel == "reinforce":
-        sender = core.RnnSenderReinforce(Encoder(), *sizes, LENGTH, cell=cell)
+        sender = core.RnnSenderReinforce(Encoder(size), *sizes, LENGTH, cell=cell)
         receiver = core.RnnReceiverDeterministic(head, *sizes, cell=cell)
         model = core.SenderReceiverRnnReinforce(sender, receiver, loss_of(head), 0.01)
     else:
         hard = channel == "straight_through"
-        sender = core.RnnSenderGS(Encoder(), *sizes, LENGTH, 1.0, cell, straight_through=hard)
+        sender = core.RnnSenderGS(Encoder(size), *sizes, LENGTH, 1.0, cell, straight_through=hard)
         receiver = core.RnnReceiverGS(head, *sizes, cell)
         model = core.SenderReceiverRnnGS(sender, receiver, loss_of(head))
     callbacks = []

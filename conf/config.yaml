@@ -19,7 +19,8 @@ study: default
 output_dir: outputs
 device: auto
 threads: 1
-compile: false
+compile: auto
+stack: null
 precision: fp32
 headline: topsim
 measures: []

@@ -134,7 +134,8 @@ _SCALARS: dict[str, TypeAdapter] = {
     "device": TypeAdapter(Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]),
     "teach": TypeAdapter(Annotated[bool, Field(strict=True)]),
     "threads": TypeAdapter(Annotated[int, Field(strict=True, ge=1, le=1024)]),
-    "compile": TypeAdapter(Annotated[bool, Field(strict=True)]),
+    "compile": TypeAdapter(Literal["auto"] | Annotated[bool, Field(strict=True)]),
+    "stack": TypeAdapter(Annotated[int, Field(strict=True, ge=1, le=1024)] | None),
     "precision": TypeAdapter(Literal["fp32", "bf16"]),
     "headline": TypeAdapter(Literal["topsim", "topsim_spearman"]),
 }
@@ -167,7 +168,8 @@ class RunConfig:
     output_dir: Path = Path("outputs")
     device: str = "auto"
     threads: int = 1
-    compile: bool = False
+    compile: bool | Literal["auto"] = "auto"
+    stack: int | None = None  # seeds that a launch trains as one model
     precision: str = "fp32"
 
     def __post_init__(self) -> None:

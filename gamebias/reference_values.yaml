@@ -9,6 +9,7 @@
 run:
   precision: fp32
   compile: false
+  stack: null
 
 train:
   epochs: 10000

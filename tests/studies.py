@@ -10,6 +10,7 @@ import torch
 from gamebias import train
 from gamebias.datasets import load_dataset
 from gamebias.games.round import as_sent
+from gamebias.runner.engines import compiles, engine_for
 from gamebias.runner.warm import started_training
 from gamebias.sweep.composing.compose import composer
 from gamebias.training import scoring
@@ -53,7 +54,12 @@ def csvs(folder):
 
 def loop_of(*overrides):
     config = tiny_config("unused", *overrides)
-    return started_training(config, load_dataset(config), torch.device("cpu"))
+    return with_engine(started_training(config, load_dataset(config), torch.device("cpu")), config)
+
+
+def with_engine(loop, config):
+    loop.context.engine = engine_for(config.precision, compiles(config.compile, loop))
+    return loop
 
 
 def pair_of(loop):

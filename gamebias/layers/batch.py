@@ -34,7 +34,7 @@ class Batch:
     ) -> None:
         self.items = items  # (batch,) row numbers in the dataset
         self.device = all_inputs.device
-        self._all_inputs, self._all_meanings, self._scaling = all_inputs, all_meanings, scaling
+        self._all_inputs, self._all_meanings, self.scaling = all_inputs, all_meanings, scaling
 
     @classmethod
     def whole(
@@ -47,7 +47,7 @@ class Batch:
 
     def of(self, items: np.ndarray) -> "Batch":
         """Other rows of the same dataset."""
-        return Batch(items, self._all_inputs, self._all_meanings, self._scaling)
+        return Batch(items, self._all_inputs, self._all_meanings, self.scaling)
 
     def as_rows(self, rows: Tensor | None = None) -> "Batch":
         """A batch indexed only by a tensor. Tracing would bake NumPy indices into the graph."""
@@ -73,8 +73,8 @@ class Batch:
     def inputs(self) -> Tensor:
         """(batch, features) after any scaling, or images (batch, channels, side, side) in 0..1."""
         inputs = self._all_inputs.index_select(0, self.rows)
-        if self._scaling:
-            return inputs.sub_(self._scaling[0]).mul_(self._scaling[1])
+        if self.scaling:
+            return inputs.sub_(self.scaling[0]).mul_(self.scaling[1])
         return inputs / 255 if inputs.dtype == torch.uint8 else inputs
 
     @cached_property

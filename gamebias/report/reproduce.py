@@ -230,7 +230,7 @@ def _overrides(stored: Checked, threads: int | None) -> Iterator[Overrides]:
         key: value for key, _, value in (w.partition("=") for w in stored_overrides(stored.config))
     }
     used = stored.config | {"threads": threads or stored.config.get("threads", 1)}
-    for key in ("condition", "headline", "threads", "compile"):
+    for key in ("condition", "headline", "threads", "compile", "stack"):
         if key in used and used[key] != getattr(RunConfig, key):
             own[key] = literal(used[key])
     if used.get("measures"):
@@ -275,7 +275,7 @@ def _seeds(seeds: set[int]) -> str:
 def _merged(launches: list[Overrides]) -> list[Overrides]:
     """Launches that differ in one value become one sweep over it."""
     for key in dict.fromkeys(key for launch in launches for key in launch):
-        if key in ("seed", "references", "compile") or key.startswith("transfer."):
+        if key in ("seed", "references", "compile", "stack") or key.startswith("transfer."):
             continue
         merged: dict[tuple, Overrides] = {}
         for launch in launches:

@@ -5,17 +5,21 @@ import math
 import os
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from gamebias.config import RunConfig, Target
 from gamebias.loggers import Logger
 from gamebias.protocols.summary import summarise
-from gamebias.runner import checkpoints
+from gamebias.runner import checkpoints, engines
 from gamebias.store import DamagedError, Record, Run
 from gamebias.store.checkpoint import State
 from gamebias.store.folder import epochs_among, language_name
 from gamebias.store.older_formats.checkpoints import current_checkpoint
 from gamebias.store.record import ProtocolSummary
 from gamebias.training.loop import Loop
+
+if TYPE_CHECKING:
+    from gamebias.training.compiled.stack import Stack
 
 PROGRESS_SECONDS = 0.5
 
@@ -40,7 +44,9 @@ class Fitting:
         self.kept = config.kept_epochs(config.epochs) if key is None else set()
         self.history: dict[str, str] = {}  # the digest of each language written, by file name
         self.earlier = 0.0  # seconds, before this resume
+        self.began_compiled: bool | None = None  # known only where it resumes
         self.loop = self._resumed(make)
+        self.is_compiled = engines.compiles(config.compile, self.loop, self.began_compiled)
         self.began, self.began_at = time.monotonic(), self.loop.epoch
         self.ended: float | None = None
 
@@ -48,9 +54,12 @@ class Fitting:
     def seconds(self) -> float:
         return round(self.earlier + (self.ended or time.monotonic()) - self.began, 2)
 
-    def complete(self, should_stop: Callable[[], bool]) -> None:
-        loop, run = self.loop, self.run
-        run.log(f"{self.stage} from epoch {loop.epoch} to {loop.stage.epochs}")
+    def complete(self, should_stop: Callable[[], bool], stack: "Stack | None") -> None:
+        loop, run, config = self.loop, self.run, self.config
+        number = [None, *self.record.transfers].index(self.key)
+        loop.context.engine = engines.engine_for(config.precision, self.is_compiled, stack, number)
+        how = (", compiled" if self.is_compiled else "") + (", in a stack" if stack else "")
+        run.log(f"{self.stage} from epoch {loop.epoch} to {loop.stage.epochs}{how}")
         if self.logger:
             self.logger.begin(self.key or "training", loop.epoch)
         saved, shown = self.began, -math.inf
@@ -95,6 +104,7 @@ class Fitting:
         if self.logger:
             self.logger.flush()
         more = {"seconds": self.seconds, "history": json.dumps(self.history).encode()}
+        more["compiled"] = self.is_compiled
         self.run.save_checkpoint(checkpoints.state_of(self.loop) | more, self.key)
 
     def _after_epoch(self) -> None:
@@ -131,6 +141,7 @@ class Fitting:
                 if (history := self._history_in(saved)) is not None:
                     checkpoints.restore(loop, saved)
                     self.earlier, self.history = float(saved["seconds"]), history
+                    self.began_compiled = bool(saved.get("compiled", False))
                     if checkpoints.counted_copies(loop, saved):
                         self._note(
                             "An earlier release began this run, and its measures counted every "

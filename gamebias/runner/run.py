@@ -2,9 +2,10 @@
 
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,9 @@ from gamebias.training.build import given_language, transfer_for
 from gamebias.training.evaluation import measure_all
 from gamebias.training.loop import Loop
 
+if TYPE_CHECKING:
+    from gamebias.training.compiled.stack import Stack
+
 
 def train(
     config: RunConfig,
@@ -68,19 +72,25 @@ def train(
     return complete_run(config, wait, should_stop, slot)
 
 
-def complete_run(config: RunConfig, wait: bool, should_stop: Callable[[], bool], slot: int) -> Run:
+def complete_run(
+    config: RunConfig,
+    wait: bool,
+    should_stop: Callable[[], bool],
+    slot: int,
+    stack: "Stack | None" = None,
+) -> Run:
     """`train` for a sweep's worker, whose runs share the dataset that it has already read."""
     with own_code.running([config]) as code:
         dataset, device = load_dataset(config), resolve_device(config.device, slot)
         run = Run.of(config, dataset)
-        with tuned(config.threads):
+        with nullcontext() if stack else tuned(config.threads):  # a stack is tuned as a whole
             code.check(config, run)  # first, since edited code may fail on the old code's runs
             check(config, dataset)
             warn_of_changes([(config, run)])
             with run.lock(wait=wait):
                 record = run.request(config, dataset, code.check(config, run))
                 if record.status != "done":
-                    _Job(config, dataset, device, run, record, should_stop).complete()
+                    _Job(config, dataset, device, run, record, should_stop, stack).complete()
     return run
 
 
@@ -92,6 +102,7 @@ class _Job:
     run: Run
     record: Record
     should_stop: Callable[[], bool]
+    stack: "Stack | None"
     logger: Logger | None = None
 
     def complete(self) -> None:
@@ -278,5 +289,5 @@ class _Job:
 
     def _fitted(self, make: Callable[[], Loop], key: str | None) -> Fitting:
         fitting = Fitting(make, key, self.config, self.run, self.record, self.logger)
-        fitting.complete(self.should_stop)
+        fitting.complete(self.should_stop, self.stack)
         return fitting

@@ -19,23 +19,20 @@ COMPILERS = {"win32": "cl", "darwin": "clang++"}  # where torch looks, and other
 
 
 def check_machine(config: RunConfig) -> None:
-    if config.compile:
-        _check_compiler(os.environ.get("CXX") or COMPILERS.get(sys.platform, "g++"))
+    if config.compile is True and (missing := missing_for_compiling()):
+        raise GamebiasError(f"compile=true needs {missing}, or leave compile out.")
     if config.precision == "bf16":
         _check_bf16(resolve_device(config.device))
 
 
-def _check_compiler(name: str) -> None:
+def missing_for_compiling() -> str | None:
+    """What this machine lacks, and how to get it."""
+    name = os.environ.get("CXX") or COMPILERS.get(sys.platform, "g++")
     if not shutil.which(name):
-        raise GamebiasError(
-            f"compile=true needs a C++ compiler, and there is no {name}. Install one, name it in "
-            "the variable CXX, or leave compile out."
-        )
+        return f"a C++ compiler, and there is no {name}. Install one, name it in the variable CXX"
     if not (Path(sysconfig.get_path("include")) / "Python.h").exists():
-        raise GamebiasError(
-            "compile=true needs Python's header files, and there is no Python.h. Install them "
-            "(on Debian, python3-dev), or leave compile out."
-        )
+        return "Python's headers, and there is no Python.h. Install them (on Debian, python3-dev)"
+    return None
 
 
 @cache

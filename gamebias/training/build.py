@@ -23,7 +23,6 @@ from gamebias.training.noise import Noise
 from gamebias.training.players import Player
 from gamebias.training.speakers import FixedSpeaker, LearningSpeaker
 from gamebias.training.stage import Stage
-from gamebias.training.step import Eager
 from gamebias.training.updater import Updater
 
 
@@ -36,7 +35,7 @@ def training_for(config: RunConfig, dataset: Dataset, device: torch.device) -> L
 
     protocol, measures = config.protocol.build(), config.further_measures
     stage = Stage.of_training(train, protocol, dataset, config.seed, measures)
-    return Loop(stage, build_player, dataset, device, _engine(config))
+    return Loop(stage, build_player, dataset, device)
 
 
 def transfer_for(
@@ -55,7 +54,7 @@ def transfer_for(
         return _learning(player, optimisers.adam, transfer.lr, transfer.clip)
 
     stage = Stage.of_transfer(transfer, Teaching(len(languages), transfer.listeners), players.seed)
-    return Loop(stage, build_player, dataset, device, _engine(config))
+    return Loop(stage, build_player, dataset, device)
 
 
 class TrainingPlayers:
@@ -197,11 +196,3 @@ def _learning(player: Player, make_optimiser: Callable, lr: float, clip: float |
     weights = [weight for weight in player.parameters() if weight.requires_grad]
     player.updater = Updater(weights, make_optimiser, lr, clip)
     return player
-
-
-def _engine(config: RunConfig) -> Eager:
-    if not config.compile:
-        return Eager(config.precision)
-    from gamebias.training.compiled.engine import Compiled  # torch's tracer takes seconds to load
-
-    return Compiled(config.precision)

@@ -56,11 +56,10 @@ class Loop:
         build_player: Callable[[Seat], Player],
         dataset: Dataset,
         device: torch.device,
-        engine: Eager,
     ) -> None:
-        self.stage, self.dataset, self.device, self.engine = stage, dataset, device, engine
+        self.stage, self.dataset, self.device = stage, dataset, device
         self.players, everything = Players(build_player), Batch.whole(dataset, device)
-        self.context = Context(stage, self.players, dataset, everything, engine)
+        self.context = Context(stage, self.players, dataset, everything)
         self.evaluator = Evaluator(self.context)
         self.current: Pass | None = None
         self.rows: list[Row] = []  # the curve
@@ -148,6 +147,10 @@ class Loop:
         if self.task.phase.is_joint:
             return (progress.epoch + 1,)
         return progress.generation, progress.phase, progress.passes
+
+    @property
+    def engine(self) -> Eager:
+        return self.context.engine
 
     @property
     def epoch(self) -> int:

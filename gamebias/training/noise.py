@@ -1,9 +1,14 @@
 """The noise of a step: the random numbers that its parts draw from torch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor
 
 CPU = torch.device("cpu")
+
+_entered: list["Noise"] = []  # the innermost is last
 
 
 class Noise:
@@ -17,16 +22,15 @@ class Noise:
         # A part that runs on a GPU may still draw on the CPU.
         self.devices = [CPU] if device.type in ("cpu", "meta") else [CPU, device]
         self.states = [torch.Generator(each).manual_seed(seed).get_state() for each in self.devices]
-        self.depth = 0  # it may be entered again from inside
 
     def __enter__(self) -> None:
-        self.depth += 1
-        if self.depth == 1:
+        if self not in _entered[-1:]:  # it may be entered again from inside
             self._swap()
+        _entered.append(self)
 
     def __exit__(self, *error: object) -> None:
-        self.depth -= 1
-        if self.depth == 0:
+        _entered.pop()
+        if self not in _entered[-1:]:
             self._swap()
 
     @property
@@ -50,3 +54,16 @@ class Noise:
                 theirs = backend.get_rng_state(device)
                 backend.set_rng_state(self.states[i], device)
             self.states[i] = theirs
+
+
+@contextmanager
+def outside_noise() -> Iterator[None]:
+    """Leave every stream for a while, so that another seed's code can run."""
+    entered = list(_entered)
+    for noise in reversed(entered):
+        noise.__exit__()
+    try:
+        yield
+    finally:
+        for noise in entered:
+            noise.__enter__()

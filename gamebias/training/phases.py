@@ -30,7 +30,7 @@ class Context:
     players: Players
     dataset: Dataset
     everything: Batch
-    engine: Eager
+    engine: Eager = field(default_factory=Eager)  # a run may choose a faster one
     lesson: Lesson | None = None
     epoch: int = 1  # of joint play: the one under way, or the next
     # Each living sender with each living listener that it has trained with.

@@ -14,8 +14,9 @@ from gamebias.datasets import load_dataset
 from gamebias.runner.machine import tuned
 from gamebias.training.build import training_for
 from gamebias.training.compiled import graph
-from tests.studies import fitted, tiny_config, train_with_kills
+from tests.studies import fitted, tiny_config, train_with_kills, with_engine
 from tests.training.test_compile import CASES as COMPILED_CASES
+from tests.training.test_stack import assert_same, loops_of, stacked
 
 DEVICE = os.environ.get("GAMEBIAS_TEST_DEVICE", "cuda")  # `cpu` tries the tests themselves
 pytestmark = [
@@ -41,7 +42,9 @@ CASES = [
 def trained(device, *words):
     config = tiny_config("unused", *SHORT, *words)
     with tuned(1):
-        loop = fitted(training_for(config, load_dataset(config), torch.device(device)))
+        loop = fitted(
+            with_engine(training_for(config, load_dataset(config), torch.device(device)), config)
+        )
     assert not loop.engine.notes
     return loop
 
@@ -66,18 +69,27 @@ def test_compiling_and_bf16_train_as_the_plain_step_does(words):
 def test_a_replayed_cuda_graph_trains_as_the_eager_step_does(monkeypatch, case):
     monkeypatch.setattr(graph, "_compiled", lambda module, examples: torch.no_grad()(module))
     monkeypatch.setattr(graph, "_built", {})
-    words = ["train.batches=6", "channel.length=2", *case.split()]
+    words = ["train.batches=6", "optimiser.eps=1e-4", "channel.length=2", *case.split()]
     loop = trained(DEVICE, *words, "compile=true")
     assert DEVICE == "cpu" or any(each.run.captures for each in loop.engine.graphs.values())
     replayed = [row["train_loss"] for row in loop.rows]
     assert replayed == pytest.approx(losses(DEVICE, *words), rel=1e-4)
 
 
+@pytest.mark.parametrize("case", [*COMPILED_CASES, "compile=true"])
+def test_seeds_in_a_stack_train_as_they_do_alone(case):
+    words = [*SHORT, "train.batches=6", "channel.length=2", "optimiser.eps=1e-4", *case.split()]
+    with tuned(1):
+        loops = stacked(loops_of(*words, device=DEVICE), compiles=case == "compile=true")
+        assert_same(loops[-1], fitted(loops_of(*words, device=DEVICE)[-1]))
+
+
 @pytest.mark.skipif(DEVICE == "cpu", reason="only CUDA is waited for")
 @pytest.mark.parametrize("words", [[], ["compile=true"]], ids=str)
 def test_a_step_never_waits_for_the_gpu(words):
     config = tiny_config("unused", "train.batches=20", *words)
-    steps = training_for(config, load_dataset(config), torch.device(DEVICE)).steps()
+    loop = training_for(config, load_dataset(config), torch.device(DEVICE))
+    steps = with_engine(loop, config).steps()
     assert not any(islice(steps, 10))  # the first steps compile and capture
     torch.cuda.set_sync_debug_mode("error")
     try:

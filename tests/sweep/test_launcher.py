@@ -113,7 +113,7 @@ def test_a_dead_workers_pipe_and_status_are_understood_on_windows(tmp_path, monk
         dead = supervisor._Worker(SimpleNamespace(**pipes, wait=lambda: status), {}, io.BytesIO())
         monkeypatch.setattr(supervisor.Supervisor, "_start", lambda *_: dead)
         monkeypatch.setattr(supervisor, "_workers", {})
-        return supervisor.Supervisor(tmp_path, [], tmp_path, None)._attempt("{}", {})[0]
+        return supervisor.Supervisor(tmp_path, [], tmp_path, None)._attempt("{}", {})[0][0]
 
     assert cause(0xC0000005) == "The worker crashed with status 0xC0000005."
     assert cause(0xC000013A) is None  # Ctrl-C
@@ -193,7 +193,12 @@ def cluster(tmp_path, monkeypatch):
             launcher.config.hydra.sweep.dir = str(scratch)
             queue = Queue(launcher.settings.submitit_folder, scratch)
             with pytest.raises(ZeroDivisionError):
-                launcher.launch(jobs, 0, supervisor.Supervisor(scratch, [], tmp_path, None), True)
+                launcher.launch(
+                    [[job] for job in jobs],
+                    0,
+                    supervisor.Supervisor(scratch, [], tmp_path, None),
+                    True,
+                )
         return queue
 
     return submit

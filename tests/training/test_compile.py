@@ -17,14 +17,20 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from gamebias import GamebiasError, GamebiasWarning, Part, load_agents, optimisers, train
 from gamebias.games.reconstruction import Reconstruction
-from gamebias.runner import speed
-from gamebias.sweep.launching import advice
+from gamebias.runner import engines, speed
 from gamebias.sweep.launching.plan import plan
 from gamebias.training import build, precision
 from gamebias.training.adam import DirectAdam
 from gamebias.training.build import transfer_for
 from gamebias.training.compiled import graph
-from tests.studies import configs_of, csvs, fitted, loop_of, tiny_config, train_with_kills
+from tests.studies import (
+    csvs,
+    fitted,
+    loop_of,
+    tiny_config,
+    train_with_kills,
+    with_engine,
+)
 
 SHORT = ["train.epochs=4", "train.eval_every=1", "train.batches=2", "channel.length=2"]
 EPS = 1e-4  # with a smaller one, Adam magnifies the rounding of a gradient that is truly 0
@@ -58,7 +64,8 @@ def traced(monkeypatch):
 
     monkeypatch.setattr(graph, "_compiled", uncompiled)
     monkeypatch.setattr(graph, "_built", {})
-    monkeypatch.setattr(speed, "_check_compiler", lambda name: None)
+    for module in (speed, engines):
+        monkeypatch.setattr(module, "missing_for_compiling", lambda: None)
     return graphs
 
 
@@ -106,7 +113,11 @@ def test_so_does_a_transfer(traced, monkeypatch, eos):
     def taught(*words):
         config = tiny_config("unused", "transfer.batches=2", *words)
         cpu = torch.device("cpu")
-        return fitted(transfer_for(config, "reconstruction", language, source.dataset, cpu))
+        return fitted(
+            with_engine(
+                transfer_for(config, "reconstruction", language, source.dataset, cpu), config
+            )
+        )
 
     assert_same_training(taught("compile=true"), taught())
 
@@ -222,9 +233,3 @@ def test_without_bf16_instructions_there_is_a_warning(tmp_path, monkeypatch):
     speed._check_bf16.cache_clear()
     with pytest.warns(GamebiasWarning, match="will be slower"):
         plan([tiny_config(tmp_path, "precision=bf16")])
-
-
-def test_only_a_long_launch_says_what_compiling_would_save(tmp_path):
-    long = plan(configs_of("experiment=paper", f"output_dir={tmp_path}", multirun=True))
-    assert "compile=true would save roughly" in advice.what_compiling_saves(long)
-    assert advice.what_compiling_saves(plan([tiny_config(tmp_path)])) is None

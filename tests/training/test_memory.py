@@ -152,7 +152,7 @@ def test_a_control_groups_limit_counts(tmp_path, monkeypatch, line, limits, expe
 
 def test_no_more_runs_start_at_a_time_than_fit_unless_a_number_is_asked(tmp_path, monkeypatch):
     monkeypatch.setattr(launcher, "effective_n_jobs", lambda asked: 8 if asked < 0 else asked)
-    jobs = [Job(tiny_config(tmp_path), None, share=0.3)] * 10
+    jobs = [[Job(tiny_config(tmp_path), None, share=0.3)]] * 10
     assert (launcher.at_a_time(jobs, -1), launcher.at_a_time(jobs, 5)) == (3, 5)
 
 
@@ -162,7 +162,7 @@ def test_small_runs_count_their_cuda_contexts(tmp_path, monkeypatch, gpus, at_a_
     monkeypatch.setattr(memory, "usable_gpus", lambda name: gpus)
     gpu = SimpleNamespace(total_memory=8 * GB)
     monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: gpu)
-    assert launcher.at_a_time(plan([tiny_config(tmp_path)]) * 40, -1) == at_a_time
+    assert launcher.at_a_time([plan([tiny_config(tmp_path, "stack=1")])] * 40, -1) == at_a_time
 
 
 def test_a_cluster_job_is_not_held_to_the_login_nodes_memory(tmp_path, monkeypatch):

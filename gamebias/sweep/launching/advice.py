@@ -1,38 +1,47 @@
-"""What a long launch would gain from `compile=true`."""
+"""What a long launch on a CPU would gain from stacking its seeds."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from gamebias.datasets import load_dataset
-from gamebias.protocols.course import course_of
+from gamebias.runner.machine import usable_gpus
 from gamebias.sections import Learning
 from gamebias.sweep.launching.plan import Job
 
-SAVED_SECONDS = 0.003  # of a step: the time in Python and the dispatcher, whatever the model's size
-WORTH_SAYING = 1200.0  # seconds
+WIDEST = 64  # units; a stack of wider agents gains little on a CPU
+SAVED_SECONDS = 0.001  # of one seed's step, at the least
+WORTH_SAYING = 600.0  # seconds
+FEWEST_SEEDS = 4  # in a stack that is worth it
 
 
-def what_compiling_saves(jobs: Sequence[Job]) -> str | None:
-    """A note, if the saving is large. Stages with a stopping rule and own parts do not count."""
+def what_stacking_saves(jobs: Sequence[Job], processes: int) -> str | None:
+    """The size that it names leaves each of the launch's `processes` a stack."""
     config = jobs[0].config
     parts = [*config.parts.values(), *config.targets.values()]
-    if config.compile or not all(part.is_builtin and part.name != "egg" for part in parts):
+    if config.stack or usable_gpus(config.device) or not all(part.is_builtin for part in parts):
         return None
-    items = len(load_dataset(config).train)
-    if (seconds := SAVED_SECONDS * sum(_steps(job, items) for job in jobs)) < WORTH_SAYING:
+    seeds = max(Counter(job.run.path.parent for job in jobs).values())
+    size, dataset = min(seeds, len(jobs) // processes), load_dataset(config)
+    if size < FEWEST_SEEDS or dataset.is_images:
+        return None
+    seconds = SAVED_SECONDS * sum(_narrow_steps(job, len(dataset.train)) for job in jobs)
+    if seconds < WORTH_SAYING:
         return None
     saved = f"{seconds / 3600:.1f} core-hours" if seconds > 3600 else f"{seconds / 60:.0f} minutes"
-    return f"note: compile=true would save roughly {saved} of this launch. It needs a C++ compiler."
+    return f"note: stack={size} would save roughly {saved} of this launch. Only rounding differs."
 
 
-def _steps(job: Job, items: int) -> float:
+def _narrow_steps(job: Job, items: int) -> int:
+    """Those that it has still to make with narrow agents. A rule may stop a stage at any time."""
     config, missing = job.config, job.missing()
 
-    def steps(settings: Learning) -> int:
+    def steps(settings: Learning, width: int) -> int:
         in_epoch = settings.batches or math.ceil(items / settings.batch_size)
-        return 0 if settings.stops else settings.epochs * in_epoch
+        return 0 if settings.stops or width > WIDEST else settings.epochs * in_epoch
 
-    total = steps(config.transfer) * config.transfer.listeners * sum(map(bool, missing)) / 2
+    transfers = config.transfer.listeners * sum(key is not None for key in missing)
+    total = transfers * steps(config.transfer, config.transfer.hidden_size)
     if None in missing and config.trains:
-        total += steps(config.train) + course_of(config.protocol, config.epochs).steps_aside
+        total += steps(config.train, config.agent.options["hidden_size"])
     return total

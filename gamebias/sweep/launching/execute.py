@@ -20,6 +20,7 @@ from gamebias.sweep.launching.launcher import Launcher
 from gamebias.sweep.launching.plan import Job
 from gamebias.sweep.launching.progress import Display
 from gamebias.sweep.launching.slurm import Queue
+from gamebias.sweep.launching.stacks import stacks_of
 from gamebias.sweep.launching.supervisor import Supervisor
 from gamebias.sweep.launching.worker import GRACE_SECONDS, MODULE, STOP, has_ended
 
@@ -73,10 +74,11 @@ class _Launch:
             wait = attempt > 0 or not local
             if wait and not trouble and (held := [job for job in jobs if _is_held(job)]):
                 self.display.say_waiting(held)
-            size = self.launcher.batch_size or len(jobs)
-            for first in range(0, len(jobs), size):
+            stacks = stacks_of(jobs, local)
+            size = self.launcher.batch_size or len(stacks)
+            for first in range(0, len(stacks), size):
                 try:
-                    batch = jobs[first : first + size]
+                    batch = stacks[first : first + size]
                     failures |= self.launcher.launch(batch, first, self.supervisor, wait)
                 except Exception as error:
                     trouble = f"The launcher failed. {describe(error)}"

@@ -22,6 +22,7 @@ from gamebias.sweep.composing.internals import Callbacks, error_of
 from gamebias.sweep.composing.overrides import plain
 from gamebias.sweep.launching import slurm
 from gamebias.sweep.launching.plan import Job
+from gamebias.sweep.launching.stacks import gpus_for_default_stacks
 from gamebias.sweep.launching.supervisor import Supervisor, order_path
 
 
@@ -57,38 +58,55 @@ class Launcher:
             self.callbacks.on_run_end(**told, job_return=self._last)
 
     def launch(
-        self, jobs: Sequence[Job], first: int, supervisor: Supervisor, wait: bool
+        self, stacks: Sequence[Sequence[Job]], first: int, supervisor: Supervisor, wait: bool
     ) -> dict[Job, str]:
-        """Run these jobs, numbered from `first`. Returns the cause of each failure."""
-        for number, job in enumerate(jobs, first):
+        """Run each stack as one of Hydra's jobs, numbered from `first`. A stack may be one run.
+
+        Returns the cause of each failure.
+        """
+        for number, stack in enumerate(stacks, first):
             order = {
-                "config": job.config.to_dict(),
-                "overrides": [*job.config.overrides(), f"seed={job.config.seed}"],
-                "run": str(job.run.path.absolute()),
+                "configs": [job.config.to_dict() for job in stack],
+                "overrides": [*stack[0].config.overrides(), f"seed={stack[0].config.seed}"],
+                "runs": [str(job.run.path.absolute()) for job in stack],
                 "wait": wait,
             }
             write_text(order_path(supervisor.scratch, number), json.dumps(order), durable=False)
         config = deepcopy(self.config)
         settings = config.hydra.launcher
         if "n_jobs" in settings:
-            settings.n_jobs = at_a_time(jobs, settings.n_jobs)
+            settings.n_jobs = at_a_time(stacks, settings.n_jobs)
         context = HydraContext(cast(Any, _Orders(supervisor.scratch)), self.callbacks)
         plugin = Plugins.instance().instantiate_launcher(context, supervisor, config)
-        numbers = [[f"job={number}"] for number in range(first, first + len(jobs))]
+        numbers = [[f"job={number}"] for number in range(first, first + len(stacks))]
         results = plugin.launch(numbers, first)
         self._last = results[-1]
-        errors = zip(jobs, map(error_of, results), strict=True)
-        return {job: describe(error) for job, error in errors if error}
+        failures: dict[Job, str] = {}
+        for stack, error in zip(stacks, map(error_of, results), strict=True):
+            if error:
+                failures |= _blamed(stack, describe(error))
+        return failures
 
 
-def at_a_time(jobs: Sequence[Job], asked: int) -> int:
-    """How many runs train at once. With a negative `asked`, cores and memory decide."""
+def _blamed(stack: Sequence[Job], cause: str) -> dict[Job, str]:
+    """The runs that recorded a failure of their own, or else all that are unfinished."""
+    if len(stack) == 1:
+        return {stack[0]: cause}
+    records = {job: record for job in stack if (record := job.run.sound_record())}
+    own = {job: r.error or cause for job, r in records.items() if r.status == "failed"}
+    return own or {job: cause for job in stack if job.run.status() != "done"}
+
+
+def at_a_time(stacks: Sequence[Sequence[Job]], asked: int) -> int:
+    """How many stacks train at once. With a negative `asked`, cores, memory and GPUs decide."""
     count = effective_n_jobs(asked)
     if asked < 0:
-        count //= max(job.config.threads for job in jobs)
-        if share := max(job.share for job in jobs):
-            count = min(count, int(1 / share))
-    return max(min(count, len(jobs)), 1)
+        count //= max(stack[0].config.threads for stack in stacks)
+        if share := max(sum(job.share for job in stack) for stack in stacks):
+            count = min(count, int(round(1 / share, 6)))
+        if gpus := max(gpus_for_default_stacks(stack[0]) for stack in stacks):
+            count = min(count, gpus)
+    return max(min(count, len(stacks)), 1)
 
 
 def _check_interpolations(config: DictConfig) -> None:
@@ -113,7 +131,7 @@ class _Orders:
     def load_sweep_config(self, master_config: DictConfig, overrides: list[str]) -> DictConfig:
         number = int(overrides[-1].removeprefix("job="))
         order = json.loads(order_path(self.scratch, number).read_bytes())
-        config, run = with_job(master_config, order["config"]), Path(order["run"])
+        config, run = with_job(master_config, order["configs"][0]), Path(order["runs"][0])
         config.hydra.sweep.dir = escaped(str(run.parent))
         config.hydra.sweep.subdir = run.name
         config.hydra.overrides.task = escaped(order["overrides"])

@@ -13,11 +13,12 @@ from gamebias.store.plans import plan_after, state_plan
 from gamebias.study_plan import StudyPlan
 from gamebias.sweep.composing.compose import Composer
 from gamebias.sweep.launching import execute
-from gamebias.sweep.launching.advice import what_compiling_saves
+from gamebias.sweep.launching.advice import what_stacking_saves
 from gamebias.sweep.launching.decidable import check_decidable
-from gamebias.sweep.launching.launcher import Launcher
+from gamebias.sweep.launching.launcher import Launcher, at_a_time
 from gamebias.sweep.launching.plan import Job, plan, register
 from gamebias.sweep.launching.plan_checks import check_plan
+from gamebias.sweep.launching.stacks import stacks_of
 from gamebias.sweep.launching.summary import describe_plan, run_labels
 from gamebias.words import count, listed, printable
 
@@ -44,7 +45,9 @@ def complete_study(
     jobs = _checked_jobs(configs, composer, launcher.is_local)
     if finalise and not dry_run:
         jobs = [replace(job, config=config) for config, job in zip(finalise(), jobs, strict=True)]
-    if advice := what_compiling_saves(jobs):
+    stacks = stacks_of(jobs, launcher.is_local)  # refuses one that cannot fit
+    processes = at_a_time(stacks, launcher.settings.get("n_jobs", len(jobs)))
+    if advice := what_stacking_saves(jobs, processes):
         print(advice, file=sys.stderr)
     looks = asked.sequential.looks if asked.sequential else ()
     if looks:

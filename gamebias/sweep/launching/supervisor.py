@@ -66,19 +66,21 @@ class Supervisor:
         order = json.loads(order_path(self.scratch, hydra.job.num).read_bytes())
         verbose = plain(hydra.verbose, True) if OmegaConf.is_list(hydra.verbose) else hydra.verbose
         order |= {"logging": plain(hydra.job_logging, resolve=True), "verbose": verbose}
-        run = Run(Path(order["run"]))
+        runs = [Run(Path(path)) for path in order["runs"]]  # one, or the seeds of a stack
         while not (self.scratch / STOP).exists():
-            cause, details = self._attempt(json.dumps(order), dict(hydra.job.env_set))
-            if cause:
+            causes, details = self._attempt(json.dumps(order), dict(hydra.job.env_set), len(runs))
+            failures = {run: cause for run, cause in zip(runs, causes, strict=True) if cause}
+            for run, cause in failures.items():
                 with suppress(Timeout, GamebiasError), run.lock(wait=False):
-                    if run.record().status != "failed":
+                    if run.record().status not in ("failed", "done"):
                         run.fail(cause, details)
-                raise GamebiasError(cause)
             # On a cluster, a worker that was warned to stop has saved a checkpoint. Carry on until
             # the job is ended, for a job that returned would not be queued again.
-            if self.launcher or run.status() == "done":
+            if self.launcher or all(run in failures or run.status() == "done" for run in runs):
+                if failures:
+                    raise GamebiasError(next(iter(failures.values())))
                 break
-        return str(run.path)
+        return str(runs[0].path)
 
     def dismiss(self) -> None:
         """End this process's worker, if it has one."""
@@ -86,8 +88,10 @@ class Supervisor:
             worker.process.communicate()
             worker.early_errors.close()
 
-    def _attempt(self, line: str, variables: dict[str, str]) -> tuple[str | None, str]:
-        """The cause of a failure, if any, and what the worker printed before it had a log."""
+    def _attempt(
+        self, line: str, variables: dict[str, str], runs: int = 1
+    ) -> tuple[list[str | None], str]:
+        """The cause of each run's failure, and what the worker printed before it had a log."""
         known = _workers.get(self.scratch)
         # Libraries read their variables once, so other values need another process.
         if known is None or known.process.poll() is not None or known.variables != variables:
@@ -101,10 +105,10 @@ class Supervisor:
             return json.loads(answer), ""
         code = worker.wait()
         if (self.scratch / STOP).exists():
-            return None, ""
+            return [None] * runs, ""
         known.early_errors.seek(0)
         printed = known.early_errors.read().decode(errors="replace")
-        return cause_of_exit(code, printed), printed
+        return [cause_of_exit(code, printed)] * runs, printed
 
     def _start(self, variables: dict[str, str]) -> _Worker:
         own_path = [variables["PYTHONPATH"]] if "PYTHONPATH" in variables else []

@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 import warnings
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -67,22 +68,36 @@ def has_ended(process: psutil.Process) -> bool:
         return True
 
 
-def _work(job: dict[str, Any], slot: int, stopping: threading.Event) -> str | None:
-    """The cause, if the run failed. All output goes to the run's log."""
+def _work(order: dict[str, Any], slot: int, stopping: threading.Event) -> list[str | None]:
+    """The cause of each run's failure, if it failed. All output goes to the first run's log."""
+    errors: Sequence[BaseException | None]
     try:
-        with (Path(job["run"]) / "run.log").open("ab") as log:
+        with (Path(order["runs"][0]) / "run.log").open("ab") as log:
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(log.fileno(), stream.fileno())
-        _configure_logging(job["logging"], job["verbose"])
-        from gamebias.runner.run import complete_run
+        _configure_logging(order["logging"], order["verbose"])
+        configs = [RunConfig.from_dict(config) for config in order["configs"]]
+        errors = _complete(configs, order["wait"], stopping.is_set, slot)
+    except (Exception, KeyboardInterrupt) as error:
+        errors = [error] * len(order["runs"])
+    return [
+        describe(error) if isinstance(error, Exception) and not isinstance(error, Timeout) else None
+        for error in errors
+    ]
 
-        config = RunConfig.from_dict(job["config"])
-        complete_run(config, job["wait"], stopping.is_set, slot)
-    except (Timeout, KeyboardInterrupt):
-        pass
-    except Exception as error:
-        return describe(error)
-    return None
+
+def _complete(
+    configs: list[RunConfig], wait: bool, should_stop: Callable[[], bool], slot: int
+) -> Sequence[BaseException | None]:
+    # torch loads only now, so that a failure to import it is in a run's log.
+    if len(configs) > 1:
+        from gamebias.runner.stacks import complete_stack
+
+        return complete_stack(configs, wait, should_stop, slot)
+    from gamebias.runner.run import complete_run
+
+    complete_run(configs[0], wait, should_stop, slot)
+    return [None]
 
 
 def _configure_logging(settings: dict[str, Any], verbose: bool | str | list[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from textwrap import shorten
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,6 +17,8 @@ from gamebias.layers.batch import on_device
 from gamebias.training.adam import DirectAdam
 from gamebias.training.compiled import purity
 from gamebias.training.compiled.graph import Graph
+from gamebias.training.compiled.rows import Holder
+from gamebias.training.compiled.trace import Outputs, Trace
 from gamebias.training.lessons import imitation_loss
 from gamebias.training.listener_loss import ListenerLoss
 from gamebias.training.noise import Noise
@@ -26,15 +28,15 @@ from gamebias.training.step import Eager, Outcome, Round, remember, same_deal_fo
 
 # From a batch, and the tensors that were dealt for it, to the outcome.
 Play = Callable[[Batch, Sequence[Tensor]], Outcome]
+Built = TypeVar("Built")
 
 
 class PlayerTensors:
     """A player's tensors, listed once. It must not refer to the player, which may retire."""
 
-    def __init__(self, player: Player) -> None:
-        self.obstacle = purity.obstacle(player)
-        self.tensors = [*player.parameters(), *player.buffers()]
-        self.detached = [tensor.detach() for tensor in self.tensors]
+    def __init__(self, player: Player, obstacle: str | None) -> None:
+        self.obstacle = obstacle
+        self.tensors: list[Tensor] = [*player.parameters(), *player.buffers()]
         shapes = [(tensor.shape, tensor.requires_grad) for tensor in self.tensors]
         # Two agents may compute different things with weights of the same shapes.
         self.shapes = f"{player.agent} {shapes}"
@@ -61,11 +63,27 @@ class Work(NamedTuple):
         return weights + [card for card in self.cards if card.requires_grad]
 
 
+class Call(NamedTuple):
+    """A step as a function of tensors: those of the `holders`, and then the `fresh` ones."""
+
+    key: Hashable  # equal for calls that one graph serves
+    function: Callable[..., Outputs]
+    holders: list[Holder]  # each player's weights, and then each Adam's moments
+    fresh: list[Tensor]  # the inputs' scaling, the batch's rows, the numbers and the cards
+
+    def inputs(self) -> list[Tensor]:
+        return [*(tensor for holder in self.holders for tensor in holder.tensors), *self.fresh]
+
+
 class Compiled(Eager):
+    """What cannot be compiled, it carries out eagerly."""
+
+    fallback = "without compiling"
+
     def __init__(self, precision: str = "fp32") -> None:
         super().__init__(precision)
         self.tensors: WeakKeyDictionary[Player, PlayerTensors] = WeakKeyDictionary()
-        self.graphs: dict[Hashable, Graph | None] = {}
+        self.graphs: dict[Hashable, Graph | Exception] = {}
 
     def play(
         self, round_: Round, listener_loss: ListenerLoss, rng: np.random.Generator, noise: Noise
@@ -99,48 +117,66 @@ class Compiled(Eager):
         round_ = Round([pupil], [pupil], batch)
         return self._run(("imitate", teacher_forcing), play, round_, [wanted])[0]
 
+    def obstacle(self, player: Player) -> str | None:
+        return purity.obstacle(player)
+
+    def carry_out(self, call: Call) -> Outputs:
+        if call.key not in self.graphs:
+            self.graphs[call.key] = self.attempt(_graph_of, call)
+        graph = self.graphs[call.key]
+        if isinstance(graph, Exception):
+            return self.without_graph(call, graph)
+        with torch.no_grad():
+            return graph(call.inputs())
+
+    def attempt(self, build: Callable[[Call], Built], call: Call) -> Built | Exception:
+        try:
+            return build(call)
+        except GamebiasError:
+            raise
+        except Exception as error:  # the compiler's faults have no common class
+            return error.with_traceback(None)
+
+    def without_graph(self, call: Call, cause: Exception) -> Outputs:
+        self.note(self.fallback, cause)
+        return call.function(*call.inputs())
+
+    def note(self, how: str, cause: str | Exception) -> None:
+        reason = cause if isinstance(cause, str) else shorten(describe(cause), 200).rstrip(".")
+        if (note := f"Some steps ran {how}: {reason}.") not in self.notes:
+            self.notes.append(note)
+
     def _are_pure(self, players: Sequence[Player]) -> bool:
         for player in players:
             if player not in self.tensors:
-                self.tensors[player] = PlayerTensors(player)
+                self.tensors[player] = PlayerTensors(player, self.obstacle(player))
             if obstacle := self.tensors[player].obstacle:
-                self._note(obstacle)
+                self.note(self.fallback, obstacle)
                 return False
         return True
 
     def _run(
         self, name: Hashable, play: Play, round_: Round, cards: list[Tensor]
-    ) -> tuple[Tensor, Sequence[Tensor | None]]:
-        """The graph's inputs are the weights, Adam's moments, the rows, numbers and the cards."""
+    ) -> tuple[Tensor, Outputs]:
         players, batch = round_.players, round_.batch
-        held = [self.tensors[player] for player in players]
         work = Work(play, round_, self._adams(round_.learners, cards), cards)
+        holders: list[Holder] = [self.tensors[player] for player in players]
         numbers = [getattr(player.channel, key) for player, key in work.scheduled]
-        given = []
         for player, adam in work.adams.items():
             if adam:
                 numbers += adam.advance(player.updater.rate)
-                given += adam.means + adam.squares
-        given += [batch.rows, on_device(np.array(numbers, np.float32), batch.device)]
+                holders.append(adam)
+        fresh = [*batch.scaling, batch.rows, on_device(np.array(numbers, np.float32), batch.device)]
+        fresh += [card.detach().requires_grad_(card.requires_grad) for card in cards]
 
         roles = [
-            (tensors.shapes, player in work.adams, bool(work.adams.get(player)))
-            for player, tensors in zip(players, held, strict=True)
+            (self.tensors[player].shapes, player in work.adams, bool(work.adams.get(player)))
+            for player in players
         ]
         key = (name, len(batch), *roles, *(card.shape for card in cards))
-        if self.graphs.get(key) is None:
-            inputs = [*(tensor for each in held for tensor in each.tensors), *given]
-            inputs += [card.detach().requires_grad_(card.requires_grad) for card in cards]
-            function = self._function(work)
-            if key not in self.graphs:
-                self.graphs[key] = self._graph(function, inputs, fresh=2 + len(cards))
-        if graph := self.graphs[key]:
-            weights = chain.from_iterable(each.detached for each in held)
-            loss, *others = graph([*weights, *given, *map(Tensor.detach, cards)])
-        else:
-            loss, *others = function(*inputs)
-        memories, gradients = others[: len(players)], others[len(players) :]
-        if gradients:
+        outputs: Any = self.carry_out(Call(key, self._function(work), holders, fresh))
+        loss, memories = outputs[0], outputs[1 : 1 + len(players)]
+        if gradients := outputs[1 + len(players) :]:
             _apply(work, gradients)
         return loss, memories
 
@@ -176,21 +212,10 @@ class Compiled(Eager):
 
         return function
 
-    def _graph(
-        self, function: Callable[..., list[Any]], inputs: list[Tensor], fresh: int
-    ) -> Graph | None:
-        try:
-            return Graph(function, inputs, fresh)
-        except GamebiasError:
-            raise
-        except Exception as error:  # the compiler's faults have no common class
-            self._note(shorten(describe(error), 200).rstrip("."))
-            return None
 
-    def _note(self, reason: str) -> None:
-        note = f"Some steps ran without compiling: {reason}."
-        if note not in self.notes:
-            self.notes.append(note)
+def _graph_of(call: Call) -> Graph:
+    inputs = call.inputs()
+    return Graph(Trace(call.function, inputs), inputs, len(call.fresh))
 
 
 def _apply(work: Work, gradients: Sequence[Tensor | None]) -> None:

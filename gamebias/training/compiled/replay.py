@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-Outputs = Sequence[Tensor | None]
+from gamebias.training.compiled.trace import Outputs
 
 CALLS_BEFORE_CAPTURE = 3  # the first calls choose kernels, which cannot be done during a capture
 MAX_CAPTURES = 64  # one for each set of players; any further ones run kernel by kernel

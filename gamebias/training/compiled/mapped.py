@@ -1,0 +1,74 @@
+"""One seed's traced step, mapped over any number of seeds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, fx
+
+from gamebias.training.compiled.graph import compiled
+from gamebias.training.compiled.replay import Replay
+from gamebias.training.compiled.trace import Outputs, Trace, aten, forget_examples, traced
+
+
+class MappedGraph:
+    def __init__(self, trace: Trace, compiles: bool) -> None:
+        self.trace, self.compiles = trace, compiles
+        self.mapping_error: Exception | None = None  # after which each seed runs `trace` alone
+        self.compiler_error: Exception | None = None  # after which the stack runs eagerly
+        self._by_size: dict[int, Callable[..., Outputs]] = {}
+        outputs: Any = trace.module.graph.find_nodes(op="output")[0].args[0]
+        self._is_given = [output is not None for output in outputs]
+        _leave_layouts_open(trace.module)
+
+    def size_for(self, seeds: int) -> int:
+        """A compiled stack that has lost seeds is padded, since compiling again takes longer."""
+        fitting = [size for size in self._by_size if size >= seeds]
+        return min(fitting) if self.compiles and fitting else seeds
+
+    def __call__(self, lasting: list[Tensor], fresh: list[Tensor]) -> Outputs:
+        inputs, size = [*lasting, *fresh, *self.trace.constants], len(fresh[0])
+        with torch.no_grad():
+            if size not in self._by_size:
+                positions = range(len(lasting), len(lasting) + len(fresh))
+                self._by_size[size] = self._built(inputs, positions)
+            found = iter(self._by_size[size](*inputs))
+        return [next(found) if is_given else None for is_given in self._is_given]
+
+    def _built(self, inputs: list[Tensor], fresh: range) -> Callable[..., Outputs]:
+        try:
+            # Tracing the mapped step leaves plain operations on stacks, with no cost of mapping.
+            module = traced(
+                lambda *each: self._step(*each), inputs[: fresh.stop], self.trace.constants
+            )
+        except RuntimeError as error:
+            self.mapping_error = error
+            raise
+        forget_examples(module)
+        run: Callable[..., Outputs] = module.forward
+        if self.compiles:
+            try:
+                run = compiled(module, inputs)
+            except Exception as error:  # the compiler's faults have no common class
+                self.compiler_error = error
+        return Replay(run, inputs, fresh) if inputs[0].is_cuda else run
+
+    def _step(self, *tensors: Tensor) -> list[Tensor]:
+        """The constants are the dataset's, which all seeds share."""
+
+        def one_seed(*own: Tensor) -> list[Tensor]:
+            return [output for output in self.trace.module(*own) if output is not None]
+
+        shared = len(self.trace.constants)
+        return torch.func.vmap(one_seed, (0,) * (len(tensors) - shared) + (None,) * shared)(
+            *tensors
+        )
+
+
+def _leave_layouts_open(module: fx.GraphModule) -> None:
+    """A stack's rows may lie otherwise in memory than one seed's tensors did."""
+    for node in module.graph.nodes:
+        if node.target in (aten.view.default, aten._unsafe_view.default):
+            node.target = aten.reshape.default
+        node.kwargs = {key: value for key, value in node.kwargs.items() if key != "memory_format"}
+    module.recompile()
