@@ -72,7 +72,7 @@ def label_of(member: Part) -> str:
 
 def _part_of(member: str | Mapping[str, Any], hidden_size: int | None, number: int) -> Part:
     where = f"members[{number}]"
-    options = {"agent": member} if isinstance(member, str) else dict(member)
+    options: dict[str, Any] = {"agent": member} if isinstance(member, str) else dict(member)
     if ("agent" in options) == ("_target_" in options):
         raise GamebiasError(
             f"{where} must name one agent, as in {{agent:gru,layers:2}} or {{_target_:mine.Agent}}."

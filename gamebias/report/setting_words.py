@@ -138,7 +138,7 @@ def _members(settings: Mapping[str, Any], group: str) -> str:
 
 
 def _member(member: str | Mapping[str, Any], hidden_size: int | None) -> str:
-    options = {"agent": member} if isinstance(member, str) else dict(member)
+    options: dict[str, Any] = {"agent": member} if isinstance(member, str) else dict(member)
     name = str(options.pop("agent", None) or options.pop("_target_", None))
     if hidden_size:
         options["hidden_size"] = hidden_size

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gamebias.config import RunConfig
-from gamebias.defaults import default_options, differing, reference_values
+from gamebias.defaults import default_options, differing, reference_values, target_of
 from gamebias.errors import GamebiasError
 from gamebias.fingerprint import Fingerprint, digest, file_of, values_in
 from gamebias.measures import Measure
@@ -36,6 +36,9 @@ class Loaded:
         else:
             self.name, own, unusual = f"the measure {owner.name}", [owner.function], {}
             titled, in_id = {}, set()
+        self.title = self.name
+        if isinstance(owner, Part) and owner.is_builtin:  # the own code is named in its options
+            self.title = " or ".join(dict.fromkeys(map(target_of, own)))
         roots = {f"{self.name} ({i})" if i else self.name: each for i, each in enumerate(own)}
         self.fingerprint = Fingerprint(roots | titled)
         self._unset = self._unset_defaults(owner.options if isinstance(owner, Part) else ())
@@ -176,7 +179,7 @@ def _refusal(use: str, now: Loaded, stored: StoredCode, run: Run) -> str:
     changed = now.changes_since(stored)
     where = "" if changed == [now.name] else f", in {_named(changed)}"
     return (
-        f"The code of {now.name} has changed since {run.path} was run{where}. "
+        f"The code of {now.title} has changed since {run.path} was run{where}. "
         f"Undo the edit, {NEW_STUDY}, or {way}."
     )
 

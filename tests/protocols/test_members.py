@@ -29,7 +29,7 @@ LABELS = ["lstm hidden_size=8", "gru hidden_size=12 layers=2", "transformer hidd
 
 
 class Mine(RNN):
-    pass
+    gain = 1
 
 
 @pytest.mark.parametrize("protocol", ["population", "peers"])
@@ -78,14 +78,17 @@ def test_parts_from_python_are_the_members_of_the_command_line():
     assert from_python == tiny_config("unused", *MIXED).agent
 
 
-def test_an_own_member_is_own_code_and_needs_trust(tmp_path):
+def test_an_own_member_is_own_code_and_needs_trust(tmp_path, monkeypatch):
     agent = Part(Mixed, members=["gru", Part(Mine)], hidden_size=8)
-    run = train(replace(tiny_config(tmp_path, "protocol=population", *SMALL), agent=agent))
+    config = replace(tiny_config(tmp_path, "protocol=population", *SMALL), agent=agent)
+    run = train(config)
     assert agent.own_factories == [Mine]
-    assert "agent" in run.record().code
     with pytest.raises(GamebiasError, match=r"test_members\.Mine.*trust=True"):
         load_agents(run)
     assert load_agents(run, sender=1, trust=True).sender_player.agent.factory is Mine
+    monkeypatch.setattr(Mine, "gain", 2)
+    with pytest.raises(GamebiasError, match=r"The code of \S*test_members\.Mine has changed"):
+        train(replace(config, seed=1))
 
 
 def test_the_memory_check_counts_every_member():
