@@ -7,6 +7,13 @@ from gamebias.analysis.conditions import Condition
 from gamebias.report.setting_words import Describer, either
 from gamebias.words import count, listed
 
+# By the first word of a score's column.
+ITEMS = {
+    "train": "the training items",
+    "validation": "the validation items",
+    "weighted": "the training items, weighted by their frequencies,",
+}
+
 
 def round_sentences(words: Describer, trained: Sequence[Condition]) -> Iterator[str]:
     yield from _dialogue(words, _having(trained, "game", "dialogue"))
@@ -29,6 +36,9 @@ def round_sentences(words: Describer, trained: Sequence[Condition]) -> Iterator[
         )
         words.said.add("channel.length_cost_power")
         yield f"{_in(words, lazy, 'each')} symbol cost the sender {costs}."
+    if noisy := _having(trained, "protocol.noisy_lesson", True):
+        words.said.add("protocol.noisy_lesson")
+        yield f"{_in(words, noisy, 'the')} lessons went through the channel's noise too."
     if averaged := _having(trained, "channel.entropy_of", "mean"):
         yield (
             f"{_in(words, averaged, 'the')} sender's entropy bonus was averaged over the length of "
@@ -69,10 +79,10 @@ def _stopping_rule(settings: dict[str, Any]) -> str:
     if threshold is None and not patience:
         return ""
     split, _, score = settings["train.stop_on"].partition("_")
-    score, items = score.replace("_", " "), "training" if split == "train" else split
+    score = "score through noise" if score == "channel_score" else score.replace("_", " ")
     rules = []
     if threshold is not None:
-        rules.append(f"once the {score} on the {items} items reached {threshold:g}")
+        rules.append(f"once the {score} on {ITEMS[split]} reached {threshold:g}")
     if patience:
         rules.append(
             f"once the {score} on the validation items had not risen in {count(patience, 'check')}"

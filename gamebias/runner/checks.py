@@ -118,7 +118,8 @@ def checked_stages(config: RunConfig, dataset: Dataset) -> list[StageSize]:
             head = _check_game(game, dataset, width, settings.batch_size)
             _check_answers(game, head, config, dataset, key)
             _check_choices(game, head, needing_choices(settings))
-            check_stop_on(settings, game, dataset, width, bool(settings.noise or settings.erasure))
+            is_noisy = bool(settings.noise or settings.erasure or settings.sigma)
+            check_stop_on(settings, game, dataset, width, is_noisy)
         except GamebiasError as error:
             raise GamebiasError(f"In transfer.games, {label}: {error}") from error
         others = course.most_playing * settings.listeners - 1

@@ -7,7 +7,7 @@ from gamebias.errors import GamebiasError
 from gamebias.games import Batch, Game
 from gamebias.games.base import scored_items
 from gamebias.part import Part
-from gamebias.sections import Learning
+from gamebias.sections import Learning, Train
 from gamebias.seeds import stream
 from gamebias.training.players import evaluating
 
@@ -25,6 +25,8 @@ def check_stop_on(
         scores.append("channel_score")
     splits = [split for split in dataset.splits if split != "test"]
     columns = [f"{split}_{score}" for split in splits for score in scores]
+    if isinstance(settings, Train) and dataset.frequencies is not None:
+        columns.append("weighted_score")  # which is of the training items
     if settings.stop_on not in columns:
         lacks_split = settings.stop_on.startswith("validation_") and "validation" not in splits
         raise GamebiasError(

@@ -52,6 +52,7 @@ def test_patience_reads_the_same_score_on_the_validation_items(column):
         ("transfer.stop_at=1 transfer.stop_on=test_exact_match", "let the test items decide"),
         ("train.stop_on=train_exact_match", "no effect without train.stop_at"),
         ("train.stop_at=1 train.stop_on=train_exact_match", r"Choose from train_score\.$"),
+        ("train.stop_at=1 train.stop_on=weighted_score", "no such score"),
         ("train.stop_at=1 train.stop_on=train_loss", "no such score"),
         ("train.stop_at=1 train.stop_on=train_channel_score", "no such score"),
         ("train.stop_at=1 train.stop_on=validation_score", "add split.validation_fraction"),
@@ -64,7 +65,15 @@ def test_a_column_that_no_rule_may_read_is_refused(tmp_path, words, reason):
         check(config, load_dataset(config))
 
 
-def test_a_run_stops_on_its_validation_score_through_noise(tmp_path):
-    words = ["channel.noise=0.1", "split.validation_fraction=0.1", "transfer.epochs=0"]
-    words += ["train.stop_at=0.01", "train.stop_on=validation_channel_score"]
-    assert list(train(tiny_config(tmp_path, *words)).curve()["epoch"]) == [5]
+@pytest.mark.parametrize(
+    ("column", "case", "said"),
+    [
+        ("validation_channel_score", "channel.noise=0.1", "through noise on the validation items"),
+        ("weighted_score", "train.frequencies=zipf", "weighted by their frequencies, reached 0.01"),
+    ],
+)
+def test_a_run_stops_on_a_score_that_only_some_runs_have(tmp_path, column, case, said):
+    words = [case, "split.validation_fraction=0.1", "transfer.epochs=0", "train.stop_at=0.01"]
+    config = tiny_config(tmp_path, *words, f"train.stop_on={column}")
+    assert list(train(config).curve()["epoch"]) == [5]
+    assert said in methods(load_study(config.study_dir))
