@@ -43,6 +43,11 @@ def added_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in found if name]
 
 
+def are_symbolic(attributes: Iterable[object]) -> bool:
+    """Whether they are named as the symbolic dataset's, which shows that a run wrote the file."""
+    return all(name == f"attribute_{i}" for i, name in enumerate(attributes, 1))
+
+
 def _after_message(table: pd.DataFrame, name: str) -> list[int]:
     """None counts in a table that starts with its message, since its attributes follow too."""
     names = [str(column).casefold() for column in table.columns]

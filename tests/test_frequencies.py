@@ -16,7 +16,7 @@ from gamebias.analysis.failures import NO_GAIN, failure
 from gamebias.cli import main
 from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
-from gamebias.errors import GamebiasError
+from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.store import run as stored_run
 from gamebias.store.older_formats.languages import language_text_2
 from gamebias.training.players import evaluating
@@ -180,6 +180,7 @@ def test_a_run_of_format_2_gets_its_weighted_measures_and_keeps_its_transfers(
     assert found[WEIGHTED].tolist() == pytest.approx(expected)
 
     path.unlink()
-    train(config)
+    with pytest.warns(GamebiasWarning, match="is missing"):
+        train(config)
     assert "frequency" in pd.read_csv(path)
     assert not any("did not give the language" in note for note in run.record().notes)

@@ -12,7 +12,14 @@ import pandas as pd
 from gamebias.errors import GamebiasError
 from gamebias.files import unquote
 from gamebias.language import Language
-from gamebias.language_columns import COPY_OF, FREQUENCY, ITEM, added_columns, item_column
+from gamebias.language_columns import (
+    COPY_OF,
+    FREQUENCY,
+    ITEM,
+    added_columns,
+    are_symbolic,
+    item_column,
+)
 from gamebias.readers.added_columns import refuse_misplaced, unasked_column
 from gamebias.readers.attributes import read_meanings, read_sides, spread, unasked_attributes
 from gamebias.readers.formats.detect import read_with_idle, refuse_idle
@@ -307,7 +314,7 @@ def _ended(
             f"Add {source.setting('eos', symbol)} to cut each message there, or "
             f"{source.setting('eos', False)} if it is ordinary."
         )
-        if is_absent or not _is_from_older_run(table, messages, symbol):
+        if is_absent or not _is_from_symbolic_run(table, messages, symbol):
             raise source.error(f"'{symbol}' looks like an end symbol or padding. {advice}")
         source.warn(f"'{symbol}' is read as an ordinary symbol, as a run writes it. {advice}")
     if eos is None:
@@ -323,14 +330,11 @@ def _ended(
     return cut
 
 
-def _is_from_older_run(table: Table, messages: list[Message], symbol: str) -> bool:
-    """Format 2 left out `item`, but its columns show a symbolic dataset's file.
-
-    A 0 that some messages lack is then a symbol: one that ends messages would be in them all.
-    """
-    attributes = [f"attribute_{i}" for i in range(1, len(table.names) - 1)]
+def _is_from_symbolic_run(table: Table, messages: list[Message], symbol: str) -> bool:
+    """There a 0 that some messages lack is a symbol: an end symbol would be in them all."""
     return (
-        table.names == [*attributes, "split", "message"]
+        _from_run(table)
+        and are_symbolic(table.names[: table.names.index("split")])
         and len(set(map(len, messages))) == 1
         and symbol == "0"
         and not all(symbol in message for message in messages)

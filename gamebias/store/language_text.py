@@ -5,7 +5,7 @@ import pandas as pd
 
 from gamebias.files import csv_text
 from gamebias.language import PAD, Language
-from gamebias.language_columns import COPY_OF, FREQUENCY, ITEM, free_name
+from gamebias.language_columns import COPY_OF, FREQUENCY, ITEM, are_symbolic, free_name
 
 
 def language_text(language: Language) -> str:
@@ -55,4 +55,7 @@ def _may_be_misread(language: Language) -> bool:
         return False
     is_zero = messages == language.symbols.index("0")
     is_tail = np.logical_or.accumulate(is_zero, axis=1) & (messages != PAD)
-    return bool((is_zero == is_tail).all() and is_zero.sum(axis=1).max() > 1)
+    zeros = set(is_zero.sum(axis=1).tolist())
+    looks_padded = bool((is_zero == is_tail).all()) and len(zeros - {0}) > 1
+    is_known_anyway = are_symbolic(language.meanings) and 0 in zeros and PAD not in messages
+    return looks_padded and not is_known_anyway

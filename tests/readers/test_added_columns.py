@@ -43,10 +43,11 @@ def test_messages_that_look_padded_or_cut_otherwise_need_no_flag(tmp_path, messa
     assert_reads_back(tmp_path / "copy.csv", language_of(messages))
 
 
-def test_an_older_file_that_looks_padded_is_known_by_its_columns(tmp_path):
+def test_a_symbolic_runs_file_that_looks_padded_is_known_by_its_columns(tmp_path):
     messages = [[3, 0, 0], [3, 1, 0], [2, 0, 0], [2, 1, 1]]
     language = language_of(messages, MEANINGS.set_axis(["attribute_1", "attribute_2"], axis=1))
-    (path := tmp_path / "copy.csv").write_text(language_text_2(language))
+    (path := tmp_path / "copy.csv").write_text(language_text(language))
+    assert path.read_text() == language_text_2(language)
     with pytest.warns(GamebiasWarning, match="ordinary symbol"):
         assert measure(path)["mean_length"].item() == 3
     path.write_text(language_text_2(language_of(messages)))
