@@ -3,9 +3,11 @@
 Each takes an underscore for as long as an attribute has its name.
 """
 
+import math
 import re
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 ITEM, COPY_OF, FREQUENCY = "item", "copy_of", "frequency"
@@ -43,9 +45,14 @@ def added_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in found if name]
 
 
-def are_symbolic(attributes: Iterable[object]) -> bool:
-    """Whether they are named as the symbolic dataset's, which shows that a run wrote the file."""
-    return all(name == f"attribute_{i}" for i, name in enumerate(attributes, 1))
+def are_symbolic(meanings: pd.DataFrame) -> bool:
+    """Whether they have the symbolic dataset's names and rows, in its order, as only a run's do."""
+    sizes = meanings.nunique().tolist()
+    names = [f"attribute_{i}" for i in range(1, len(sizes) + 1)]
+    if not names or list(meanings) != names or math.prod(sizes) != len(meanings):
+        return False
+    grid = np.indices(sizes).reshape(len(sizes), -1).T
+    return bool((meanings.to_numpy(str) == grid.astype(str)).all())
 
 
 def _after_message(table: pd.DataFrame, name: str) -> list[int]:

@@ -314,7 +314,7 @@ def _ended(
             f"Add {source.setting('eos', symbol)} to cut each message there, or "
             f"{source.setting('eos', False)} if it is ordinary."
         )
-        if is_absent or not _is_from_symbolic_run(table, messages, symbol):
+        if is_absent or symbol != "0" or not _is_from_symbolic_run(table):
             raise source.error(f"'{symbol}' looks like an end symbol or padding. {advice}")
         source.warn(f"'{symbol}' is read as an ordinary symbol, as a run writes it. {advice}")
     if eos is None:
@@ -330,15 +330,8 @@ def _ended(
     return cut
 
 
-def _is_from_symbolic_run(table: Table, messages: list[Message], symbol: str) -> bool:
-    """There a 0 that some messages lack is a symbol: an end symbol would be in them all."""
-    return (
-        _from_run(table)
-        and are_symbolic(table.names[: table.names.index("split")])
-        and len(set(map(len, messages))) == 1
-        and symbol == "0"
-        and not all(symbol in message for message in messages)
-    )
+def _is_from_symbolic_run(table: Table) -> bool:
+    return _from_run(table) and are_symbolic(table.cells.iloc[:, : table.names.index("split")])
 
 
 def _check_size(source: Source, messages: list[Message]) -> None:

@@ -57,5 +57,4 @@ def _may_be_misread(language: Language) -> bool:
     is_tail = np.logical_or.accumulate(is_zero, axis=1) & (messages != PAD)
     zeros = set(is_zero.sum(axis=1).tolist())
     looks_padded = bool((is_zero == is_tail).all()) and len(zeros - {0}) > 1
-    is_known_anyway = are_symbolic(language.meanings) and 0 in zeros and PAD not in messages
-    return looks_padded and not is_known_anyway
+    return looks_padded and not are_symbolic(language.meanings)

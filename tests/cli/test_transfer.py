@@ -30,12 +30,12 @@ def inside(tmp_path, monkeypatch):
 def without_workers(monkeypatch):
     """Each worker would spend seconds on importing torch."""
 
-    def complete_study(drafts, composer, args, finalise):
+    def run_study(drafts, composer, args, finalise):
         for config in finalise():
             train(config)
         return 0
 
-    monkeypatch.setattr("gamebias.cli.transfer.complete_study", complete_study)
+    monkeypatch.setattr("gamebias.cli.transfer.run_study", run_study)
 
 
 def report(name):

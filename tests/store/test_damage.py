@@ -36,7 +36,8 @@ def as_format_1(run):
     settings = run.path / "config.yaml"
     settings.write_text(settings.read_text().partition("\n")[2])
     table = pd.read_csv(run.path / "language.csv", dtype=str)
-    table.drop(columns="item", errors="ignore").to_csv(run.path / "language.csv", index=False)
+    table = table.drop(columns=["item", "copy_of"], errors="ignore")
+    table.to_csv(run.path / "language.csv", index=False)
 
 
 @pytest.fixture(scope="module")
