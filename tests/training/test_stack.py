@@ -67,6 +67,13 @@ def test_each_seed_trains_as_it_does_alone(sizes, case):
     assert set(sizes) == {3}
 
 
+@pytest.mark.parametrize("pairing", ["all", "random"])
+def test_peers_keep_their_halves_on_one_core(pairing):
+    words = [*TINY, "protocol=peers", "protocol.agents=3", f"protocol.pairing={pairing}"]
+    loops = stacked(loops_of(*words))
+    assert_same(loops[-1], fitted(loops_of(*words)[-1]))
+
+
 def test_each_seed_scales_its_vectors_by_its_own_split(tmp_path):
     vectors = torch.randn(40, 3, generator=torch.Generator().manual_seed(0)).exp()
     torch.save(vectors, tmp_path / "vectors.pt")

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary, ref
 
 import torch
 from torch import Tensor
+from torch.utils.weak import WeakIdKeyDictionary
 
 
 class Holder(Protocol):
@@ -28,6 +29,7 @@ class Rows:
 
     def __init__(self) -> None:
         self._homes: WeakKeyDictionary[Holder, _Stacked] = WeakKeyDictionary()
+        self._last_holders = WeakIdKeyDictionary()  # for each tensor, whose row it last became
 
     def stacked(self, holders: Sequence[Holder], size: int) -> list[Tensor]:
         """Row i is `holders[i]`'s. Any further rows, up to `size`, are padding."""
@@ -35,7 +37,10 @@ class Rows:
         if home and home.size == size and [each() for each in home.holders] == list(holders):
             return home.tensors
         for holder in holders:
-            self._dissolve(self._homes.get(holder))
+            # A tensor can be in one row only, and the two halves of a peer hold the same core.
+            earlier = [self._last_holders.get(tensor) for tensor in holder.tensors]
+            for each in {holder, *(reference() for reference in earlier if reference)} - {None}:
+                self._dissolve(self._homes.get(each))
         padded = [*holders, *[holders[0]] * (size - len(holders))]
         columns = zip(*(holder.tensors for holder in padded), strict=True)
         tensors = [torch.stack([tensor.detach() for tensor in column]) for column in columns]
@@ -44,6 +49,7 @@ class Rows:
             self._homes[holder] = home
             for own, stacked in zip(holder.tensors, tensors, strict=True):
                 own.data = stacked[row]
+                self._last_holders[own] = home.holders[row]
         return tensors
 
     def _dissolve(self, home: _Stacked | None) -> None:
