@@ -146,7 +146,7 @@ def test_cfg_shows_a_launcher_that_follows_the_runs_keys(launch):
 
 def test_info_describes_the_first_run_and_writes_nothing(mine, launch):
     shown = launch("-m", "experiment=quick", "condition=reconstruction", "--info", "defaults")
-    assert "game/reconstruction" in shown and "seeds/four" in shown
+    assert "game/reconstruction" in shown and "seeds/ten" in shown
     assert not os.listdir()
 
 
