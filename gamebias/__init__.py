@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gamebias.part import Part
     from gamebias.protocols import Cast, Imitate, Phase, Play, Protocol, Rest, Restart, Transmit
     from gamebias.readers.dictionary import dictionary
-    from gamebias.readers.measure import measure
+    from gamebias.readers.measuring import measure
     from gamebias.report import Study, load_study
     from gamebias.runner.loading import Agents, load_agents
     from gamebias.runner.run import train
@@ -79,7 +79,7 @@ _HOMES = {
     "protocols": ("Cast", "Imitate", "Phase", "Play", "Protocol", "Rest", "Restart", "Transmit"),
     "runner.loading": ("Agents", "load_agents"),
     "readers.dictionary": ("dictionary",),
-    "readers.measure": ("measure",),
+    "readers.measuring": ("measure",),
     "runner.run": ("train",),
     "sweep.launch": ("launch",),
 }

@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.selection import Pair, pair_of
+from gamebias.analysis.selection import ConditionPair, pair_of
 from gamebias.study_plan import Claim
 
 PAPER = yaml.safe_load((files("gamebias.analysis") / "paper_claims.yaml").read_text())
@@ -39,9 +39,9 @@ def stated(claims: Sequence[Claim], tests: pd.DataFrame) -> Iterator[dict[str, A
 
 def of_the_paper(
     conditions: Sequence[Condition],
-    pairs: Sequence[Pair],
+    pairs: Sequence[ConditionPair],
     tests: pd.DataFrame,
-    compare: Callable[[list[Pair]], pd.DataFrame],
+    compare: Callable[[list[ConditionPair]], pd.DataFrame],
     target_of: dict[str, str | None],
 ) -> Iterator[dict[str, Any]]:
     """The released code anneals reconstruction alone. That pair differs in two settings, so where

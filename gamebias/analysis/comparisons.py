@@ -11,9 +11,9 @@ import pandas as pd
 
 from gamebias.analysis import evidence, failures, statistics, verdicts
 from gamebias.analysis.conditions import Condition, Sample
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.protocol_checks import protocol_obstacle, unequal_updates
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import ConditionPair
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.study_plan import StudyPlan
 from gamebias.words import count
 
@@ -39,7 +39,7 @@ class Side:
     learned_nothing: bool = False
 
     @classmethod
-    def of(cls, condition: Condition, measure: Measure) -> "Side":
+    def of(cls, condition: Condition, measure: StudyMeasure) -> "Side":
         return cls(
             condition,
             failures.sample(condition, measure),
@@ -50,8 +50,8 @@ class Side:
 
 
 def compare(
-    pairs: Sequence[Pair],
-    measures: Sequence[Measure],
+    pairs: Sequence[ConditionPair],
+    measures: Sequence[StudyMeasure],
     headline: str,
     margins: Mapping[str, float],
     level: float,
@@ -82,9 +82,9 @@ def compare(
     return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COUNTS, "Int64"))
 
 
-def shared_targets(pair: Pair, measures: Sequence[Measure]) -> list[Measure]:
+def shared_targets(pair: ConditionPair, measures: Sequence[StudyMeasure]) -> list[StudyMeasure]:
     """For each target game, the latest transfer that was asked of both conditions."""
-    targets: dict[str | None, Measure] = {}
+    targets: dict[str | None, StudyMeasure] = {}
     keys = pair.a.transfer_keys & pair.b.transfer_keys
     for measure in measures:
         if measure.is_transfer and measure.key in keys:
@@ -92,7 +92,7 @@ def shared_targets(pair: Pair, measures: Sequence[Measure]) -> list[Measure]:
     return list(targets.values())
 
 
-def obstacle(pair: Pair, measure: Measure) -> str | None:
+def obstacle(pair: ConditionPair, measure: StudyMeasure) -> str | None:
     """Why the two conditions' values of this measure are not like for like, if they are not."""
     if reason := protocol_obstacle(pair):
         return reason
@@ -129,7 +129,7 @@ def obstacle(pair: Pair, measure: Measure) -> str | None:
     return None
 
 
-def margin_of(measure: Measure, *conditions: Condition) -> float:
+def margin_of(measure: StudyMeasure, *conditions: Condition) -> float:
     """The default margin, or NaN for a measure that has none."""
     margins = (measure.default_margin(result) for c in conditions for result in c.finished)
     return next((margin for margin in margins if not math.isnan(margin)), math.nan)
@@ -142,8 +142,8 @@ def paired_units(a: Sample, b: Sample) -> list[tuple[Any, ...]]:
 
 
 def _test(
-    pair: Pair,
-    measure: Measure,
+    pair: ConditionPair,
+    measure: StudyMeasure,
     a: Side,
     b: Side,
     margin: float,
@@ -227,7 +227,7 @@ def _test(
     }
 
 
-def _censored(measure: Measure, *sides: Side) -> tuple[list[float], list[float]]:
+def _censored(measure: StudyMeasure, *sides: Side) -> tuple[list[float], list[float]]:
     """Beyond the first epoch at which any run gave up, all are tied as never, as a diverged run."""
     gave_up = [side.condition.censored(measure) for side in sides]
     ends = (side.values[unit] for side, units in zip(sides, gave_up, strict=True) for unit in units)
@@ -242,7 +242,7 @@ def _censored(measure: Measure, *sides: Side) -> tuple[list[float], list[float]]
     return x, y
 
 
-def _missing(side: Side, measure: Measure) -> list[str]:
+def _missing(side: Side, measure: StudyMeasure) -> list[str]:
     """What became of the runs that ended without the measure."""
     condition, notes = side.condition, []
     if not side.values:

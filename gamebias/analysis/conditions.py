@@ -14,9 +14,9 @@ import pandas as pd
 
 from gamebias.analysis.collect import AS_THE_AGENT
 from gamebias.analysis.editions import ConditionRuns, Edition, find_editions
-from gamebias.analysis.measures import Measure, game_order
 from gamebias.analysis.run_result import Result
 from gamebias.analysis.statistics import mean
+from gamebias.analysis.study_measures import StudyMeasure, game_order
 from gamebias.config import LINK
 from gamebias.store import Score
 
@@ -101,7 +101,7 @@ class Condition:
             return (_language_of(result),)
         return record.seed, self.data, record.data.split
 
-    def sample(self, measure: Measure) -> Sample:
+    def sample(self, measure: StudyMeasure) -> Sample:
         """One number for each unit in which the measure is defined."""
         values = defaultdict(list)
         for result in self.finished:
@@ -109,12 +109,12 @@ class Condition:
                 values[self.unit_of(result)].append(value)
         return {unit: mean(each) for unit, each in values.items()}
 
-    def censored(self, measure: Measure) -> set[tuple[Any, ...]]:
+    def censored(self, measure: StudyMeasure) -> set[tuple[Any, ...]]:
         """The units of which some run never reached the threshold."""
         never = (r for r in self.finished if r.finals.get(measure.key, {}).get("acquired") == 0)
         return set(map(self.unit_of, never))
 
-    def curves(self, measure: Measure) -> pd.DataFrame:
+    def curves(self, measure: StudyMeasure) -> pd.DataFrame:
         """Epochs by units, at the epochs when every run was evaluated or had been stopped."""
         runs = [r for r in self.finished if measure.column in r.curves.get(measure.key, ())]
         if not runs:
@@ -130,7 +130,7 @@ class Condition:
         means = np.array([np.mean(each, axis=0) for each in values.values()])
         return pd.DataFrame(means.T, epochs, pd.Index(list(values), tupleize_cols=False))
 
-    def by_generation(self, measure: Measure) -> pd.DataFrame:
+    def by_generation(self, measure: StudyMeasure) -> pd.DataFrame:
         """Generations by units, at each generation's end."""
         ends = {
             self.unit_of(r): r.curves[None][r.generation_ends].set_index("generation")[column]

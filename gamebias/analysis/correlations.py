@@ -14,8 +14,8 @@ from scipy import special
 
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.failures import LAST, ranked
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.statistics import ROUNDING, Estimate
+from gamebias.analysis.study_measures import StudyMeasure
 
 FEWEST = 5
 ALL = "(within all conditions)"
@@ -23,7 +23,10 @@ COLUMNS = ["x", "y", "condition", "n", "r", "ci_low", "ci_high", "p", "condition
 
 
 def correlations(
-    conditions: Sequence[Condition], xs: Sequence[Measure], ys: Sequence[Measure], level: float
+    conditions: Sequence[Condition],
+    xs: Sequence[StudyMeasure],
+    ys: Sequence[StudyMeasure],
+    level: float,
 ) -> pd.DataFrame:
     rows = []
     for x, y in product(xs, ys):
@@ -68,7 +71,7 @@ def _z(points: np.ndarray) -> float:
     return math.atanh(min(max(r, ROUNDING - 1), 1 - ROUNDING))
 
 
-def _points(condition: Condition, x: Measure, y: Measure) -> pd.DataFrame:
+def _points(condition: Condition, x: StudyMeasure, y: StudyMeasure) -> pd.DataFrame:
     """A diverged run has no values of its own, and so no point."""
     a, b = ranked(condition, x), ranked(condition, y)
     points = {str(u[0]): (a[u], b[u]) for u in a if u in b and LAST not in (a[u], b[u])}

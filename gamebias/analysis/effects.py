@@ -18,8 +18,8 @@ from gamebias.analysis import failures, ranks, statistics, verdicts
 from gamebias.analysis import looks as sequential
 from gamebias.analysis.comparisons import obstacle
 from gamebias.analysis.conditions import Condition, Sample, crossed, differences, shown
-from gamebias.analysis.measures import Measure
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import ConditionPair
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.words import count, listed
 
 MAX_FACTORS = 6
@@ -47,7 +47,9 @@ class Grid:
     why_not: str = ""  # where the conditions vary in several settings, but make no full grid
 
     def values(
-        self, measure: Measure, sample: Callable[[Condition, Measure], Sample] = failures.sample
+        self,
+        measure: StudyMeasure,
+        sample: Callable[[Condition, StudyMeasure], Sample] = failures.sample,
     ) -> tuple[np.ndarray, int]:
         """(seeds, levels, levels, ...) of the seeds with a value in every cell, and how many more
         have one in some."""
@@ -59,11 +61,11 @@ class Grid:
         ran = {result.record.seed for c in self.cells.values() for result in failures.ended(c)}
         return values.reshape(len(seeds), *shape), len(ran) - len(seeds)
 
-    def obstacle(self, measure: Measure) -> str | None:
+    def obstacle(self, measure: StudyMeasure) -> str | None:
         if measure.is_censored:
             return "epochs to a threshold may be censored, so they have no mean"
         first, *others = self.cells.values()
-        pairs = (Pair(first, other, tuple(differences(first, other))) for other in others)
+        pairs = (ConditionPair(first, other, tuple(differences(first, other))) for other in others)
         return next(filter(None, (obstacle(pair, measure) for pair in pairs)), None)
 
 
@@ -118,8 +120,8 @@ def _factor(
 
 def effects(
     grid: Grid,
-    measures: Sequence[Measure],
-    primary: Sequence[Measure],
+    measures: Sequence[StudyMeasure],
+    primary: Sequence[StudyMeasure],
     level: float,
     looks: tuple[int, ...] = (),
 ) -> pd.DataFrame:

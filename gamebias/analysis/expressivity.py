@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from gamebias.analysis.comparisons import obstacle, shared_targets
-from gamebias.analysis.measures import Measure
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import ConditionPair
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.words import listed
 
 COLUMNS = ["a", "b", "outcome", "reason", "targets", "differs_in"]
@@ -32,7 +32,7 @@ def outcome(rows: Sequence[Any], alpha: float) -> str:
     return "equivalent" if verdicts == {"equivalent"} else "undecided"
 
 
-def order_obstacle(pair: Pair, measures: Sequence[Measure]) -> str | None:
+def order_obstacle(pair: ConditionPair, measures: Sequence[StudyMeasure]) -> str | None:
     """Why no number of seeds would order the two conditions, if none would."""
     if not (targets := shared_targets(pair, measures)):
         return "they have no transfer in common"
@@ -40,7 +40,10 @@ def order_obstacle(pair: Pair, measures: Sequence[Measure]) -> str | None:
 
 
 def order(
-    pairs: Sequence[Pair], measures: Sequence[Measure], comparisons: pd.DataFrame, level: float
+    pairs: Sequence[ConditionPair],
+    measures: Sequence[StudyMeasure],
+    comparisons: pd.DataFrame,
+    level: float,
 ) -> pd.DataFrame:
     tests: dict[tuple[Any, Any], dict[Any, Any]] = defaultdict(dict)
     for row in comparisons[comparisons["family"] != "exploratory"].itertuples():

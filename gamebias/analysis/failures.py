@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import special
 
 from gamebias.analysis.conditions import Condition, Sample
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.run_result import Result
 from gamebias.analysis.statistics import mean, one_sample
+from gamebias.analysis.study_measures import StudyMeasure
 
 DIVERGED, ONE_MESSAGE, NO_GAIN = KINDS = ("diverged", "one message", "no better than no message")
 DIVERGENCE = "Training diverged"  # how the error of such a run begins, in every format
@@ -51,7 +51,7 @@ def size(condition: Condition) -> int:
     return len(set(map(condition.unit_of, ended(condition))))
 
 
-def sample(condition: Condition, measure: Measure) -> Sample:
+def sample(condition: Condition, measure: StudyMeasure) -> Sample:
     """One number for each unit, the failed ones included.
 
     A language of one message has no structure, so its topsim is 0. A run that failed without a
@@ -63,20 +63,20 @@ def sample(condition: Condition, measure: Measure) -> Sample:
     return {unit: mean(each) for unit, each in values.items()}
 
 
-def ranked(condition: Condition, measure: Measure) -> Sample:
+def ranked(condition: Condition, measure: StudyMeasure) -> Sample:
     """The same for a rank test, in which a unit whose runs all diverged comes last."""
     others = (r for r in _values(condition, measure) if not has_diverged(r, measure.key))
     units = set(map(condition.unit_of, others))
     return {u: value if u in units else LAST for u, value in sample(condition, measure).items()}
 
 
-def censored(condition: Condition, measure: Measure) -> set[tuple[Any, ...]]:
+def censored(condition: Condition, measure: StudyMeasure) -> set[tuple[Any, ...]]:
     """The units that never reached the threshold, whether they gave up or diverged."""
     diverged = (unit for unit, value in ranked(condition, measure).items() if value == LAST)
     return {*condition.censored(measure), *diverged}
 
 
-def curves(condition: Condition, measure: Measure) -> pd.DataFrame:
+def curves(condition: Condition, measure: StudyMeasure) -> pd.DataFrame:
     """Epochs by units, in which a failed run has the values that `sample` gives it."""
     table = condition.curves(measure)
     if table.empty:
@@ -122,7 +122,7 @@ def failure_counts(conditions: Sequence[Condition], level: float) -> pd.DataFram
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _values(condition: Condition, measure: Measure) -> dict[Result, float]:
+def _values(condition: Condition, measure: StudyMeasure) -> dict[Result, float]:
     runs = {r: measure.of(r) for r in condition.finished if measure.key in r.finals}
     values = {result: value for result, value in runs.items() if not math.isnan(value)}
     undefined = [r for r in runs if r not in values and measure.column in r.finals[measure.key]]
@@ -139,7 +139,7 @@ def _values(condition: Condition, measure: Measure) -> dict[Result, float]:
     return {result: values[result] for result in condition.results if result in values}
 
 
-def _worst(condition: Condition, measure: Measure, values: Sequence[float]) -> float:
+def _worst(condition: Condition, measure: StudyMeasure, values: Sequence[float]) -> float:
     if measure.is_censored:
         return max(values)
     if measure.is_of_structure:

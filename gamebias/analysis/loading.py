@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from gamebias.analysis.collect import collect
 from gamebias.analysis.conditions import find_conditions
-from gamebias.analysis.measures import find_measures
 from gamebias.analysis.results import Analysis, Choices
 from gamebias.analysis.selection import choose_pairs, select, with_claims
+from gamebias.analysis.study_measures import find_measures
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 from gamebias.store.plans import Stated, read_plans

@@ -69,6 +69,7 @@ def align_added_measures(results: Sequence[Result]) -> None:
     added = {
         name
         for result, curve in curves
+        if result.record.training
         for name in result.record.training.columns
         if name in curve and len(curve) > 1 and curve[name].count() == 1
     }
@@ -118,7 +119,8 @@ def _rename_transfer(result: Result, key: str, number: int) -> None:
     key = next(each for each in transfers if each == key or each.startswith(f"{key}-version-"))
     transfers[key].settings[VERSION] = number
     transfers[key].requested = ""  # so that the latest version keeps the plain name
-    for by_key in (transfers, result.curves, result.finals):
+    by_keys: list[dict] = [transfers, result.curves, result.finals]
+    for by_key in by_keys:
         if key in by_key:
             by_key[f"{key}-version-{number}"] = by_key.pop(key)
     if key in result.stopped:

@@ -11,8 +11,8 @@ from gamebias.analysis.comparisons import obstacle, paired_units, shared_targets
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.evidence import two_sided
 from gamebias.analysis.looks import nominal
-from gamebias.analysis.measures import Measure
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import ConditionPair
+from gamebias.analysis.study_measures import StudyMeasure
 
 MAX_PAIRS = 30
 MAX_POINTS = 50  # neighbouring evaluations are averaged down to this many
@@ -22,9 +22,9 @@ COLUMNS = ["measure", "a", "b", "epoch", "n", "difference", "band_low", "band_hi
 
 
 def over_time(
-    pairs: Sequence[Pair],
-    curved: Sequence[Measure],
-    measures: Sequence[Measure],
+    pairs: Sequence[ConditionPair],
+    curved: Sequence[StudyMeasure],
+    measures: Sequence[StudyMeasure],
     level: float,
     looks: tuple[int, ...] = (),
 ) -> pd.DataFrame:
@@ -103,8 +103,8 @@ def _band(
 
 
 def _series(
-    pair: Pair, curved: Sequence[Measure], measures: Sequence[Measure]
-) -> Iterator[tuple[Measure, pd.DataFrame, pd.DataFrame]]:
+    pair: ConditionPair, curved: Sequence[StudyMeasure], measures: Sequence[StudyMeasure]
+) -> Iterator[tuple[StudyMeasure, pd.DataFrame, pd.DataFrame]]:
     """Each side as epochs by units."""
     sides = (pair.a, pair.b)
     for measure in curved:
@@ -122,7 +122,7 @@ def _series(
             yield target, _transferred(pair.a, times), _transferred(pair.b, times)
 
 
-def _transferred(condition: Condition, times: Sequence[Measure]) -> pd.DataFrame:
+def _transferred(condition: Condition, times: Sequence[StudyMeasure]) -> pd.DataFrame:
     epochs = condition.settings["train.epochs"]
     samples = {m.at or epochs: failures.sample(condition, m) for m in times}
     units = list(dict.fromkeys(unit for sample in samples.values() for unit in sample))

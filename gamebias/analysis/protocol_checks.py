@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.protocol_records import summary_of
 from gamebias.analysis.run_result import Result
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import ConditionPair
 from gamebias.analysis.statistics import mean
 from gamebias.store.record import ProtocolSummary
 from gamebias.words import count
@@ -37,7 +37,7 @@ def tally_of(condition: Condition) -> Tally:
     return _tallies[condition]
 
 
-def protocol_obstacle(pair: Pair) -> str | None:
+def protocol_obstacle(pair: ConditionPair) -> str | None:
     """Why no measure of the pair gets a verdict, if that is so."""
     differs_in_protocol = any(key.partition(".")[0] == "protocol" for key in pair.differs_in)
     for condition in (pair.a, pair.b):
@@ -57,7 +57,7 @@ def protocol_obstacle(pair: Pair) -> str | None:
     return None
 
 
-def unequal_updates(pair: Pair) -> str | None:
+def unequal_updates(pair: ConditionPair) -> str | None:
     """A clause for the roles whose players were updated more often on one side."""
     a, b = tally_of(pair.a).updates, tally_of(pair.b).updates
     clauses = [
@@ -114,7 +114,7 @@ def _ended_inside(result: Result, summary: ProtocolSummary) -> bool:
     return False
 
 
-def _trained_alike(pair: Pair) -> bool:
+def _trained_alike(pair: ConditionPair) -> bool:
     """The same language and the same loss to nine digits, at the same epoch, is one training."""
     a, b = tally_of(pair.a).endings, tally_of(pair.b).endings
     shared = a.keys() & b.keys()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gamebias.errors import GamebiasError
 from gamebias.measures import Undefined
-from gamebias.metrics.measures import MEASURES, measure_language
+from gamebias.metrics.language_measures import MEASURES, measure_language
 from gamebias.store import Record, Run
 from gamebias.store.older_formats.languages import copies_of_pictures
 

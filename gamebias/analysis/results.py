@@ -15,11 +15,11 @@ from gamebias.analysis.collect import MACHINERY, Problem
 from gamebias.analysis.conditions import Condition, varying
 from gamebias.analysis.correlations import correlations
 from gamebias.analysis.effects import Grid, effects, find_grid
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.over_time import over_time
 from gamebias.analysis.protocol_checks import update_columns
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import ConditionPair
 from gamebias.analysis.specimens import Specimen, typical
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.errors import GamebiasError
 from gamebias.store.plans import Stated
 from gamebias.study_plan import StudyPlan
@@ -45,8 +45,8 @@ class Analysis:
     choices: Choices
     requested: list[Condition]  # with results or not
     conditions: list[Condition]  # with results
-    measures: dict[str, Measure]
-    pairs: list[Pair]
+    measures: dict[str, StudyMeasure]
+    pairs: list[ConditionPair]
     skipped: list[Problem]
     plan: StudyPlan = field(default_factory=StudyPlan)  # that is in force
     plans: list[Stated] = field(default_factory=list)  # all that launches have stated
@@ -62,7 +62,7 @@ class Analysis:
         return "topsim_spearman" if asked == {"topsim_spearman"} else "topsim"
 
     @cached_property
-    def targets(self) -> list[Measure]:
+    def targets(self) -> list[StudyMeasure]:
         """The transfers that some run has finished, and scored on held-out items."""
         scored = [c for c in self.conditions if c.has_test_split]
         done = {key for c in scored for r in c.finished for key in r.curves}
@@ -90,7 +90,7 @@ class Analysis:
         return {key: sorted(values) for key, values in found.items()}
 
     @property
-    def main_measures(self) -> list[Measure]:
+    def main_measures(self) -> list[StudyMeasure]:
         """The primary ones."""
         named = [self.measures[name] for name in self.plan.primary if name in self.measures]
         return named or [self.measures[self.headline], *self.targets]
@@ -120,7 +120,7 @@ class Analysis:
                     self.skipped.append(Problem(str(result.run), "damaged language", str(error)))
         return found
 
-    def score_name(self, measure: Measure) -> str:
+    def score_name(self, measure: StudyMeasure) -> str:
         """Such as "accuracy among 2 candidates". Empty for a measure that is not a game's score."""
         if measure.column not in ("test_score", "test_channel_score"):
             return ""
@@ -129,7 +129,7 @@ class Analysis:
         among = f" among {' or '.join(map(str, counts))} candidates" if counts else ""
         return " or ".join(sorted({score.name for score in scores})) + among
 
-    def margin(self, measure: Measure, condition: Condition) -> float:
+    def margin(self, measure: StudyMeasure, condition: Condition) -> float:
         return self.margins.get(measure.name) or comparisons.margin_of(measure, condition)
 
     @cached_property

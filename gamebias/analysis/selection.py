@@ -13,7 +13,7 @@ from gamebias.words import listed
 
 
 @dataclass(frozen=True)
-class Pair:
+class ConditionPair:
     a: Condition
     b: Condition
     differs_in: tuple[str, ...]
@@ -67,17 +67,17 @@ def select(conditions: Sequence[Condition], where: Mapping[str, Sequence[Any]]) 
     return [c for c in chosen if c.results and c.data in data]
 
 
-def pair_of(a: Condition, b: Condition) -> Pair:
-    return Pair(a, b, tuple(differences(a, b)))
+def pair_of(a: Condition, b: Condition) -> ConditionPair:
+    return ConditionPair(a, b, tuple(differences(a, b)))
 
 
 def with_claims(
-    pairs: Sequence[Pair], conditions: Sequence[Condition], claims: Sequence[Claim]
-) -> list[Pair]:
+    pairs: Sequence[ConditionPair], conditions: Sequence[Condition], claims: Sequence[Claim]
+) -> list[ConditionPair]:
     """The pairs that claims name come first, each the way round that its first claim has it."""
     named, claimed = (
         {condition.name: condition for condition in conditions},
-        dict[frozenset, Pair](),
+        dict[frozenset, ConditionPair](),
     )
     for claim in claims:
         if claim.a in named and claim.b in named:
@@ -89,7 +89,7 @@ def with_claims(
     ]
 
 
-def choose_pairs(conditions: Sequence[Condition], baseline: str | None) -> list[Pair]:
+def choose_pairs(conditions: Sequence[Condition], baseline: str | None) -> list[ConditionPair]:
     """Each condition with the baseline, or else its nearest; and with each reference."""
     pairs = [
         pair_of(a, b)
@@ -108,7 +108,7 @@ def choose_pairs(conditions: Sequence[Condition], baseline: str | None) -> list[
     return [pair for pair in others if pair.b.name == baseline] + scale
 
 
-def _nearest(pairs: Sequence[Pair]) -> list[Pair]:
+def _nearest(pairs: Sequence[ConditionPair]) -> list[ConditionPair]:
     """Those one setting apart, then the closest that join what would otherwise go uncompared."""
     group = {c: {c} for pair in pairs for c in (pair.a, pair.b)}
     chosen = []

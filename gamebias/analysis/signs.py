@@ -7,8 +7,8 @@ import pandas as pd
 
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.finals import last_tenth
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.statistics import mean, one_sample
+from gamebias.analysis.study_measures import StudyMeasure
 
 ALPHA = 0.05  # these are not verdicts, so they have no correction
 
@@ -37,14 +37,14 @@ def _if_clear(changes: pd.Series, least: float, least_alone: float) -> float | N
     return estimate.difference if is_clear else None
 
 
-def doubtful_gain(condition: Condition, measure: Measure, margin: float) -> float | None:
+def doubtful_gain(condition: Condition, measure: StudyMeasure, margin: float) -> float | None:
     """The gain over ignoring the message, unless it is clear. By chance, half are above 0."""
     gain = one_sample(gains := _gains(condition, measure))
     is_doubtful = gains and (gain.difference <= margin or gain.p_above(0) >= ALPHA)
     return gain.difference if is_doubtful else None
 
 
-def _gains(condition: Condition, measure: Measure) -> list[float]:
+def _gains(condition: Condition, measure: StudyMeasure) -> list[float]:
     """Each unit's score, less that of ignoring the message on the same items."""
     gains = defaultdict(list)
     for result in condition.finished:

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import special
 
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.run_result import Result
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.language import Language
 from gamebias.vector_text import rounded
 
@@ -33,7 +33,7 @@ class Specimen:
         return table
 
 
-def typical(condition: Condition, measure: Measure) -> Result:
+def typical(condition: Condition, measure: StudyMeasure) -> Result:
     """The run with the median value. Runs without one rank lowest, and damaged ones give way."""
     runs = condition.finished
     runs = [result for result in runs if not result.damage] or runs

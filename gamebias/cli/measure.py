@@ -14,9 +14,9 @@ from gamebias.cli.reading import add_reading_flags, names, reading_of
 from gamebias.files import csv_text
 from gamebias.measures import ON_REQUEST, resolve
 from gamebias.metrics.distances import SCORERS
-from gamebias.metrics.measures import EXACT_LIMIT, PERMUTATIONS
+from gamebias.metrics.language_measures import EXACT_LIMIT, PERMUTATIONS
 from gamebias.readers.languages import Corpus, read_corpora
-from gamebias.readers.measure import NOT_MEASURES, measure_corpus
+from gamebias.readers.measuring import NOT_MEASURES, measure_corpus
 from gamebias.readers.table import brief
 
 OPTIONS = ("distance", "normalise", "permutations", "seed", "exact_limit", "repeats")

@@ -191,7 +191,7 @@ def _print_pair(study: Study, answer: Answer) -> None:
     _say("\n".join([*lines, _verdicts(answer)]))
 
 
-def _print_table(table: tables.Table, columns: list[str]) -> None:
+def _print_table(table: tables.ReportTable, columns: list[str]) -> None:
     """No cell is cut or folded. Names too long to stand beside their numbers go above them."""
     rows = table.text[:MAX_LINES]
     lines = _laid_out(table, columns)
@@ -205,7 +205,7 @@ def _print_table(table: tables.Table, columns: list[str]) -> None:
         _say(f"and {more} more")
 
 
-def _laid_out(table: tables.Table, columns: list[str]) -> list[str]:
+def _laid_out(table: tables.ReportTable, columns: list[str]) -> list[str]:
     """The table's lines, as wide as they need to be."""
     numeric = dict(zip(table.text, table.numeric, strict=True))
     headings = {c: c.replace("transfer to ", "transfer to\n") for c in columns}

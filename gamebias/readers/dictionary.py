@@ -17,7 +17,7 @@ from gamebias.metrics.lexicon.candidates import MAX_PAIRED_ATTRIBUTES
 from gamebias.metrics.lexicon.dictionary import ALPHA, COLUMNS, Dictionary, spelt
 from gamebias.metrics.lexicon.items import BINS, Rows
 from gamebias.readers.languages import Corpus
-from gamebias.readers.measure import corpus_from
+from gamebias.readers.measuring import corpus_from
 from gamebias.words import listed
 
 

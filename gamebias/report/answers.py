@@ -10,12 +10,12 @@ import pandas as pd
 
 from gamebias.analysis.comparisons import obstacle
 from gamebias.analysis.expressivity import order_obstacle
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.over_time import reversals
 from gamebias.analysis.protocol_checks import unequal_updates
 from gamebias.analysis.results import Analysis
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import ConditionPair
 from gamebias.analysis.statistics import POWER, ROUNDING
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.analysis.verdicts import unseen_share
 from gamebias.report.flags import Flag, flags_of, in_brief, sentences
 from gamebias.report.wording import interval, number, p_value, percent, places_for, too_few, unseen
@@ -179,7 +179,7 @@ def _sides(row: Any) -> tuple[str, str]:
     return (row.b, row.a) if row.verdict == "lower" else (row.a, row.b)
 
 
-def _verdict(row: Any, measure: Measure) -> str:
+def _verdict(row: Any, measure: StudyMeasure) -> str:
     if measure.is_transfer:
         return _transfer(row, str(measure.target))
     if measure.name in ("topsim", "topsim_spearman"):
@@ -277,7 +277,7 @@ def _unseen(rows: list[Any], outcome: str, level: float) -> list[str]:
     return [unseen(fewest.n, fewest.unit, unseen_share(fewest.n, 1 - level))]
 
 
-def _caveats(pair: Pair) -> list[str]:
+def _caveats(pair: ConditionPair) -> list[str]:
     caveats = []
     if len(pair.differs_in) > 1:
         caveats.append(

@@ -10,7 +10,7 @@ from gamebias.analysis.claims import LENGTH, SCHEDULE
 from gamebias.analysis.conditions import varying
 from gamebias.analysis.protocol_checks import unequal_updates
 from gamebias.analysis.results import Analysis
-from gamebias.analysis.selection import Pair, pair_of
+from gamebias.analysis.selection import ConditionPair, pair_of
 from gamebias.analysis.verdicts import unseen_share
 from gamebias.report.wording import too_few, unseen
 from gamebias.sections import Train, Transfer
@@ -73,7 +73,7 @@ def _notes(study: Analysis, row: dict[Any, Any]) -> list[str]:
     return notes
 
 
-def _departures(pair: Pair, listener: dict) -> list[str]:
+def _departures(pair: ConditionPair, listener: dict) -> list[str]:
     notes = []
     epochs = sorted({c.settings["train.epochs"] for c in (pair.a, pair.b)})
     if epochs != [Train.epochs]:

@@ -8,12 +8,12 @@ from gamebias.analysis.correlations import ALL, FEWEST
 from gamebias.analysis.failures import KINDS
 from gamebias.analysis.results import Analysis
 from gamebias.report.claims import annotated
-from gamebias.report.table import Table
+from gamebias.report.table import ReportTable
 from gamebias.report.wording import MISSING, difference, interval, number, p_value, percent, too_few
 from gamebias.words import listed
 
 
-def claims(study: Analysis) -> Table:
+def claims(study: Analysis) -> ReportTable:
     data = annotated(study)
     rows = [
         {
@@ -37,10 +37,10 @@ def claims(study: Analysis) -> Table:
     )
     if "negligible" in set(data["result"]):
         lead += " A claimed difference is negligible if shown to be smaller than the margin."
-    return Table(" ".join([lead, *dict.fromkeys(notes)]), data, pd.DataFrame(rows))
+    return ReportTable(" ".join([lead, *dict.fromkeys(notes)]), data, pd.DataFrame(rows))
 
 
-def effects(study: Analysis) -> Table:
+def effects(study: Analysis) -> ReportTable:
     data = study.effects[study.effects["family"] == "primary"]
     rows = [
         {
@@ -71,7 +71,7 @@ def effects(study: Analysis) -> Table:
     for measure, note in dict(zip(data["measure"], data["note"], strict=True)).items():
         if note:
             caption += f" In {study.measures[measure].label}, {note}."
-    return Table(caption, data, pd.DataFrame(rows))
+    return ReportTable(caption, data, pd.DataFrame(rows))
 
 
 def without_effects(study: Analysis) -> list[str]:
@@ -87,7 +87,7 @@ def without_effects(study: Analysis) -> list[str]:
     ]
 
 
-def failures(study: Analysis) -> Table:
+def failures(study: Analysis) -> ReportTable:
     """It is empty where no run failed."""
     data = study.failures if study.failures["failed"].any() else study.failures[:0]
     rows = [
@@ -104,10 +104,10 @@ def failures(study: Analysis) -> Table:
         "Failed runs, with an exact interval of the share of seeds that fail. No comparison drops "
         "them: a language of one message has a topsim of 0, and a diverged run ranks last."
     )
-    return Table(caption, data, pd.DataFrame(rows))
+    return ReportTable(caption, data, pd.DataFrame(rows))
 
 
-def correlations(study: Analysis) -> Table:
+def correlations(study: Analysis) -> ReportTable:
     """The pooled row of each two measures, or their only one. correlations.csv has more."""
     data = study.correlations.drop_duplicates(["x", "y"])
     data = data[data["x"].isin([study.headline, *study.plan.measures])]
@@ -129,4 +129,4 @@ def correlations(study: Analysis) -> Table:
         "Do the seeds with more of a measure also score higher? Pearson's r within each condition "
         f"that has {FEWEST} seeds or more, averaged. These tests are exploratory."
     )
-    return Table(caption, data, pd.DataFrame(rows))
+    return ReportTable(caption, data, pd.DataFrame(rows))

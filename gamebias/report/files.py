@@ -28,7 +28,7 @@ from gamebias.report.figures.style import colour
 from gamebias.report.glossary import glossary
 from gamebias.report.methods import meaning_distance, methods
 from gamebias.report.planning import stopping
-from gamebias.report.table import Table, blocks
+from gamebias.report.table import ReportTable, blocks
 from gamebias.report.tables import tables
 from gamebias.report.wording import percent
 from gamebias.words import count, listed
@@ -112,7 +112,7 @@ def _no_font(characters: str) -> str:
     )
 
 
-def _blocks(table: Table) -> list[list[int]]:
+def _blocks(table: ReportTable) -> list[list[int]]:
     """Numbers do not wrap, and text does."""
     widths = []
     for (name, cells), is_number in zip(table.text.items(), table.numeric, strict=True):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gamebias.analysis.results import Analysis
 from gamebias.report.setting_words import Describer
-from gamebias.report.table import Table
+from gamebias.report.table import ReportTable
 from gamebias.report.wording import number
 from gamebias.words import listed
 
@@ -37,7 +37,7 @@ def frequency_sentences(study: Analysis, words: Describer) -> Iterator[str]:
         )
 
 
-def weighted_scores(study: Analysis) -> Table:
+def weighted_scores(study: Analysis) -> ReportTable:
     """Guessing the common items scores well above chance, so the score needs its own level."""
     means = study.summary.set_index(["condition", "measure"])["mean"].to_dict()
     rows = [
@@ -57,4 +57,4 @@ def weighted_scores(study: Analysis) -> Table:
         "Mean scores on the training items by frequency, and the same with shuffled messages, "
         "which leaves only guessing the common items. The last column counts all items alike."
     )
-    return Table(caption, data, text)
+    return ReportTable(caption, data, text)

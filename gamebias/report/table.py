@@ -14,7 +14,7 @@ MAX_KEYS = 3
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     caption: str
     data: pd.DataFrame
     text: pd.DataFrame

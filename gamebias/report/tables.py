@@ -6,14 +6,19 @@ import pandas as pd
 
 from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition, shown
-from gamebias.analysis.measures import OF_LEARNING, OF_OWN_GAME, ON_A_GAME_S_SCALE, Measure
 from gamebias.analysis.results import Analysis
+from gamebias.analysis.study_measures import (
+    OF_LEARNING,
+    OF_OWN_GAME,
+    ON_A_GAME_S_SCALE,
+    StudyMeasure,
+)
 from gamebias.analysis.verdicts import p_of_both
 from gamebias.report import design_tables
 from gamebias.report.cautions import problem_table
 from gamebias.report.channel_words import without_symbols
 from gamebias.report.frequency_words import weighted_scores
-from gamebias.report.table import Table
+from gamebias.report.table import ReportTable
 from gamebias.report.wording import (
     MISSING,
     difference,
@@ -28,7 +33,7 @@ from gamebias.report.wording import (
 NOISY = "through noise"
 
 
-def tables(study: Analysis) -> dict[str, Table]:
+def tables(study: Analysis) -> dict[str, ReportTable]:
     """By file name. A table with no rows is left out."""
     tests, order = study.comparisons, study.expressivity
     is_exploratory = tests["family"] == "exploratory"
@@ -49,18 +54,18 @@ def tables(study: Analysis) -> dict[str, Table]:
         "weighted": weighted_scores(study),
         "comparisons": comparisons(study, tests[~is_exploratory]),
         "exploratory": comparisons(study, tests[is_exploratory]),
-        "expressivity": Table(
+        "expressivity": ReportTable(
             "Definition 4.1 for each pair.",
             order if study.has_transfers else order[:0],
             order[["a", "b"]].assign(outcome=outcomes, **{"differ in": order["differs_in"]}),
         ),
         "conditions": _conditions(study),
-        "problems": Table("Runs that need attention.", problems, problems),
+        "problems": ReportTable("Runs that need attention.", problems, problems),
     }
     return {name: table for name, table in found.items() if not table.data.empty}
 
 
-def summary(study: Analysis, measures: list[Measure]) -> Table:
+def summary(study: Analysis, measures: list[StudyMeasure]) -> ReportTable:
     data = study.summary[study.summary["measure"].isin([m.name for m in measures])]
     cells = {(row["condition"], row["measure"]): row for row in data.to_dict("records")}
     rows = []
@@ -82,10 +87,10 @@ def summary(study: Analysis, measures: list[Measure]) -> Table:
         caption += " " + without_symbols(study)
     if any("(n=" in cell for row in rows for cell in list(row.values())[2:]):
         caption += " A cell gives its own n where some of them have no value."
-    return Table(caption, data, pd.DataFrame(rows))
+    return ReportTable(caption, data, pd.DataFrame(rows))
 
 
-def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
+def comparisons(study: Analysis, data: pd.DataFrame) -> ReportTable:
     is_exploratory = bool((data["family"] == "exploratory").all())
     p, p_label = ("p_both", "p") if is_exploratory else ("p_holm", "Holm's p")
     level = f"{percent(study.choices.level)} interval"
@@ -125,10 +130,10 @@ def comparisons(study: Analysis, data: pd.DataFrame) -> Table:
         caption += " " + unseen(fewest["n"], fewest["unit"], fewest["unseen_share"])
     if any(row["verdict"].endswith("*") for row in rows):
         caption += " * The conditions differ in more than one setting."
-    return Table(caption, data, text)
+    return ReportTable(caption, data, text)
 
 
-def own_game(study: Analysis) -> Table:
+def own_game(study: Analysis) -> ReportTable:
     """How well each condition's agents play the game that they were trained on."""
     means = study.summary.set_index(["condition", "measure"])["mean"].to_dict()
     data = study.summary[study.summary["measure"] == "test_score"]
@@ -145,7 +150,7 @@ def own_game(study: Analysis) -> Table:
         for c in study.conditions
         if c.scores(None)
     ]
-    return Table("Mean scores on the agents' own game.", data, _without_idle_noise(rows))
+    return ReportTable("Mean scores on the agents' own game.", data, _without_idle_noise(rows))
 
 
 def _noisy_score(condition: Condition) -> str:
@@ -160,13 +165,13 @@ def _without_idle_noise(rows: list[dict]) -> pd.DataFrame:
     return table
 
 
-def _is_detail(measure: Measure) -> bool:
+def _is_detail(measure: StudyMeasure) -> bool:
     """A held-out score that one's own game adds, which the table of scores has no column for."""
     is_own = measure.column not in OF_OWN_GAME and not measure.at
     return measure.column in ON_A_GAME_S_SCALE or (measure.column.startswith("test_") and is_own)
 
 
-def _is_of_learning(measure: Measure) -> bool:
+def _is_of_learning(measure: StudyMeasure) -> bool:
     return measure.column in OF_LEARNING.keys() - {"acquired"} and not measure.at
 
 
@@ -179,7 +184,7 @@ def _mean_and_sd(cell: dict) -> str:
     return centre if cell["n"] == 1 else f"{centre} ± {sd}"
 
 
-def _scores(study: Analysis) -> Table:
+def _scores(study: Analysis) -> ReportTable:
     means = study.summary.set_index(["condition", "measure"])["mean"].to_dict()
     rows = []
     for condition in study.conditions:
@@ -189,7 +194,7 @@ def _scores(study: Analysis) -> Table:
             accuracy = "test_attribute_accuracy"
             accuracy = f"attribute_accuracy_{measure.name}" if measure.key else accuracy
             noisy = f"channel_score_{measure.name}" if measure.key else "test_channel_score"
-            peaks = Measure("peak", "peak", "peak", measure.key)
+            peaks = StudyMeasure("peak", "peak", "peak", measure.key)
             candidates = sorted({score.candidates for score in scores if score.candidates})
             rows.append(
                 {
@@ -211,13 +216,15 @@ def _scores(study: Analysis) -> Table:
         "Mean held-out scores, with each run's best evaluation (peak), a listener that ignores the "
         "message, and the ceiling that message collisions set."
     )
-    return Table(caption, data, text)
+    return ReportTable(caption, data, text)
 
 
-def _conditions(study: Analysis) -> Table:
+def _conditions(study: Analysis) -> ReportTable:
     rows = [
         {"condition": c.name, "runs": str(len(c.finished))}
         | {key: shown(key, c.settings[key]) if key in c.settings else "" for key in study.varying}
         for c in study.conditions
     ]
-    return Table("The settings in which conditions differ.", pd.DataFrame(rows), pd.DataFrame(rows))
+    return ReportTable(
+        "The settings in which conditions differ.", pd.DataFrame(rows), pd.DataFrame(rows)
+    )

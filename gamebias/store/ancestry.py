@@ -12,7 +12,7 @@ from gamebias.store.record import Record, Start, Training
 from gamebias.store.versions import are_same, stored_code
 
 
-class Source(NamedTuple):
+class WarmSource(NamedTuple):
     run: Folder
     is_own_seed: bool  # whether a condition was named, so that each seed has a source of its own
 
@@ -66,7 +66,7 @@ class Source(NamedTuple):
         ]
 
 
-def source_of(config: RunConfig) -> Source | None:
+def source_of(config: RunConfig) -> WarmSource | None:
     """The run to start from: the one named, or in a condition's folder that of the same seed."""
     if not config.trains or config.train.warm_start is None:
         return None
@@ -85,7 +85,7 @@ def named_source(run: Folder) -> Path | None:
     return Path(named) if named else None
 
 
-def stored_source(run: Folder) -> Source | None:
+def stored_source(run: Folder) -> WarmSource | None:
     """A stored run's source, if it is where it was, or has moved along with the run's study."""
     if (named := named_source(run)) is None:
         return None
@@ -101,10 +101,10 @@ def stored_source(run: Folder) -> Source | None:
     return None
 
 
-def _source_at(named: Path, seed: int) -> Source | None:
+def _source_at(named: Path, seed: int) -> WarmSource | None:
     for path in (named, named / f"seed-{seed}"):
         if (run := Folder(path)).exists:
-            return Source(run, path != named)
+            return WarmSource(run, path != named)
     return None
 
 

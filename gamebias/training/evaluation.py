@@ -10,7 +10,7 @@ from gamebias.games.base import scored_items
 from gamebias.language import Language
 from gamebias.measures import Measure
 from gamebias.metrics import measure_language
-from gamebias.metrics.measures import Measures
+from gamebias.metrics.language_measures import Measures
 from gamebias.metrics.synchronisation import synchronisation
 from gamebias.protocols import Play, Seat
 from gamebias.seeds import derive

@@ -13,7 +13,7 @@ from scipy import stats
 
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
-from gamebias.metrics import MEASURES, measure_language, measures, topsim
+from gamebias.metrics import MEASURES, language_measures, measure_language, topsim
 
 GRID = np.array(list(product(range(6), repeat=3)))
 
@@ -168,7 +168,7 @@ def test_a_sample_is_stated_and_ignores_row_order_and_spelling():
 
 def test_continuous_attributes_and_long_messages_get_a_smaller_sample(monkeypatch):
     monkeypatch.setattr(topsim, "MAX_CELLS", 200)
-    monkeypatch.setattr(measures, "CONTINUOUS_LIMIT", 20)
+    monkeypatch.setattr(language_measures, "CONTINUOUS_LIMIT", 20)
     rng = np.random.default_rng(0)
     continuous = language(rng.random((216, 1)), GRID)
     assert measure_language(continuous, numeric=["a"]).topsim_items == 20
@@ -207,7 +207,7 @@ def test_mantel_depends_on_its_seed_and_not_on_row_order():
 
 @pytest.mark.parametrize("limit", [20, 500])
 def test_mantel_does_not_depend_on_the_order_of_the_columns(monkeypatch, limit):
-    monkeypatch.setattr(measures, "MANTEL_LIMIT", limit)
+    monkeypatch.setattr(language_measures, "MANTEL_LIMIT", limit)
     first = language(*random_rows(2))
     second = replace(first, meanings=first.meanings[["c", "a", "b"]])
     ours, theirs = (measure_language(each, permutations=50).values for each in (first, second))

@@ -9,7 +9,7 @@ from torch.nn.functional import one_hot
 
 from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.readers.languages import Reading, read_corpus
-from gamebias.readers.measure import measure
+from gamebias.readers.measuring import measure
 
 pytestmark = pytest.mark.filterwarnings("error::gamebias.errors.GamebiasWarning")
 

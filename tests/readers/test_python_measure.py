@@ -7,7 +7,7 @@ import torch
 
 from gamebias.errors import GamebiasError
 from gamebias.language import Language
-from gamebias.readers.measure import measure
+from gamebias.readers.measuring import measure
 
 GRID = np.array(list(product(range(6), repeat=3)))
 FRAME = pd.DataFrame(GRID)

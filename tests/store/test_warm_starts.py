@@ -14,7 +14,7 @@ from gamebias.datasets import load_dataset
 from gamebias.games.reconstruction import Reconstruction
 from gamebias.runner import checks
 from gamebias.store import Run, checkpoint
-from gamebias.store.ancestry import Source
+from gamebias.store.ancestry import WarmSource
 from gamebias.sweep.launching.plan import plan
 from tests.studies import tiny_config
 
@@ -127,11 +127,11 @@ def test_more_epochs_for_a_source_that_had_stopped_change_no_id(tmp_path):
 
 def stored_by_release_2(config, monkeypatch):
     """With that release's id, without its check, and without what format 3 records."""
-    start = Source.start
+    start = WarmSource.start
     with monkeypatch.context() as patch:
         patch.setattr(checks, "refuse_leak", lambda config, dataset: None)
         patch.setattr(
-            Source, "start", lambda s: replace(start(s), origin=s.origins_in_format_2()[0])
+            WarmSource, "start", lambda s: replace(start(s), origin=s.origins_in_format_2()[0])
         )
         run = train(config)
     record = json.loads((run.path / "run.json").read_text())

@@ -14,8 +14,8 @@ from PIL import Image
 
 from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.results import Analysis
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.report.figures import curves, design, grids, order, points
 from gamebias.report.figures.fonts import USUAL, fonts_for
 from gamebias.report.figures.style import RC
@@ -69,7 +69,9 @@ def charts(study: Analysis) -> Iterator[Chart]:
     def chart(name: str, section: str, draw: Callable, caption: str, *arguments: object) -> Chart:
         return Chart(name, section, partial(draw, study, *arguments), caption, fonts_for(study)[0])
 
-    def learning(name: str, section: str, measure: Measure | None, caption: str) -> Iterator[Chart]:
+    def learning(
+        name: str, section: str, measure: StudyMeasure | None, caption: str
+    ) -> Iterator[Chart]:
         if measure and curves.with_curves(study, measure):
             yield chart(name, section, curves.learning, caption, measure)
 
@@ -178,6 +180,6 @@ def charts(study: Analysis) -> Iterator[Chart]:
         yield chart("reconstructions", "languages", grids.reconstructions, caption)
 
 
-def _is_about_learning(condition: Condition, stage: Measure) -> bool:
+def _is_about_learning(condition: Condition, stage: StudyMeasure) -> bool:
     has_stops = any(stage.key in result.stopped for result in condition.finished)
     return has_stops or not condition.has_test_split

@@ -13,9 +13,9 @@ from scipy import special
 
 from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.statistics import mean
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.report.figures.style import GREY, INK, colour, label, look, measure_label, panels
 
 MAX_POINTS = 100
@@ -34,12 +34,12 @@ def band(curves: pd.DataFrame, level: float) -> pd.DataFrame:
     )
 
 
-def on_training_items(measure: Measure) -> Measure:
+def on_training_items(measure: StudyMeasure) -> StudyMeasure:
     label = measure.label.removesuffix(", held out") + ", training items"
     return replace(measure, label=label, column="train_score")
 
 
-def with_curves(study: Analysis, measure: Measure) -> list[Condition]:
+def with_curves(study: Analysis, measure: StudyMeasure) -> list[Condition]:
     return [
         c
         for c in study.drawn
@@ -47,7 +47,7 @@ def with_curves(study: Analysis, measure: Measure) -> list[Condition]:
     ]
 
 
-def learning(study: Analysis, measure: Measure) -> Figure:
+def learning(study: Analysis, measure: StudyMeasure) -> Figure:
     """A panel holds a few conditions with scores of one kind, and the references."""
     kinds: dict[str, list[Condition]] = {}
     conditions = with_curves(study, measure)
@@ -85,7 +85,7 @@ def learning(study: Analysis, measure: Measure) -> Figure:
     return figure
 
 
-def by_generation(study: Analysis, measures: Sequence[Measure]) -> Figure:
+def by_generation(study: Analysis, measures: Sequence[StudyMeasure]) -> Figure:
     conditions = [c for c in study.drawn if c.has_generations]
     figure, axes = panels(len(measures), 2.3, columns=2, extra=0.17 * len(conditions))
     keys = {}
@@ -114,7 +114,7 @@ def _draw_resets(panel: Axes, conditions: Sequence[Condition]) -> Line2D | None:
     return panel.plot(x, y, "|", transform=along, ms=7, mew=0.8, color=GREY)[0]
 
 
-def _draw(panel: Axes, study: Analysis, condition: Condition, measure: Measure) -> Line2D:
+def _draw(panel: Axes, study: Analysis, condition: Condition, measure: StudyMeasure) -> Line2D:
     return _line(panel, study, condition, failures.curves(condition, measure))
 
 
@@ -129,7 +129,7 @@ def _line(panel: Axes, study: Analysis, condition: Condition, curves: pd.DataFra
 
 
 def _draw_levels(
-    panel: Axes, study: Analysis, conditions: Sequence[Condition], measure: Measure
+    panel: Axes, study: Analysis, conditions: Sequence[Condition], measure: StudyMeasure
 ) -> dict[str, Line2D]:
     keys = {}
     for condition in conditions:
@@ -143,7 +143,7 @@ def _draw_levels(
     return keys
 
 
-def _plays(condition: Condition, measure: Measure) -> bool:
+def _plays(condition: Condition, measure: StudyMeasure) -> bool:
     """Whether the condition's own training score is on this measure's scale."""
     if measure.key is None:
         return True

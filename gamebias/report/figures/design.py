@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.statistics import one_sample
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.report.figures.style import GREY, INK, MARKERS, label, measure_label, panels
 from gamebias.report.wording import percent
 
@@ -19,7 +19,7 @@ MAX_FACTOR_PAIRS, MAX_LINES = 3, 8
 MAX_PAIRS = 4
 
 
-def with_interactions(study: Analysis) -> list[Measure]:
+def with_interactions(study: Analysis) -> list[StudyMeasure]:
     tested = set(study.effects["measure"][study.effects["kind"] == "interaction"])
     return [measure for measure in study.main_measures if measure.name in tested]
 

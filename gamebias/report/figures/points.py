@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from gamebias.analysis import failures
 from gamebias.analysis.comparisons import obstacle, paired_units
 from gamebias.analysis.conditions import Condition, shown
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.results import Analysis
-from gamebias.analysis.selection import Pair
+from gamebias.analysis.selection import ConditionPair
 from gamebias.analysis.statistics import one_sample
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.report.figures.style import (
     GREY,
     INK,
@@ -57,7 +57,7 @@ def seeds(study: Analysis) -> Figure:
     return figure
 
 
-def with_means(study: Analysis) -> list[Measure]:
+def with_means(study: Analysis) -> list[StudyMeasure]:
     return [measure for measure in study.main_measures if not measure.is_censored]
 
 
@@ -66,7 +66,7 @@ def _explain(figure: Figure, keys: dict[str, dict[str, Any]]) -> None:
     figure.legend(lines, keys, loc="outside lower center", ncols=len(keys))
 
 
-def drawn_pairs(study: Analysis) -> list[Pair]:
+def drawn_pairs(study: Analysis) -> list[ConditionPair]:
     pairs = [p for p in study.pairs if p.a in study.drawn and p.b in study.drawn]
     pairs = [p for p in pairs if not all(obstacle(p, m) for m in with_means(study))] or pairs
     return ([pair for pair in pairs if not pair.has_reference] or pairs)[:MAX_PAIRS]

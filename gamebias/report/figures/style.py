@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.measures import Measure
 from gamebias.analysis.results import Analysis
+from gamebias.analysis.study_measures import StudyMeasure
 
 WIDTH = 7.0  # inches
 INK, GREY = "#222222", "#888888"
@@ -66,7 +66,7 @@ def _pieces(word: str, width: int) -> list[str]:
     return pieces
 
 
-def measure_label(study: Analysis, measure: Measure, width: int = 28) -> str:
+def measure_label(study: Analysis, measure: StudyMeasure, width: int = 28) -> str:
     score = study.score_name(measure).removesuffix(" candidates")
     return label(measure.label, width) + (f"\n{label(score, width)}" if score else "")
 

@@ -13,7 +13,7 @@ from gamebias.language import Language
 from gamebias.measures import Entry, resolve
 from gamebias.metrics.copies import Repeats
 from gamebias.metrics.distances import Distance
-from gamebias.metrics.measures import EXACT_LIMIT, MANTEL, PERMUTATIONS, measure_language
+from gamebias.metrics.language_measures import EXACT_LIMIT, MANTEL, PERMUTATIONS, measure_language
 from gamebias.options import check_options
 from gamebias.readers.arrays import attribute_columns, symbol_array
 from gamebias.readers.formats.detect import idle_on, refuse_idle

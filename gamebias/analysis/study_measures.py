@@ -47,7 +47,7 @@ DESCRIPTIVE = {  # the columns of runs.csv that no measure may take the name of
 
 
 @dataclass(frozen=True)
-class Measure:
+class StudyMeasure:
     name: str  # its column in runs.csv
     label: str
     column: str  # its column in a run's curve
@@ -111,12 +111,12 @@ class Measure:
         return ACCURACY_MARGIN if is_share else self.margin or math.nan
 
 
-def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
+def find_measures(results: Sequence[Result]) -> dict[str, StudyMeasure]:
     """By name. Of the transfers to one target, the most recently requested comes first."""
     recorded = {(k, column) for r in results for k, final in r.finals.items() for column in final}
     labels = {name: column["label"] for name, column in OF_LANGUAGE.items()} | OF_OWN_GAME
     measures = [
-        Measure(name, label, name)
+        StudyMeasure(name, label, name)
         for name, label in labels.items()
         if (None, name) in recorded or name in ("topsim", "topsim_spearman", "test_score")
     ]
@@ -149,7 +149,7 @@ def find_measures(results: Sequence[Result]) -> dict[str, Measure]:
     return {measure.name: measure for measure in measures}
 
 
-def _further(column: str, transfer: Measure | None) -> Measure:
+def _further(column: str, transfer: StudyMeasure | None) -> StudyMeasure:
     """A game's own detail, or any other column, named as attribute accuracy is."""
     split, _, detail = column.partition("_")
     is_score = split in SPLITS
@@ -157,15 +157,15 @@ def _further(column: str, transfer: Measure | None) -> Measure:
     words = "through noise" if is_score and detail == "channel_score" else words
     words += {"train": ", training items", "validation": ", validation items"}.get(split, "")
     if transfer is None:
-        return Measure(column, f"own game, {words}" if is_score else words, column)
+        return StudyMeasure(column, f"own game, {words}" if is_score else words, column)
     name = f"{column.removeprefix('test_')}_{transfer.name}"
     return replace(transfer, name=name, label=f"{transfer.label}, {words}", column=column)
 
 
-def _transfers(results: Sequence[Result]) -> list[Measure]:
+def _transfers(results: Sequence[Result]) -> list[StudyMeasure]:
     records = [item for result in results for item in result.record.transfers.items()]
     newest_first = sorted(records, key=lambda item: (item[1].requested, item[0]), reverse=True)
-    measures: dict[str, Measure] = {}
+    measures: dict[str, StudyMeasure] = {}
     latest: dict[str, dict[str, Any]] = {}
     for key, record in newest_first:
         if key in measures:
@@ -181,11 +181,11 @@ def _transfers(results: Sequence[Result]) -> list[Measure]:
         if (newest := latest.setdefault(name, settings)) is not settings:
             other = " ".join(f"{k}={v}" for k, v in settings.items() if newest.get(k) != v)
             name, label = f"transfer_{key}", f"{label} ({other or key})"
-        measures[key] = Measure(name, label, "test_score", key, record.target, settings)
+        measures[key] = StudyMeasure(name, label, "test_score", key, record.target, settings)
     return sorted(measures.values(), key=_transfer_order)
 
 
-def _transfer_order(measure: Measure) -> tuple:
+def _transfer_order(measure: StudyMeasure) -> tuple:
     return *game_order(measure.settings["game"], measure.target or ""), measure.at or 0
 
 
