@@ -45,7 +45,8 @@ def random_typing(
     if sum(totals) < len(frequencies):
         raise GamebiasError(
             f"random_typing has {sum(totals):,} messages of up to {length} of {symbols} symbols, "
-            f"for {len(frequencies):,} meanings. Allow longer messages, or more symbols."
+            f"for {len(frequencies):,} meanings. Raise the length or the vocabulary, or leave "
+            "it out of references."
         )
     chances = (symbols / vocab_size) ** np.arange(length + 1)
     chances[:-1] /= vocab_size

@@ -30,6 +30,11 @@ def reference_for(name: str, config: RunConfig) -> Part:
 
 def code_within(name: str, symbols: int, length: int) -> Part:
     """With so many symbols beside the end symbol."""
+    if symbols < 2:
+        raise GamebiasError(
+            f"references has {name}, which needs two symbols beside the end symbol, but these "
+            f"languages have {symbols}. Leave it out."
+        )
     if name == "optimal":
         return Part(codes.optimal, vocab_size=symbols + 1)
     return Part(codes.random_typing, vocab_size=symbols + 1, length=length)
