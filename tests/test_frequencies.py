@@ -17,6 +17,7 @@ from gamebias.cli import main
 from gamebias.config import RunConfig
 from gamebias.datasets import load_dataset
 from gamebias.errors import GamebiasError, GamebiasWarning
+from gamebias.report.reproduce import commands
 from gamebias.store import run as stored_run
 from gamebias.store.older_formats.languages import language_text_2
 from gamebias.training.players import evaluating
@@ -139,13 +140,17 @@ def test_a_references_settings_give_it_back():
     assert {"train.frequencies=zipf", "train.ranks=rows"} <= set(config.overrides())
 
 
-def test_transfer_keeps_a_files_frequencies(tmp_path):
+def test_transfer_keeps_a_files_frequencies(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     rows = [f"{i // 5},{i % 5},{' '.join('1' * (1 + i % 3))} 2,{25 - i}" for i in range(25)]
     (path := tmp_path / "a.csv").write_text("\n".join(["x,y,message,frequency", *rows[::-1]]))
     words = ["seed=0", "references=[optimal]", "transfer.epochs=1", "transfer.hidden_size=4"]
-    words += ["transfer.games=[referential]", f"output_dir={tmp_path}", "--no-report"]
+    words += ["transfer.games=[referential]", "output_dir=.", "--no-report"]
     assert main(["transfer", str(path), *words, "hydra.launcher.n_jobs=1"]) == 0
-    runs = load_study(tmp_path / "transfer").runs.set_index("condition")
+    study = load_study(tmp_path / "transfer")
+    [repeat] = [line for line in commands(study) if "optimal" in line]
+    assert repeat.startswith("gamebias transfer")
+    runs = study.runs.set_index("condition")
     assert runs.loc["a", WEIGHTED].tolist() == pytest.approx(by_hand(path))
     shortest = np.average(np.repeat(range(5), [1, 2, 4, 8, 10]), weights=range(25, 0, -1))
     assert runs.loc["optimal", "weighted_length"] == pytest.approx(shortest)

@@ -133,7 +133,9 @@ def _name(study: Analysis) -> str:
 def _files(condition: Condition) -> dict[str, Path]:
     """The data that it names by a relative path, which an empty folder does not have."""
     keys = ("dataset.path", "dataset.labels", "dataset.table", "language.path", "train.warm_start")
-    named = {key: condition.settings.get(key) for key in keys if condition.kind != "imported"}
+    if condition.settings["dataset"] == "meanings":  # `gamebias transfer` writes those files itself
+        return {}
+    named = {key: condition.settings.get(key) for key in keys}
     paths = {key: Path(path) for key, path in named.items() if isinstance(path, str)}
     return {key: path for key, path in paths.items() if not path.is_absolute()}
 
