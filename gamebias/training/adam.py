@@ -96,6 +96,6 @@ class DirectAdam:
                 weight.mul_(1 - lr * decay)
             elif decay:
                 gradient = gradient + decay * weight
-            mean.add_((gradient - mean) * (1 - beta1))
-            square.mul_(beta2).add_(gradient * gradient * (1 - beta2))
-            weight.sub_(size * mean / (square.sqrt() * unbias + group["eps"]))
+            mean.add_(gradient - mean, alpha=1 - beta1)
+            square.mul_(beta2).add_(gradient * gradient, alpha=1 - beta2)
+            weight.sub_(mean.div(square.sqrt().mul_(unbias).add_(group["eps"])).mul_(size))

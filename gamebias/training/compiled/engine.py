@@ -206,7 +206,9 @@ class Compiled(Eager):
             for player, adam in work.adams.items():
                 if adam:
                     scale, updater = work.round_.loss_scale(player), player.updater
-                    own = {w: gradients[w] * scale for w in updater.weights if w in gradients}
+                    own = {w: gradients[w] for w in updater.weights if w in gradients}
+                    if scale != 1:
+                        own = {weight: gradient * scale for weight, gradient in own.items()}
                     adam.update(own, list(islice(numbers, 3)), updater.clip)
             return [loss.detach().sum(), *memories, *map(gradients.get, outside)]
 

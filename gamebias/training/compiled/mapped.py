@@ -44,6 +44,7 @@ class MappedGraph:
         except RuntimeError as error:
             self.mapping_error = error
             raise
+        _drop_idle_views(module)
         forget_examples(module)
         run: Callable[..., Outputs] = module.forward
         if self.compiles:
@@ -72,3 +73,13 @@ def _leave_layouts_open(module: fx.GraphModule) -> None:
             node.target = aten.reshape.default
         node.kwargs = {key: value for key, value in node.kwargs.items() if key != "memory_format"}
     module.recompile()
+
+
+def _drop_idle_views(module: fx.GraphModule) -> None:
+    """Mapping adds many views that keep a tensor's shape. They took a quarter of an eager step."""
+    views = (aten.view.default, aten._unsafe_view.default, aten.expand.default, aten.detach.default)
+    for node in list(module.graph.nodes):
+        source: Any = node.args[0] if node.target in views else None
+        if source is not None and node.meta["val"].shape == source.meta["val"].shape:
+            node.replace_all_uses_with(source)
+            module.graph.erase_node(node)
