@@ -1,6 +1,6 @@
 """Time and peak memory of the big jobs, each in a process of its own.
 
-    python -m benchmarks.scale [topsim] [hard] [estimates] [plan] [report] [memory]
+    python -m benchmarks.scale [topsim] [hard] [concept] [estimates] [plan] [report] [memory]
 
 `memory` trains a default run for 10,000 epochs, so it takes as long as that does.
 """
@@ -104,6 +104,29 @@ def hard(folder: Path) -> None:
         before = ours, len(codes)
 
 
+def concept(folder: Path) -> None:
+    """One evaluation of the concept game on both splits. Few classes give the most targets."""
+    import torch
+
+    from gamebias.dataset import Dataset
+    from gamebias.games import Batch
+    from gamebias.games.concept import Concept
+
+    rng = np.random.default_rng(0)
+    vectors, heard = rng.standard_normal((2, 10_000, 128), dtype=np.float32)
+    held_out = rng.random(10_000) < 0.2
+    for classes in (2, 10, 100):
+        labels = pd.DataFrame({"label": np.arange(10_000) % classes})
+        dataset = replace(Dataset.from_meanings(labels, vectors), held_out=held_out)
+        game, whole = Concept(dataset, 128), Batch.whole(dataset)
+        start = time.process_time()
+        with torch.no_grad():
+            for items in (dataset.train, dataset.test):
+                game.evaluate(torch.from_numpy(heard[items]), whole.of(items))
+        seconds = time.process_time() - start
+        print(f"scoring 10,000 vectors in {classes} classes: {seconds:.2f} s, {megabytes():.0f} MB")
+
+
 def estimates(folder: Path) -> None:
     """The memory that a launch foresees, against what one epoch then adds to its process."""
     for words in LARGE:
@@ -180,7 +203,8 @@ def memory(folder: Path) -> None:
 
 
 def main() -> None:
-    sections = {job.__name__: job for job in (topsim, hard, estimates, plan, report, memory)}
+    jobs = (topsim, hard, concept, estimates, plan, report, memory)
+    sections = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", default=sections, help=", ".join(sections))
     os.environ |= {"WANDB_MODE": "disabled", "OMP_NUM_THREADS": "1"}

@@ -100,15 +100,24 @@ class Choice(Game):
 def win_chance(
     beaten: np.ndarray, tied: np.ndarray, others: np.ndarray, distractors: int
 ) -> np.ndarray:
+    """Each target's chance of winning, where each has its own number of `others`."""
+    chance = np.empty(len(beaten))
+    for n in np.unique(others):
+        rows = others == n
+        chance[rows] = WinChances(n, distractors).of(beaten[rows], tied[rows])
+    return chance
+
+
+class WinChances:
     """The chance that a target outscores k distractors drawn from n others, of which it beats b.
 
     That is C(b, k) / C(n, k). Ties are broken at random, so b is uniform on beaten..beaten + tied.
     """
-    chance = np.empty(len(beaten))
-    for n in np.unique(others):
-        b = np.arange(n, 0, -1)
+
+    def __init__(self, others: int, distractors: int) -> None:
+        b = np.arange(others, 0, -1)
         by_b = np.append(np.cumprod(np.maximum(b - distractors, 0) / b)[::-1], 1.0)
-        total = np.append(0.0, np.cumsum(by_b))
-        rows = others == n
-        chance[rows] = (total[(beaten + tied + 1)[rows]] - total[beaten[rows]]) / (tied[rows] + 1)
-    return chance
+        self.total = np.append(0.0, np.cumsum(by_b))
+
+    def of(self, beaten: np.ndarray, tied: np.ndarray) -> np.ndarray:
+        return (self.total[beaten + tied + 1] - self.total[beaten]) / (tied + 1)

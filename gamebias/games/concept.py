@@ -1,6 +1,8 @@
 """The concept game."""
 
 from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 import torch
@@ -9,9 +11,8 @@ from torch import Tensor
 from gamebias.dataset import Dataset
 from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch
-from gamebias.games.choice import BLOCK, Pool, win_chance
+from gamebias.games.choice import BLOCK, Pool, WinChances
 from gamebias.games.referential import Referential
-from gamebias.layers.batch import on_device
 from gamebias.options import Depth, Several, suggest
 
 
@@ -63,24 +64,19 @@ class Concept(Referential):
         pool = self._pool(split.items)
         shown = np.append(pool, self._further_targets(split.items, pool))
         queries, candidates = self.query(heard), self.encoder(split.of(shown).inputs)
-        chances = []
-        for start in range(0, len(split), BLOCK):
-            items = split.items[start : start + BLOCK]
-            scores = queries[start : start + BLOCK] @ candidates.t()
-            is_alike = self.meaning_ids[items, None] == self.meaning_ids[shown]
-            is_rival = ~is_alike & (np.arange(len(shown)) < len(pool))
-            rivals = scores.masked_fill(on_device(~is_rival, split.device), torch.inf).sort().values
-            is_target = is_alike & (self.input_ids[items, None] != self.input_ids[shown])
-            beaten, up_to = (
-                torch.searchsorted(rivals, scores, right=right).cpu().numpy()[is_target]
-                for right in (False, True)
-            )
-            rows = np.nonzero(is_target)[0]
-            wins = win_chance(
-                beaten, up_to - beaten, is_rival.sum(1)[rows], self.scored_candidates - 1
-            )
-            chances.append(np.bincount(rows, wins) / is_target.sum(1))
-        return torch.from_numpy(np.concatenate(chances))
+        classes, inputs = self.meaning_ids[shown], self.input_ids[shown]
+        chances_among = cache(partial(WinChances, distractors=self.scored_candidates - 1))
+        blocks = ((block @ candidates.t()).detach().cpu().numpy() for block in queries.split(BLOCK))
+        accuracies = []
+        for item, scores in zip(split.items, chain.from_iterable(blocks), strict=True):
+            is_alike = classes == self.meaning_ids[item]
+            rivals = np.sort(scores[: len(pool)][~is_alike[: len(pool)]])
+            # The search is several times as quick for targets that are in order too.
+            targets = np.sort(scores[is_alike & (inputs != self.input_ids[item])])
+            beaten = rivals.searchsorted(targets)
+            tied = rivals.searchsorted(targets, side="right") - beaten
+            accuracies.append(chances_among(len(rivals)).of(beaten, tied).mean())
+        return torch.tensor(accuracies, dtype=torch.float64)
 
     def _further_targets(self, items: np.ndarray, pool: np.ndarray) -> np.ndarray:
         """An item that is alone of its class in the pool gets one from outside it."""
