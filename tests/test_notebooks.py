@@ -26,6 +26,8 @@ def test_notebook_runs_on_the_study_in_its_first_cell(path, tmp_path):
     if path.stem in ANSWERS:
         assert ANSWERS[path.stem] in "".join(output.get("text", "") for output in outputs)
         assert sum("image/png" in output.get("data", {}) for output in outputs) >= 3
+    elif path.stem == "dictionary":
+        assert "stands for" in str(outputs) and "dictionary_obeyed" in str(outputs[-1])
     elif path.stem == "landmarks":
         assert "reproduced" in str(outputs) and "image/png" in outputs[-1]["data"]
     else:

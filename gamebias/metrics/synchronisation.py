@@ -14,7 +14,12 @@ MAX_COMPARISONS = 20_000_000  # beyond this many, a fixed sample of the items st
 
 
 def synchronisation(languages: Sequence[Language]) -> float:
-    """1 − edit distance / the longer length, averaged over the items and all pairs of senders.
+    """The mean agreement over all pairs of senders."""
+    return round(float(np.mean(agreements(languages))), 12)
+
+
+def agreements(languages: Sequence[Language]) -> np.ndarray:
+    """For each pair of senders: 1 − edit distance / the longer length, averaged over the items.
 
     The languages have the same items in the same order, and the same symbols.
     """
@@ -28,4 +33,4 @@ def synchronisation(languages: Sequence[Language]) -> float:
         cpdist(a, b, scorer=Levenshtein.normalized_similarity, dtype=np.float64).mean()
         for a, b in combinations(spelt, 2)
     ]
-    return round(float(np.mean(means)), 12)
+    return np.array(means)

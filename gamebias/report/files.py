@@ -14,6 +14,7 @@ from typing import Any
 
 import jinja2
 
+from gamebias.analysis.dictionaries import dictionary_table
 from gamebias.analysis.results import Analysis
 from gamebias.errors import GamebiasWarning
 from gamebias.files import atomic, check_inside, csv_text, remove
@@ -22,6 +23,7 @@ from gamebias.report.answers import find_answers, overview, shown_in_full
 from gamebias.report.cautions import cautions, unfinished
 from gamebias.report.claims import dependence
 from gamebias.report.design_tables import without_effects
+from gamebias.report.dictionaries import shown_dictionaries
 from gamebias.report.figures import charts
 from gamebias.report.figures.fonts import fonts_for
 from gamebias.report.figures.style import colour
@@ -44,6 +46,7 @@ _OURS = re.compile(r"(figures|tables)/[^/\\:]+\.(png|pdf|csv|tex)")
 def write_report(study: Analysis, out: Path) -> Path:
     """Everything is made before anything is written, so a fault cannot leave two reports mixed."""
     texts = {f"{name}.csv": csv_text(getattr(study, name)) for name in NUMBERS}
+    texts["dictionary.csv"] = csv_text(dictionary_table(study))
     if lacking := fonts_for(study)[1]:
         warnings.warn(_no_font(lacking), GamebiasWarning, stacklevel=2)
     files: dict[str, bytes] = {}
@@ -151,6 +154,7 @@ def _page(study: Analysis, **content: Any) -> str:
         distance=meaning_distance(study),
         no_font=_no_font(lacking) if (lacking := fonts_for(study)[1]) else None,
         glossary=glossary(study),
+        dictionaries=shown_dictionaries(study),
         max_rows=MAX_ROWS,
         max_meanings=MAX_MEANINGS,
         max_choices=MAX_CHOICES,

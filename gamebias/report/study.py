@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gamebias.analysis.conditions import Condition
+from gamebias.analysis.dictionaries import dictionary_table
 from gamebias.analysis.loading import analyse
 from gamebias.analysis.results import Analysis, Choices
 from gamebias.errors import GamebiasError
@@ -38,6 +39,11 @@ class Study(Analysis):
     def problems(self) -> pd.DataFrame:
         """The runs that are unfinished, failed, damaged, duplicated or collapsed."""
         return cautions.problem_table(self)
+
+    @property
+    def dictionary(self) -> pd.DataFrame:
+        """dictionary.csv: the words of each condition's typical language."""
+        return dictionary_table(self)
 
     @cached_property
     def cautions(self) -> list[str]:

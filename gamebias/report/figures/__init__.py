@@ -12,11 +12,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from gamebias.analysis import failures
+from gamebias.analysis import dialects, failures
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.study_measures import StudyMeasure
-from gamebias.report.figures import curves, design, grids, order, points
+from gamebias.report.figures import curves, design, grids, languages, order, points
 from gamebias.report.figures.fonts import USUAL, fonts_for
 from gamebias.report.figures.style import RC
 from gamebias.report.wording import percent
@@ -162,6 +162,30 @@ def charts(study: Analysis) -> Iterator[Chart]:
     distinct = study.measures.get("distinct_messages")
     yield from learning("distinct_messages", "training", distinct, f"Distinct messages. {bands}")
 
+    if languages.with_words(study):
+        caption = (
+            "Words by values: the normalised pointwise mutual information (NPMI) of each word's "
+            "form with each value. It is 1 if neither occurs without the other, and white at 0 or "
+            f"less. At most {languages.MAX_DICTIONARIES} languages, {languages.MAX_WORDS} words "
+            f"and {languages.MAX_VALUES} values are drawn."
+        )
+        yield chart("dictionary", "dictionary", languages.dictionary, caption)
+    if languages.with_lengths(study):
+        caption = (
+            "The length of a meaning's message, without the end symbol, by the rank of its "
+            "frequency, in each condition's run of median topsim. Nearby ranks are pooled. The two "
+            "codes have that run's symbols, and a message for each meaning: a language that shares "
+            f"messages can be shorter. At most {languages.MAX_LENGTHS} languages are drawn."
+        )
+        yield chart("length_by_rank", "languages", languages.length_by_rank, caption)
+    if dialects.agreement_tables(study):
+        caption = (
+            "Who agrees with whom, in each condition's run of median topsim: 1 − edit distance / "
+            "the longer length, averaged over the items. Senders who agree are side by side, so a "
+            f"dialect is a dark square. At most {dialects.MAX_POPULATIONS} populations and their "
+            f"first {dialects.MAX_SENDERS} senders are drawn."
+        )
+        yield chart("dialects", "languages", languages.dialects, caption)
     if grids.of_symbols(study):
         caption = (
             "Which position carries which attribute: their mutual information, as a share of the "

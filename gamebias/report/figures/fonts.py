@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 
 from matplotlib import font_manager
 
+from gamebias.analysis.dictionaries import dictionaries
 from gamebias.analysis.results import Analysis
 
 USUAL = "DejaVu Sans"
@@ -14,6 +15,10 @@ def fonts_for(study: Analysis) -> tuple[list[str], str]:
     """The families to try in turn, and the characters that no installed font has."""
     names = [condition.name for condition in study.drawn]
     names += [str(name) for specimen in study.specimens for name in specimen.language.meanings]
+    for entry in dictionaries(study):
+        if entry.dictionary and entry.words:
+            names += entry.dictionary.language.symbols
+            names += [value for values in entry.dictionary.attributes.values for value in values]
     names += [measure.label for measure in study.measures.values()]
     lacking = {ord(c) for c in "".join(names) if c.isprintable() and not c.isascii()}
     families = [USUAL]
