@@ -8,8 +8,14 @@ from gamebias.analysis.results import Analysis
 from gamebias.report import channel_words
 from gamebias.report.frequency_words import frequency_sentences
 from gamebias.report.planning import stopping
-from gamebias.report.round_words import round_sentences, stopping_sentences
+from gamebias.report.round_words import (
+    early_ends,
+    epochs_trained,
+    round_sentences,
+    stopping_sentences,
+)
 from gamebias.report.setting_words import Describer, either
+from gamebias.report.value_words import value_sentences
 from gamebias.report.wording import percent
 from gamebias.sections import Transfer
 from gamebias.words import count, listed
@@ -76,8 +82,9 @@ def _training(study: Analysis, words: Describer) -> Iterable[str]:
     sizes = (
         _batch(c.settings["train.batch_size"], c.settings.get("train.batches"), c) for c in trained
     )
+    limit = "up to " if early_ends(epochs_trained(trained)) else ""
     yield (
-        f"They trained for {words.value('train.epochs')} epochs with "
+        f"They trained for {limit}{words.value('train.epochs')} epochs with "
         f"{words.parts('optimiser', trained)}, at a learning rate of {words.value('train.lr')} and "
         f"in batches of {either(sizes)}."
     )
@@ -121,11 +128,22 @@ def _measures(study: Analysis) -> Iterable[str]:
 def _transfer(study: Analysis) -> Iterable[str]:
     if not (targets := [m for m in study.measures.values() if m.is_transfer]):
         return
-    always = ("listener", "hidden_size", "epochs", "lr")
-    kind, units, epochs, lr = (
+    always = ("listeners", "listener", "hidden_size", "epochs", "lr")
+    number, kind, units, epochs, lr = (
         either(f"{v:,}" if type(v := t.settings[key]) is int else v for t in targets)
         for key in always
     )
+    kind = kind.upper() if len(kind) < 5 else kind
+    listeners = f"a fresh {kind} listener" if number == "1" else f"{number} fresh {kind} listeners"
+    lengths = [
+        (int(result.curves[target.key]["epoch"].iloc[-1]), target.settings["epochs"])
+        for target in targets
+        for condition in study.conditions
+        for result in condition.finished
+        if target.key in result.curves
+    ]
+    stops = early_ends(lengths, "transfer")
+    limit = "up to " if stops else ""
     batch = either(
         _batch(t.settings["batch_size"], t.settings.get("batches"), c)
         for t in targets
@@ -134,11 +152,14 @@ def _transfer(study: Analysis) -> Iterable[str]:
     games = [t.label.removeprefix("transfer to ") for t in targets]
     scores = [name and f" (scored by {name})" for name in map(study.score_name, targets)]
     yield (
-        f"To test each language in transfer, we froze it and trained a fresh "
-        f"{kind.upper() if len(kind) < 5 else kind} listener of {units} units for {epochs} epochs, "
+        f"To test each language in transfer, we froze it and trained {listeners} of {units} units "
+        f"for {limit}{epochs} epochs, "
         f"at a learning rate of {lr} and in batches of {batch}, on each of these games: "
         f"{listed([game + score for game, score in zip(games, scores, strict=True)])}."
     )
+    if number != "1":
+        yield "A language's score was the mean over its listeners."
+    yield from filter(None, [stops])
     yield from channel_words.transfer_noise(study)
     changed = {
         f"transfer.{key} = {shown(key, target.settings[key])}"
@@ -153,19 +174,7 @@ def _transfer(study: Analysis) -> Iterable[str]:
 
 def _statistics(study: Analysis) -> Iterable[str]:
     yield from channel_words.scores_through_noise(study)
-    yield "A run's value of a measure is its mean over the evaluations in the last tenth of epochs."
-    if any(c.has_generations for c in study.conditions):
-        yield "With several generations, only the evaluations at their ends count."
-    if any(result.stopped for c in study.conditions for result in c.finished):
-        yield "Where a rule ended a training, its last evaluation counts instead."
-    columns = {measure.column for measure in study.main_measures}
-    if "ease_of_teaching" in columns:
-        yield "Ease of teaching is instead the mean of a listener's whole curve of training scores."
-    if "acquisition_speed" in columns:
-        yield (
-            "The epochs to the threshold are instead those to the first evaluation that reached "
-            "it, and a run that never did ranks last."
-        )
+    yield from value_sentences(study)
     if any(result.is_recounted for c in study.conditions for result in c.finished):
         yield "Runs stored by release 1 had their final language alone measured again."
     if failed := study.failures["failed"].sum():
@@ -208,9 +217,12 @@ def _statistics(study: Analysis) -> Iterable[str]:
             "their own over the same comparisons."
         )
     yield from filter(None, [stopping(study)])
-    if not study.effects.empty:
+    effects = study.effects[study.effects["family"] == "primary"]  # those that the report shows
+    if not effects.empty:
+        kind = "Main effects and interactions" if len(study.grid.factors) > 1 else "Main effects"
+        labels = [f"“{study.measures[name].label}”" for name in effects["measure"].unique()]
         yield (
-            "Main effects and interactions come from a repeated-measures analysis of variance, "
+            f"{kind} on {listed(labels, 20)} come from a repeated-measures analysis of variance, "
             "with the seed as the repeated unit. Each also needed a signed-rank test of the seeds' "
             "contrasts, and they had a Holm's correction of their own."
         )

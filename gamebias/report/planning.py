@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from gamebias.analysis.failures import size
 from gamebias.analysis.results import Analysis
 from gamebias.study_plan import StudyPlan
 from gamebias.words import count, listed
@@ -43,12 +44,17 @@ def stopping(study: Analysis) -> str | None:
     tests = study.comparisons.query("family == 'primary' and test != 'none'")
     sizes = listed(rule.looks, 20).replace(" and ", " or ")
     sentences = [
-        f"Seeds were added in rounds, to {sizes}, until every primary verdict was decided or "
-        "the largest number was reached."
+        f"The rule was to add seeds in rounds, to {sizes}, and to stop early if every primary "
+        "verdict was decided."
     ]
-    if undecided := (tests["verdict"] == "inconclusive").sum():
+    own = [c for c in study.conditions if c.kind != "reference"] or study.conditions
+    seeds = max(map(size, own))
+    if study.is_decided:
+        sentences.append(f"At {count(seeds, 'seed')}, every one was.")
+    elif undecided := (tests["verdict"] == "inconclusive").sum():
+        reach = "The limit was reached" if seeds >= rule.max else "The limit is not yet reached"
         sentences.append(
-            f"At {count(tests['n'].max(), 'seed')}, {undecided:,} of "
+            f"{reach}, and at {count(seeds, 'seed')}, {undecided:,} of "
             f"{count(len(tests), 'primary test')} remained inconclusive."
         )
     sentences.append(

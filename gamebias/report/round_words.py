@@ -1,6 +1,7 @@
 """The sentences of the Methods on how a round was played and scored, and when training ended."""
 
 from collections.abc import Iterator, Sequence
+from statistics import median
 from typing import Any
 
 from gamebias.analysis.conditions import Condition
@@ -54,7 +55,28 @@ def stopping_sentences(words: Describer, trained: Sequence[Condition]) -> Iterat
             holders.setdefault(rule, []).append(condition)
     words.said.update(["train.stop_at", "train.stop_on", "train.patience"])
     for rule, conditions in holders.items():
-        yield f"{_in(words, conditions, 'a')} training ended early {rule}."
+        yield f"{_in(words, conditions, 'a')} training was to end early {rule}."
+        yield early_ends(epochs_trained(conditions)) or "None ended early."
+
+
+def epochs_trained(conditions: Sequence[Condition]) -> list[tuple[int, int]]:
+    """For each finished run, the epochs that it trained for and those that it was allowed."""
+    trainings = [result.record.training for c in conditions for result in c.finished]
+    return [(training.last_epoch, training.epochs) for training in trainings if training]
+
+
+def early_ends(lengths: Sequence[tuple[int, int]], stage: str = "run") -> str | None:
+    """How long the stages really were, if any ended before its limit."""
+    if not (early := sum(last < limit for last, limit in lengths)):
+        return None
+    lasts = [last for last, _ in lengths]
+    if len(lasts) == 1:
+        return f"The {stage} ended early, after {count(lasts[0], 'epoch')}."
+    middle = f"{median(lasts):,.1f}".removesuffix(".0")
+    return (
+        f"Of {count(len(lasts), stage)}, {early:,} ended early. Over all of them, the "
+        f"median number of epochs was {middle} (from {min(lasts):,} to {max(lasts):,})."
+    )
 
 
 def _dialogue(words: Describer, dialogues: Sequence[Condition]) -> Iterator[str]:
