@@ -35,7 +35,9 @@ def lengths_by_rank(specimen: Specimen) -> pd.DataFrame:
     own = np.bincount(ids, language.lengths) / np.bincount(ids)
     order = np.argsort(-frequencies, kind="stable")
     ranks, frequencies = np.arange(1, len(order) + 1), frequencies[order]
-    dataset = Dataset.from_meanings(pd.DataFrame({"rank": ranks}), np.float32(ranks)[:, None])
+    dataset = Dataset.from_meanings(
+        pd.DataFrame({"rank": ranks}), ranks[:, None].astype(np.float32)
+    )
     dataset, rng = replace(dataset, frequencies=frequencies), np.random.default_rng(0)
     vocab_size = len(training.symbols) + 1  # with the end symbol
     table = pd.DataFrame({"rank": ranks, "language": own[order]})

@@ -80,7 +80,7 @@ class _Search:
             kept = self._may_pass(sense, *table)
             weights = np.zeros(end - first)
             np.maximum.at(weights, form[kept] - first, self._weights(*(c[kept] for c in table)))
-            yield from (self._rank(weights[i], first + i) for i in np.flatnonzero(weights))
+            yield from (self._rank(weights[i], int(first + i)) for i in np.flatnonzero(weights))
 
     def _best_sense(self, form: int) -> tuple[float, int, np.ndarray] | None:
         """Its weight, its number, and where the form stands in the items that have it."""

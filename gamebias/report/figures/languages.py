@@ -31,8 +31,7 @@ def dictionary(study: Analysis) -> Figure:
         # An ambiguous form has a word for each of its values, and needs only one row.
         words = list({(w.form, w.position): w for w in entry.words if w in clearest}.values())
         table = words_by_values(entry.dictionary, words, MAX_VALUES)
-        shades = {"cmap": "Blues", "vmin": 0, "vmax": 1}
-        image = panel.pcolormesh(table.to_numpy(), **shades)
+        image = panel.pcolormesh(table.to_numpy(), cmap="Blues", vmin=0, vmax=1)
         forms = [
             _short(spelt(entry.dictionary.language, word.form))
             + (" anywhere" if word.position is None else f" at {word.position + 1}")
