@@ -53,7 +53,8 @@ def read_curve(path: Path, digest: str | None, texts: Sequence[str] = ()) -> pd.
             raise ValueError("its numbers have been rounded, as by a spreadsheet")
         if digest is not None:
             _check_digest(curve_text(curve), digest)
-    return curve.astype({"epoch": int}).sort_values("epoch", kind="stable", ignore_index=True)
+    curve["epoch"] = curve["epoch"].astype(int)
+    return curve.sort_values("epoch", kind="stable", ignore_index=True)
 
 
 def check_epochs(curve: pd.DataFrame, last: int, every: int | None) -> None:
