@@ -6,6 +6,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from gamebias.dataset import Dataset
+from gamebias.distinct import distinct_values
 from gamebias.errors import GamebiasError
 from gamebias.games.base import Batch
 from gamebias.games.choice import Choice, Pool
@@ -105,8 +106,8 @@ class Referential(Choice):
         is_fixed = not self.redraw and not self.held_out[batch.items].any()
         distractors = self.fixed[batch.items] if is_fixed else self.draw(batch.items, rng)
         candidates = np.column_stack([self._targets(batch.items, rng), distractors])
-        distinct, slots = np.unique(candidates, return_inverse=True)
-        return distinct, on_device(slots.reshape(candidates.shape), batch.device)
+        distinct, slots = distinct_values(candidates)
+        return distinct, on_device(slots, batch.device)
 
     def _targets(self, items: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return items

@@ -14,7 +14,8 @@ def distinct_draws(sizes: np.ndarray, count: int, rng: np.random.Generator) -> n
     picks = rng.integers(sizes[:, None], size=(len(sizes), count))
     if count == 1:
         return picks
-    again = np.flatnonzero((np.diff(np.sort(picks)) == 0).any(axis=1))
+    ordered = np.sort(picks)
+    (again,) = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1).nonzero()
     if count > FEW:
         for row in again:
             picks[row] = rng.choice(sizes[row], count, replace=False, shuffle=False)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gamebias.distinct import distinct_values
 from gamebias.language import PAD
 from gamebias.measures import Undefined
 from gamebias.metrics.copies import combined
@@ -51,10 +52,8 @@ def _mean_gap(
     if len(attributes) < 2:
         raise Undefined("it compares two attributes, and fewer than two vary")
     base = int(value.max()) + 1
-    levels, level, counts = np.unique(
-        feature * base + value, return_inverse=True, return_counts=True
-    )
-    owner = levels // base
+    levels, level = distinct_values(feature * base + value)
+    owner, counts = levels // base, np.bincount(level)
     present = np.bincount(feature, weight)
     varies = present > 0
     varies[owner[counts == len(weights)]] = False
@@ -78,7 +77,7 @@ def _mean_gap(
 
 
 def _tally(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distinct, where = np.unique(keys, return_inverse=True)
+    distinct, where = distinct_values(keys)
     return distinct, np.bincount(where, weights)
 
 
