@@ -54,8 +54,9 @@ class Channel(nn.Module, ABC):
         if noise and erasure:
             raise GamebiasError("Set channel.noise or channel.erasure, not both.")
         self.length, self.vocab_size, self.eos = length, vocab_size, eos
-        self.length_cost, self.length_cost_power = length_cost, length_cost_power
-        self.noise, self.erasure = noise, erasure
+        self.length_cost, self.noise = length_cost, noise
+        # A subclass may have attributes of these names for an erasure or a cost of its own.
+        self._erasure, self._length_cost_power = erasure, length_cost_power
 
     @property
     def delivered_length(self) -> int:
@@ -74,7 +75,7 @@ class Channel(nn.Module, ABC):
 
     @property
     def needs(self) -> Needs:
-        return Needs(loss_at_each_ending=self.eos, accuracy=self.length_cost_power > 0)
+        return Needs(loss_at_each_ending=self.eos, accuracy=self._length_cost_power > 0)
 
     @property
     def sends_tokens(self) -> bool:
@@ -119,7 +120,7 @@ class Channel(nn.Module, ABC):
 
     @property
     def link(self) -> Link:
-        return symbol_link(self.noise, self.erasure, END if self.eos else None)
+        return symbol_link(self.noise, self._erasure, END if self.eos else None)
 
     @property
     def is_noisy(self) -> bool:
@@ -152,6 +153,6 @@ class Channel(nn.Module, ABC):
         if not self.length_cost or turn.endings is None:
             return 0.0
         lengths = torch.stack([e * n for n, e in enumerate(turn.endings, 1)]).sum(0)
-        if self.length_cost_power and losses.accuracy is not None:
-            return self.length_cost * losses.accuracy.mean() ** self.length_cost_power * lengths
+        if self._length_cost_power and losses.accuracy is not None:
+            return self.length_cost * losses.accuracy.mean() ** self._length_cost_power * lengths
         return self.length_cost * lengths

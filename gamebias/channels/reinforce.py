@@ -50,7 +50,7 @@ class Reinforce(Channel):
 
     @property
     def needs(self) -> Needs:
-        return Needs(reward=self.reward == "success", accuracy=self.length_cost_power > 0)
+        return Needs(reward=self.reward == "success", accuracy=self._length_cost_power > 0)
 
     @property
     def sends_tokens(self) -> bool:

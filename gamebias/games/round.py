@@ -1,4 +1,8 @@
-"""A round: the players, what each of them is shown, and the transcript of what they say."""
+"""A round: the players, what each of them is shown, and the transcript of what they say.
+
+A player `listen`s to symbols of any kind, and has a state after each. `read` is a shortcut to the
+last of those states, for hard symbols. `heard` always names such a state, or a list of them.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial

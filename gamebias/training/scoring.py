@@ -9,7 +9,7 @@ from torch import Tensor
 from gamebias.games import Batch
 from gamebias.games.answers import per_item
 from gamebias.games.round import Delivery, Transcript, as_sent
-from gamebias.training.players import Player, buffers_kept
+from gamebias.training.players import Player
 from gamebias.training.speakers import as_in_training
 
 NOISY_ROUNDS = 2000  # a score through noise repeats a small split until it has about this many
@@ -42,11 +42,10 @@ def item_scores(
 def score_through_noise(sender: Player, listener: Player, split: Batch) -> float:
     """The argmax messages go through the link, as they would in training."""
     rounds = len(split) * len(listener.game.scored_rounds(split))
-    with buffers_kept([sender, listener]):  # a link of one's own may keep statistics
-        repeats = [
-            item_scores(sender, listener, split, as_in_training, details=False)["score"]
-            for _ in range(math.ceil(NOISY_ROUNDS / rounds))
-        ]
+    repeats = [
+        item_scores(sender, listener, split, as_in_training, details=False)["score"]
+        for _ in range(math.ceil(NOISY_ROUNDS / rounds))
+    ]
     return float(np.mean(repeats))
 
 

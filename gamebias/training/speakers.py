@@ -138,10 +138,19 @@ def with_end_symbol(tokens: np.ndarray, eos: bool) -> tuple[np.ndarray, np.ndarr
 
 
 def as_in_training(channel: Channel, symbols: Sequence[Tensor]) -> Sequence[Tensor]:
-    """Deliver with all of the noise, which a channel of one's own may leave out in evaluation."""
-    training = copy(channel)
-    training.training = True
-    return training.deliver(symbols)
+    """Deliver with all of the noise, which a channel of one's own may leave out in evaluation.
+
+    Its modes, attributes and buffers are left as they were, so that this never changes a training.
+    """
+    modes = {module: module.training for module in channel.modules()}
+    buffers = {name: buffer.clone() for name, buffer in channel.named_buffers()}
+    try:
+        return copy(channel).train().deliver(symbols)
+    finally:
+        for module, mode in modes.items():
+            module.training = mode
+        for name, value in buffers.items():
+            channel.get_buffer(name).copy_(value)
 
 
 def _without_end(channel: Channel, symbols: Sequence[Tensor]) -> Sequence[Tensor]:

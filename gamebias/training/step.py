@@ -39,6 +39,7 @@ def step(round_: Round, dealt: Sequence[Any], listener_loss: ListenerLoss, noise
     """Play one round, where `dealt` is what each listener's game has set up.
 
     It is pure: the same arguments give the same outcome, and it changes none of them but the noise.
+    Only a channel's own `objective` may keep state, which is then that channel's business.
     """
     (sender, *listeners), batch = round_.players, round_.batch
     game, transcript = listeners[0].game, Transcript()
