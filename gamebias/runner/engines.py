@@ -26,14 +26,18 @@ def compiles(asked: bool | Literal["auto"], loop: Loop, began_compiled: bool | N
 
 
 def engine_for(
-    precision: str, is_compiled: bool, stack: "Stack | None" = None, stage: int = 0
+    precision: str,
+    is_compiled: bool,
+    stack: "Stack | None" = None,
+    position: int = 0,
+    transfer: str = "",
 ) -> Eager:
-    """`stage` counts from 0 for the run's own training."""
+    """`position` and `transfer` tell a stack which stage this is."""
     # These import torch's tracer, which takes seconds.
     if stack:
-        from gamebias.training.compiled.stack import Stacked
+        from gamebias.training.compiled.stack import Stacked, StageName
 
-        return Stacked(precision, stack, stage, is_compiled)
+        return Stacked(precision, stack, StageName(position, transfer), is_compiled)
     if is_compiled:
         from gamebias.training.compiled.engine import Compiled
 

@@ -37,10 +37,10 @@ class Fitting:
         logger: Logger | None,
     ) -> None:
         self.key, self.config, self.run, self.record, self.logger = key, config, run, record, logger
-        self.stage = "training"
+        self.label = "training"
         if key is not None:
             transfer = record.transfers[key]
-            self.stage = f"transfer to {Target(transfer.target, transfer.at)}"
+            self.label = f"transfer to {Target(transfer.target, transfer.at)}"
         self.kept = config.kept_epochs(config.epochs) if key is None else set()
         self.history: dict[str, str] = {}  # the digest of each language written, by file name
         self.earlier = 0.0  # seconds, before this resume
@@ -56,10 +56,13 @@ class Fitting:
 
     def complete(self, should_stop: Callable[[], bool], stack: "Stack | None") -> None:
         loop, run, config = self.loop, self.run, self.config
-        number = [None, *self.record.transfers].index(self.key)
-        loop.context.engine = engines.engine_for(config.precision, self.is_compiled, stack, number)
+        # The record may list transfers that an earlier launch asked for, and other seeds lack.
+        position = [None, *config.transfers(), self.key].index(self.key)
+        loop.context.engine = engines.engine_for(
+            config.precision, self.is_compiled, stack, position, self.key or ""
+        )
         how = (", compiled" if self.is_compiled else "") + (", in a stack" if stack else "")
-        run.log(f"{self.stage} from epoch {loop.epoch} to {loop.stage.epochs}{how}")
+        run.log(f"{self.label} from epoch {loop.epoch} to {loop.stage.epochs}{how}")
         if self.logger:
             self.logger.begin(self.key or "training", loop.epoch)
         saved, shown = self.began, -math.inf
@@ -78,7 +81,7 @@ class Fitting:
                     raise KeyboardInterrupt
                 saved = time.monotonic()
         if loop.progress.stopped:
-            run.log(f"{self.stage} stopped by {loop.progress.stopped} at epoch {loop.epoch}")
+            run.log(f"{self.label} stopped by {loop.progress.stopped} at epoch {loop.epoch}")
         if loop.progress.skipped_steps:
             self._note(
                 "A lesson was empty, since its filter dropped every message. The imitation was "
@@ -119,7 +122,7 @@ class Fitting:
     def _save_progress(self) -> None:
         loop = self.loop
         self.run.save_progress(
-            stage=self.stage,
+            stage=self.label,
             key=self.key,
             pid=os.getpid(),
             loss=loop.loss,

@@ -107,12 +107,12 @@ class _Job:
 
     def complete(self) -> None:
         try:
-            with ExitStack() as stack:
+            with ExitStack() as loggers:
                 self._start()
                 if self.config.logger:
                     settings = settings_of(self.config)
                     logger = opened(self.config.logger.build(), self.run.path, settings)
-                    self.logger = stack.enter_context(logger)
+                    self.logger = loggers.enter_context(logger)
                 if not (self.run.is_trained(self.config, self.record) and self._has_its_language()):
                     self._make_language()
                 self._add_measures()

@@ -6,14 +6,15 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from gamebias import GamebiasError
+from gamebias import GamebiasError, Part
 from gamebias.cli import main
 from gamebias.runner import memory
 from gamebias.store import find_runs
 from gamebias.sweep.launching import launcher, stacks
 from gamebias.sweep.launching.advice import what_stacking_saves
 from gamebias.sweep.launching.plan import plan
-from gamebias.sweep.launching.stacks import stacks_of
+from gamebias.sweep.launching.stacks import notes_on_stacks, stacks_of
+from tests.stored.own_game import Doubled
 from tests.studies import tiny, tiny_config
 
 
@@ -67,21 +68,33 @@ def test_only_a_long_launch_of_narrow_agents_hears_of_stacks(tmp_path):
     assert what_stacking_saves(wide, processes=2) is None
 
 
+def test_a_game_of_ones_own_is_not_stacked(tmp_path):
+    jobs = [
+        replace(job, config=replace(job.config, game=Part(Doubled)))
+        for job in jobs_of(tmp_path, "stack=7")
+    ]
+    assert {len(stack) for stack in stacks_of(jobs, True)} == {1}
+    assert notes_on_stacks(jobs) == [
+        "note: game=doubled cannot be stacked, so its seeds train alone."
+    ]
+
+
+UNLUCKY = """
+import os
+
+def second(language):
+    os.environ["CALLS"] = os.environ.get("CALLS", "") + "."
+    if os.environ["CALLS"] == "..":
+        raise RuntimeError("bad luck")
+    return 0.0
+"""
+
+
 def test_a_launch_trains_a_stack_and_blames_only_the_seed_that_failed(tmp_path, capsys):
-    (tmp_path / "mine/logger").mkdir(parents=True)
-    (tmp_path / "mine/unlucky.py").write_text(
-        "from gamebias.loggers import Logger\n"
-        "class Unlucky(Logger):\n"
-        "    def open(self, folder, settings):\n"
-        "        self.fails = settings['seed'] == 1\n"
-        "    def log(self, stage, row):\n"
-        "        if self.fails:\n"
-        "            raise RuntimeError('bad luck')\n"
-        "    def close(self):\n"
-        "        pass\n"
-    )
-    (tmp_path / "mine/logger/unlucky.yaml").write_text("_target_: unlucky.Unlucky\n")
-    words = ["agent=mlp", "train.batches=1", "transfer.epochs=0", "logger=unlucky", "stack=3"]
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/unlucky.py").write_text(UNLUCKY)
+    words = ["agent=mlp", "train.batches=1", "transfer.epochs=0", "stack=3"]
+    words += ["measures=[unlucky.second]"]
     flags = ["launch", "-m", "--no-report", "--config-dir", str(tmp_path / "mine")]
 
     assert main([*flags, *tiny(tmp_path, *words, "seed=range(3)")]) == 1

@@ -14,6 +14,7 @@ from gamebias.games.reconstruction import Reconstruction
 from gamebias.runner.engines import engine_for
 from gamebias.runner.stacks import complete_stack
 from gamebias.runner.warm import started_training
+from gamebias.training.compiled import mapped
 from gamebias.training.compiled.mapped import MappedGraph
 from gamebias.training.compiled.stack import Stack
 from tests.studies import csvs, fitted, tiny_config
@@ -82,8 +83,12 @@ def test_each_seed_scales_its_vectors_by_its_own_split(tmp_path):
     assert_same(stacked(loops_of(*words))[-1], fitted(loops_of(*words)[-1]))
 
 
-@pytest.mark.parametrize(("compiles", "rows_later"), [(False, 2), (True, 3)])
-def test_a_seed_that_diverges_leaves_the_others_as_they_were(traced, sizes, compiles, rows_later):  # noqa: F811
+@pytest.mark.parametrize(("compiles", "rows_later"), [(False, [3, 3, 2, 2, 2, 2]), (True, [3] * 6)])
+@pytest.mark.usefixtures("traced")
+def test_a_seed_that_diverges_leaves_the_others_as_they_were(
+    request, monkeypatch, sizes, compiles, rows_later
+):
+    monkeypatch.setattr(mapped, "STEPS_BEFORE_SHRINKING", 2)
     loops, errors = loops_of(*TINY, "agent=mlp"), []
     with torch.no_grad():
         next(loops[0].sender.parameters()).fill_(torch.nan)
@@ -96,7 +101,7 @@ def test_a_seed_that_diverges_leaves_the_others_as_they_were(traced, sizes, comp
 
     stacked(loops, work, compiles)
     assert len(errors) == 1 and "diverged" in errors[0]
-    assert sizes == [3] * 2 + [rows_later] * 6 and len(traced) == compiles
+    assert sizes == [3] * 2 + rows_later and len(request.getfixturevalue("traced")) == compiles
     assert_same(loops[1], fitted(loops_of(*TINY, "agent=mlp")[1]))
 
 
@@ -129,6 +134,20 @@ def test_a_stack_resumes_byte_for_byte_and_its_runs_can_go_on_alone(tmp_path, si
     for key in (None, *whole.record().transfers):
         expected = pytest.approx(list(whole.curve(key)["train_loss"]), rel=1e-4)
         assert list(ours.curve(key)["train_loss"]) == expected
+
+
+def test_seeds_with_other_histories_each_transfer_to_the_right_game(tmp_path):
+    """These two games have weights of the same shapes."""
+    games = {name: Part(name) for name in ("classification", "reconstruction")}
+    first, second = configs_in(tmp_path / "stack")
+    train(first)
+    configs = [replace(config, targets=games) for config in (first, second)]
+    assert complete_stack(configs, True, bool, 0) == [None, None]
+    for config in configs:
+        ours, alone = train(config), train(replace(config, output_dir=tmp_path / "alone"))
+        for key in config.transfers():
+            expected = pytest.approx(list(alone.curve(key)["train_loss"]), rel=1e-4)
+            assert list(ours.curve(key)["train_loss"]) == expected
 
 
 class Own(Reconstruction):

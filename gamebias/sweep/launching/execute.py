@@ -22,7 +22,7 @@ from gamebias.sweep.launching.progress import Display
 from gamebias.sweep.launching.slurm import Queue
 from gamebias.sweep.launching.stacks import stacks_of
 from gamebias.sweep.launching.supervisor import Supervisor
-from gamebias.sweep.launching.worker import GRACE_SECONDS, MODULE, STOP, has_ended
+from gamebias.sweep.launching.worker import GRACE_SECONDS, MODULE, STOP, grace_for, has_ended
 
 ROUNDS = 4  # launches of what is unfinished: runs that another launch held, or whose pool broke
 POLL_SECONDS = 0.5
@@ -58,6 +58,7 @@ class _Launch:
     def __init__(self, launcher: Launcher, scratch: Path, ending: Ending, display: Display) -> None:
         self.launcher, self.scratch = launcher, scratch
         self.ending, self.display = ending, display
+        self.largest_stack = 1
         self.bystanders = psutil.Process().children(recursive=True)
         path = [str(Path(entry).resolve()) for entry in sys.path]
         parent = os.getpid() if launcher.is_local else None
@@ -75,6 +76,7 @@ class _Launch:
             if wait and not trouble and (held := [job for job in jobs if _is_held(job)]):
                 self.display.say_waiting(held)
             stacks = stacks_of(jobs, local)
+            self.largest_stack = max(map(len, stacks))
             size = self.launcher.batch_size or len(stacks)
             for first in range(0, len(stacks), size):
                 try:
@@ -97,7 +99,7 @@ class _Launch:
         with suppress(OSError):
             (self.scratch / STOP).touch()
         workers = [process for process in self._ours() if MODULE in _command_of(process)]
-        _wait_until(lambda: all(map(has_ended, workers)))
+        _wait_until(lambda: all(map(has_ended, workers)), grace_for(self.largest_stack))
 
     def stop(self) -> None:
         ours = self._ours()
@@ -110,7 +112,7 @@ class _Launch:
             for process in ours:
                 with suppress(psutil.NoSuchProcess):
                     end(process)
-            _wait_until(lambda: all(map(has_ended, ours)))
+            _wait_until(lambda: all(map(has_ended, ours)), GRACE_SECONDS)
 
     def _ours(self) -> list[psutil.Process]:
         return [p for p in psutil.Process().children(recursive=True) if p not in self.bystanders]
@@ -136,8 +138,8 @@ def _is_held(job: Job) -> bool:
     return False
 
 
-def _wait_until(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + GRACE_SECONDS
+def _wait_until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
 

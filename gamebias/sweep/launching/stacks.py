@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+from gamebias.config import RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.runner.machine import usable_gpus
 from gamebias.sweep.launching.plan import Job
@@ -30,13 +31,36 @@ def stacks_of(jobs: Sequence[Job], local: bool) -> list[list[Job]]:
     return sorted(stacks, key=lambda stack: position[stack[0]])
 
 
+def obstacle(config: RunConfig) -> str | None:
+    """The part for which a condition's seeds train alone, if there is one.
+
+    One seed's graph serves a whole stack, which a module of one's own may not allow. And a logger
+    of one's own may expect to have its process to itself.
+    """
+    groups = ("game", "agent", "listener", "channel")
+    parts = {group: part for group, part in config.parts.items() if group in groups}
+    for group, part in (parts | {"logger": config.logger}).items():
+        if part and (part.own_factories or part.name == "egg"):
+            return f"{group}={part.name}"
+    return None
+
+
+def notes_on_stacks(jobs: Sequence[Job]) -> list[str]:
+    asked = (job.config for job in jobs if (job.config.stack or 1) > 1)
+    parts = dict.fromkeys(filter(None, map(obstacle, asked)))
+    return [f"note: {part} cannot be stacked, so its seeds train alone." for part in parts]
+
+
 def gpus_for_default_stacks(job: Job) -> int:
     """How many GPUs there are to give one process each, or 0 where that rule does not hold."""
-    return len(usable_gpus(job.config.device)) if job.config.stack is None else 0
+    is_by_default = job.config.stack is None and not obstacle(job.config)
+    return len(usable_gpus(job.config.device)) if is_by_default else 0
 
 
 def _most_seeds(seeds: Sequence[Job], all_runs: int, local: bool) -> int:
     config, share = seeds[0].config, max(job.share for job in seeds)
+    if obstacle(config):
+        return 1
     gpus = len(usable_gpus(config.device)) if local else 0
     # A job's share is of the whole machine, and a stack has one GPU.
     fitting = max(round(1 / share, 6) // max(gpus, 1), 1) if share else math.inf

@@ -18,7 +18,7 @@ from gamebias.sweep.launching.decidable import check_decidable
 from gamebias.sweep.launching.launcher import Launcher, at_a_time
 from gamebias.sweep.launching.plan import Job, plan, register
 from gamebias.sweep.launching.plan_checks import check_plan
-from gamebias.sweep.launching.stacks import stacks_of
+from gamebias.sweep.launching.stacks import notes_on_stacks, stacks_of
 from gamebias.sweep.launching.summary import describe_plan, run_labels
 from gamebias.words import count, listed, printable
 
@@ -47,6 +47,8 @@ def complete_study(
         jobs = [replace(job, config=config) for config, job in zip(finalise(), jobs, strict=True)]
     stacks = stacks_of(jobs, launcher.is_local)  # refuses one that cannot fit
     processes = at_a_time(stacks, launcher.settings.get("n_jobs", len(jobs)))
+    for note in notes_on_stacks(jobs):
+        print(note, file=sys.stderr)
     if advice := what_stacking_saves(jobs, processes):
         print(advice, file=sys.stderr)
     looks = asked.sequential.looks if asked.sequential else ()

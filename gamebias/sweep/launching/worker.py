@@ -31,6 +31,11 @@ GRACE_SECONDS = 3.0  # to finish the batch and save a checkpoint
 WATCH_SECONDS = 0.25
 
 
+def grace_for(runs: int) -> float:
+    """The runs of a stack save their checkpoints one after another."""
+    return GRACE_SECONDS + 0.5 * (runs - 1)
+
+
 def main(scratch: Path, supervisor: int) -> None:
     # The pipes get descriptors of their own, out of reach of a user's input() and print().
     orders = os.fdopen(os.dup(sys.stdin.fileno()), encoding="utf-8")
@@ -38,6 +43,7 @@ def main(scratch: Path, supervisor: int) -> None:
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), sys.stdin.fileno())
     stopping, working = threading.Event(), threading.Lock()
+    runs = 1  # of the present job
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
@@ -45,7 +51,7 @@ def main(scratch: Path, supervisor: int) -> None:
             while not has_ended(parent) and not os.path.exists(scratch / STOP):
                 time.sleep(WATCH_SECONDS)
         stopping.set()
-        os._exit(0 if working.acquire(timeout=GRACE_SECONDS) else 1)
+        os._exit(0 if working.acquire(timeout=grace_for(runs)) else 1)
 
     # Slurm warns every process of a job with SIGUSR1 or SIGUSR2 before its time runs out.
     for name in ("SIGINT", "SIGTERM", "SIGBREAK", "SIGUSR1", "SIGUSR2"):
@@ -56,8 +62,10 @@ def main(scratch: Path, supervisor: int) -> None:
     faulthandler.enable()
     slot, _held = _free_slot(scratch)
     while (line := orders.readline()) and not stopping.is_set():
+        order = json.loads(line)
+        runs = len(order["runs"])
         with working:
-            answers.write(json.dumps(_work(json.loads(line), slot, stopping)) + "\n")
+            answers.write(json.dumps(_work(order, slot, stopping)) + "\n")
     os._exit(0)
 
 

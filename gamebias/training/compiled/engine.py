@@ -27,7 +27,7 @@ from gamebias.training.precision import products_in
 from gamebias.training.step import Eager, Outcome, Round, remember, same_deal_for_each, step
 
 # From a batch, and the tensors that were dealt for it, to the outcome.
-Play = Callable[[Batch, Sequence[Tensor]], Outcome]
+PlayBatch = Callable[[Batch, Sequence[Tensor]], Outcome]
 Built = TypeVar("Built")
 
 
@@ -38,14 +38,15 @@ class PlayerTensors:
         self.obstacle = obstacle
         self.tensors: list[Tensor] = [*player.parameters(), *player.buffers()]
         shapes = [(tensor.shape, tensor.requires_grad) for tensor in self.tensors]
-        # Two agents may compute different things with weights of the same shapes.
-        self.shapes = f"{player.agent} {shapes}"
+        # Two players may compute different things with weights of the same shapes.
+        kinds = [(type(module), getattr(module, "eos", None)) for module in player.modules()]
+        self.signature = f"{player.agent} {kinds} {shapes}"
 
 
 class Work(NamedTuple):
     """One step. A learner without an Adam gets its gradients back, and applies them itself."""
 
-    play: Play
+    play: PlayBatch
     round_: Round
     adams: dict[Player, DirectAdam | None]
     cards: list[Tensor]
@@ -156,7 +157,7 @@ class Compiled(Eager):
         return True
 
     def _run(
-        self, name: Hashable, play: Play, round_: Round, cards: list[Tensor]
+        self, name: Hashable, play: PlayBatch, round_: Round, cards: list[Tensor]
     ) -> tuple[Tensor, Outputs]:
         players, batch = round_.players, round_.batch
         work = Work(play, round_, self._adams(round_.learners, cards), cards)
@@ -170,7 +171,7 @@ class Compiled(Eager):
         fresh += [card.detach().requires_grad_(card.requires_grad) for card in cards]
 
         roles = [
-            (self.tensors[player].shapes, player in work.adams, bool(work.adams.get(player)))
+            (self.tensors[player].signature, player in work.adams, bool(work.adams.get(player)))
             for player in players
         ]
         key = (name, len(batch), *roles, *(card.shape for card in cards))

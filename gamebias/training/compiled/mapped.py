@@ -1,5 +1,6 @@
 """One seed's traced step, mapped over any number of seeds."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,8 @@ from gamebias.training.compiled.graph import compiled
 from gamebias.training.compiled.replay import Replay
 from gamebias.training.compiled.trace import Outputs, Trace, aten, forget_examples, traced
 
+STEPS_BEFORE_SHRINKING = 100  # tracing takes about as long as these
+
 
 class MappedGraph:
     def __init__(self, trace: Trace, compiles: bool) -> None:
@@ -17,14 +20,20 @@ class MappedGraph:
         self.mapping_error: Exception | None = None  # after which each seed runs `trace` alone
         self.compiler_error: Exception | None = None  # after which the stack runs eagerly
         self._by_size: dict[int, Callable[..., Outputs]] = {}
+        self._steps: Counter[int] = Counter()  # by the number of seeds
         outputs: Any = trace.module.graph.find_nodes(op="output")[0].args[0]
         self._is_given = [output is not None for output in outputs]
         _leave_layouts_open(trace.module)
 
     def size_for(self, seeds: int) -> int:
-        """A compiled stack that has lost seeds is padded, since compiling again takes longer."""
+        """A stack that has lost seeds is padded to a size that it has a graph for.
+
+        An eager one is traced again if it stays smaller. Compiling again would take too long.
+        """
+        self._steps[seeds] += 1
         fitting = [size for size in self._by_size if size >= seeds]
-        return min(fitting) if self.compiles and fitting else seeds
+        is_padded = self.compiles or self._steps[seeds] <= STEPS_BEFORE_SHRINKING
+        return min(fitting) if fitting and is_padded else seeds
 
     def __call__(self, lasting: list[Tensor], fresh: list[Tensor]) -> Outputs:
         inputs, size = [*lasting, *fresh, *self.trace.constants], len(fresh[0])

@@ -20,11 +20,18 @@ from gamebias.training.noise import outside_noise
 from gamebias.training.players import Player
 
 
+class StageName(NamedTuple):
+    """Which of a run's stages a step belongs to. Only steps of one stage share a graph."""
+
+    position: int = 0  # in the order in which a run goes through them
+    transfer: str = ""  # its key, or nothing for the run's own training
+
+
 class Request(NamedTuple):
     """One seed's step."""
 
     graph: MappedGraph
-    stage: int  # 0 for the run's own training, which goes before its transfers
+    stage: StageName
     holders: list[Holder]
     fresh: list[Tensor]  # what is new at every step: the rows, numbers, cards and noise
 
@@ -91,7 +98,7 @@ class Stacked(Compiled):
 
     fallback = "alone, outside their stack"
 
-    def __init__(self, precision: str, stack: Stack, stage: int, compiles: bool) -> None:
+    def __init__(self, precision: str, stack: Stack, stage: StageName, compiles: bool) -> None:
         super().__init__(precision)
         self.stack, self.stage, self.compiles = stack, stage, compiles
 
