@@ -234,9 +234,10 @@ def _check_optimiser(part: Part) -> None:
 def _check_warm_start(config: RunConfig, dataset: Dataset) -> None:
     if config.train.warm_start:
         players = TrainingPlayers(config, dataset)
-        first = named_by(phases_of(config.protocol.build(), 0))
-        seats = {(seat.role, players.agent_of(seat)): seat for seat in reversed(first)}.values()
-        warm_start(config, {seat: players.build(seat) for seat in seats})
+        first_of_kind: dict[tuple[str, Part], Seat] = {}
+        for seat in named_by(phases_of(config.protocol.build(), 0)):
+            first_of_kind.setdefault((seat.role, players.agent_of(seat)), seat)
+        warm_start(config, {seat: players.build(seat) for seat in first_of_kind.values()})
         refuse_leak(config, dataset)
 
 
