@@ -22,7 +22,7 @@ def study_of(folder, *conditions, seeds=range(3), shared=()):
 
 
 def test_ease_of_teaching_is_the_same_for_a_listener_that_stopped_early():
-    settings = {"epochs": 5, "eval_every": 1, "stop_at": 1.0}
+    settings = {"epochs": 5, "eval_every": 1, "stop_at": 1.0, "stop_on": "train_score"}
     assert finals.ease_of_teaching(CURVE, settings) == pytest.approx(0.74)
     assert finals.ease_of_teaching(CURVE[:4], settings) == pytest.approx(0.74)
     assert finals.acquisition(CURVE[:4], settings) == {"acquisition_speed": 4, "acquired": 1}
