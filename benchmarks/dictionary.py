@@ -82,7 +82,7 @@ def chance(languages: int) -> None:
     print("| Values | Vocabulary | Length | Languages |", *(f"{k.__name__} |" for k in KINDS))
     for sizes, vocabulary, length in SHAPES:
         meanings, rng = grid(sizes), np.random.default_rng(0)
-        count = min(languages, languages * 400 // len(meanings))
+        count = languages if len(meanings) < 1000 else languages * 2 // 5
         shares = [
             np.mean(
                 [
