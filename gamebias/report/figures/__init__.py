@@ -17,7 +17,7 @@ from gamebias.analysis.conditions import Condition
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.report.figures import curves, design, grids, languages, order, points
-from gamebias.report.figures.fonts import USUAL, embedding_only_glyphs, fonts_for
+from gamebias.report.figures.fonts import USUAL, fonts_for
 from gamebias.report.figures.style import RC
 from gamebias.report.wording import percent
 
@@ -53,8 +53,7 @@ class Chart:
             figure.set_dpi(DPI)
             pixels, size = FigureCanvasAgg(figure).print_to_buffer()
             figure.set_layout_engine(None)  # laid out once, for both files
-            with embedding_only_glyphs():
-                figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         image = Image.frombytes("RGBA", size, pixels).convert("RGB")
         image.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png", dpi=(DPI, DPI))
         return png.getvalue(), pdf.getvalue()

@@ -1,31 +1,13 @@
 """Fonts for names in any script. Matplotlib's own has Latin, Greek and Cyrillic, but no Chinese."""
 
-from contextlib import AbstractContextManager
 from functools import cache, lru_cache
-from typing import Any
-from unittest import mock
 
-from fontTools import subset
 from matplotlib import font_manager
 
 from gamebias.analysis.dictionaries import dictionaries
 from gamebias.analysis.results import Analysis
 
 USUAL = "DejaVu Sans"
-
-
-class _GlyphsOnly(subset.Options):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH"]
-
-
-def embedding_only_glyphs() -> AbstractContextManager[object]:
-    """Leave a font's layout tables out of a PDF, in which every glyph is placed already.
-
-    Cutting them down takes a quarter of a figure's time, and Matplotlib has no option for it.
-    """
-    return mock.patch.object(subset, "Options", _GlyphsOnly)
 
 
 @lru_cache(maxsize=1)
