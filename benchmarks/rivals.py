@@ -1,4 +1,4 @@
-"""Our speed beside release 1, and beside the code of Ren et al. and of Li and Bowling.
+"""Our speed beside an earlier release, and beside the code of Ren et al. and of Li and Bowling.
 
     python -m benchmarks.rivals --release DIR --ren DIR --li DIR
 
@@ -104,13 +104,13 @@ def race(words: str, rival: Contender, turns: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--release", type=Path, help="a checkout of release 1, a67a01e")
+    parser.add_argument("--release", type=Path, help="a checkout of an earlier release")
     parser.add_argument("--ren", type=Path, help="of Joshua-Ren/Neural_Iterated_Learning")
     parser.add_argument(
         "--li", type=Path, help="of FushanLi/Ease-of-teaching-and-language-structure"
     )
     parser.add_argument("--turns", type=int, default=21)
-    parser.add_argument("settings", nargs="*", help="against release 1, in place of the usual ones")
+    parser.add_argument("settings", nargs="*", help="against that release, in place of the usual ones")
     args = parser.parse_args()
     for words in (args.settings or AGAINST_RELEASE) if args.release else ():
         plain = [word for word in words.split() if not word.startswith(FASTER)]
