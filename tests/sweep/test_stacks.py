@@ -60,11 +60,11 @@ def test_each_gpu_gets_one_process_with_as_many_seeds_as_fit(
 
 
 def test_only_a_long_launch_of_narrow_agents_hears_of_stacks(tmp_path):
-    long = jobs_of(tmp_path, "train.epochs=30000")
+    long = jobs_of(tmp_path, "train.epochs=20000", "compile=false")
     assert "stack=7 would save roughly 21 minutes" in what_stacking_saves(long, processes=2)
     assert what_stacking_saves(long, processes=8) is None
     assert what_stacking_saves(jobs_of(tmp_path), processes=2) is None
-    wide = jobs_of(tmp_path, "train.epochs=30000", "agent.hidden_size=256")
+    wide = jobs_of(tmp_path, "train.epochs=20000", "compile=false", "agent.hidden_size=256")
     assert what_stacking_saves(wide, processes=2) is None
 
 

@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gamebias.datasets import load_dataset
+from gamebias.runner.engines import STEPS_WORTH_COMPILING
 from gamebias.runner.machine import usable_gpus
+from gamebias.runner.speed import missing_for_compiling
 from gamebias.sections import Learning
 from gamebias.sweep.launching.plan import Job
 
 WIDEST = 64  # units; a stack of wider agents gains little on a CPU
-SAVED_SECONDS = 0.001  # of one seed's step, at the least
+# Of one seed's step. Compiling has saved most of what a stack saves of an eager one.
+SAVED_SECONDS = {True: 0.0002, False: 0.0015}
 WORTH_SAYING = 600.0  # seconds
 FEWEST_SEEDS = 4  # in a stack that is worth it
 
@@ -25,23 +28,27 @@ def what_stacking_saves(jobs: Sequence[Job], processes: int) -> str | None:
     size, dataset = min(seeds, len(jobs) // processes), load_dataset(config)
     if size < FEWEST_SEEDS or dataset.is_images:
         return None
-    seconds = SAVED_SECONDS * sum(_narrow_steps(job, len(dataset.train)) for job in jobs)
+    seconds = sum(_saved_seconds(job, len(dataset.train)) for job in jobs)
     if seconds < WORTH_SAYING:
         return None
     saved = f"{seconds / 3600:.1f} core-hours" if seconds > 3600 else f"{seconds / 60:.0f} minutes"
     return f"note: stack={size} would save roughly {saved} of this launch. Only rounding differs."
 
 
-def _narrow_steps(job: Job, items: int) -> int:
-    """Those that it has still to make with narrow agents. A rule may stop a stage at any time."""
+def _saved_seconds(job: Job, items: int) -> float:
+    """In its unfinished stages with narrow agents. A rule may stop a stage at any time."""
     config, missing = job.config, job.missing()
 
-    def steps(settings: Learning, width: int) -> int:
+    def saved(settings: Learning, width: object, listeners: int) -> float:
+        if settings.stops or not isinstance(width, int) or width > WIDEST:
+            return 0
         in_epoch = settings.batches or math.ceil(items / settings.batch_size)
-        return 0 if settings.stops or width > WIDEST else settings.epochs * in_epoch
+        steps = settings.epochs * in_epoch * listeners
+        pays = steps >= STEPS_WORTH_COMPILING and not missing_for_compiling()
+        return steps * SAVED_SECONDS[pays if config.compile == "auto" else bool(config.compile)]
 
-    transfers = config.transfer.listeners * sum(key is not None for key in missing)
-    total = transfers * steps(config.transfer, config.transfer.hidden_size)
+    transfer, transfers = config.transfer, sum(key is not None for key in missing)
+    total = transfers * saved(transfer, transfer.hidden_size, transfer.listeners)
     if None in missing and config.trains:
-        total += steps(config.train, config.agent.options["hidden_size"])
+        total += saved(config.train, config.agent.options.get("hidden_size"), 1)
     return total
