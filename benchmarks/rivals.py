@@ -111,7 +111,7 @@ def main() -> None:
     )
     parser.add_argument("--turns", type=int, default=21)
     parser.add_argument(
-        "settings", nargs="*", help="against that release, in place of the usual ones"
+        "settings", nargs="*", help="in place of the usual ones"
     )
     args = parser.parse_args()
     for words in (args.settings or AGAINST_RELEASE) if args.release else ():
