@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ import yaml
 from gamebias.files import write_text
 from gamebias.language import Language
 from gamebias.store import FORMAT_VERSION, Data, Record, Run, Score, Training, TransferRecord
+from gamebias.store.language_text import language_text
+from gamebias.store.tables import digest_of
 
 DEFAULTS = {
     "referential": {"candidates": 2},
@@ -41,7 +44,7 @@ def curve(epochs, every, **columns):
     at = np.array(sorted({*range(every, epochs, every), epochs}))
     rise = np.minimum(1, 0.8 + 0.4 * at / epochs) if epochs else 1
     values = {name: v(at) if callable(v) else v * rise for name, v in columns.items()}
-    return pd.DataFrame({"epoch": at, **values}).to_dict("records")
+    return pd.DataFrame({"epoch": at, **values})
 
 
 def add_transfer(run, target, value, requested="2025-01-01", **listener):
@@ -54,7 +57,7 @@ def add_transfer(run, target, value, requested="2025-01-01", **listener):
     if value is not None:
         record.transfers[key].score = score_of(game, int(candidates or 2))
         rows = curve(settings["epochs"], settings["eval_every"], train_score=0.99, test_score=value)
-        run.save_curve(rows, key)
+        record.transfers[key].digest = run.save_curve(rows, key)
     run.save_record(record)
 
 
@@ -96,7 +99,9 @@ def write_run(
     held = Data(data, split or f"split-{seed}", 173, 43, False, copies=0)
     record = Record(FORMAT_VERSION, status, name, seed, overrides, held)
     record.versions = {"gamebias": "0.1.0", "torch": "2.13.0"}
-    write_text(run.path / "config.yaml", yaml.safe_dump(config, sort_keys=False))
+    write_text(
+        run.path / "config.yaml", yaml.dump(config, Dumper=yaml.CSafeDumper, sort_keys=False)
+    )
     if status == "failed":
         record.error = "The loss is NaN at epoch 30."
     if status == "done":
@@ -114,12 +119,28 @@ def _train(run, record, config, measures):
     if "game" in config:
         score = score_of(config["game"]["name"], config["game"].get("candidates"))
         values = {"train_loss": 0.1, "train_score": 0.98, "test_score": 0.92} | values
-    run.save_curve(curve(train["epochs"], train["eval_every"], **(values | measures)))
+    metrics = run.save_curve(curve(train["epochs"], train["eval_every"], **(values | measures)))
     undefined = {k: "the language has one message" for k, v in measures.items() if v != v}
     record.training = Training(train["epochs"], 1.0, list("0123456"), score, undefined)
-    # The first symbol names the size, the second says half of the shape, the third nothing.
+    write_text(run.path / "language.csv", _language())
+    record.training.digests = {"metrics.csv": metrics, "language.csv": digest_of(_language())}
+
+
+@cache
+def _language():
+    """The first symbol names the size, the second says half of the shape, the third nothing."""
     messages = [[str(size), str(shape % 2), "6"] for shape, _, size in MEANINGS.to_numpy()]
-    run.save_language(Language.from_messages(MEANINGS, messages, np.arange(216) % 5 == 4))
+    return language_text(Language.from_messages(MEANINGS, messages, np.arange(216) % 5 == 4))
+
+
+def without_digests(run):
+    """As release 1 stored it, so that a test can put other numbers in its files."""
+    record = run.record()
+    record.training.digests = {}
+    for transfer in record.transfers.values():
+        transfer.digest = None
+    run.save_record(record)
+    return run
 
 
 def write_condition(study, settings, seeds=range(8), means=(0.4, 0.95, 0.9), sd=0.002, **options):

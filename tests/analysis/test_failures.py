@@ -13,7 +13,7 @@ from gamebias.analysis import finals
 from gamebias.games.classification import Classification
 from gamebias.report.methods import methods
 from gamebias.report.tables import tables
-from tests.analysis.simulated import add_transfer, write_condition, write_run
+from tests.analysis.simulated import add_transfer, without_digests, write_condition, write_run
 from tests.studies import tiny_config
 
 GRU = {"agent": "gru"}
@@ -122,7 +122,7 @@ def test_nor_are_transfers_whose_fresh_listeners_learned_nothing(tmp_path):
     for settings in ({}, GRU):
         for run in write_condition(tmp_path, settings, sd=0.0005):
             (key,) = (key for key in run.record().transfers if key.startswith("referential"))
-            run.save_curve(run.curve(key).assign(train_score=0.5).to_dict("records"), key)
+            without_digests(run).save_curve(run.curve(key).assign(train_score=0.5), key)
     study = load_study(tmp_path)
     verdicts = study.comparisons.query("family == 'primary'")["verdict"]
     assert list(verdicts) == ["equivalent", "inconclusive", "equivalent"]

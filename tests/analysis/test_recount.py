@@ -9,7 +9,7 @@ from scipy.stats import pearsonr
 
 from gamebias import load_study
 from gamebias.language import Language
-from tests.analysis.simulated import MEANINGS, write_condition
+from tests.analysis.simulated import MEANINGS, without_digests, write_condition
 
 DISTINCT = MEANINGS[::18].reset_index(drop=True)  # 12 items, each of which has 18 rows
 INFLATED = 0.8
@@ -19,7 +19,7 @@ def write_copies(study, settings, seeds, rule="keep", copies=None, images=False)
     """Each seed's true topsim."""
     topsims = []
     for run in write_condition(study, settings, seeds, (INFLATED, 0.95, 0.9)):
-        record = run.record()
+        record = without_digests(run).record()
         said = np.random.default_rng(record.seed).integers(7, size=(12, 3)).tolist()
         rows = np.arange(216) % 12
         messages = [said[row] for row in rows]

@@ -8,7 +8,8 @@ import pytest
 
 from gamebias import load_study
 from gamebias.cli import main
-from tests.analysis.simulated import write_paper
+from gamebias.store import find_runs
+from tests.analysis.simulated import without_digests, write_paper
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,8 @@ def test_a_damaged_file_costs_only_its_own_numbers(tmp_path, name, lost):
     measures = ["topsim", "test_score", "transfer_referential", "transfer_reconstruction"]
     expected = load_study(write_paper(tmp_path, range(3))).runs[measures]
     expected.loc[1, lost] = math.nan
+    for run in find_runs(tmp_path):
+        without_digests(run)
     (path,) = tmp_path.glob(f"referential-*/seed-1/{name}")
     path.write_bytes(path.read_bytes()[:-4])
     study = load_study(tmp_path)

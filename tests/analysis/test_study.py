@@ -11,7 +11,14 @@ from gamebias.language import Language
 from gamebias.report.methods import methods
 from gamebias.report.reproduce import commands
 from gamebias.store import NewerFormatError, Run
-from tests.analysis.simulated import MEANINGS, add_transfer, write_condition, write_paper, write_run
+from tests.analysis.simulated import (
+    MEANINGS,
+    add_transfer,
+    without_digests,
+    write_condition,
+    write_paper,
+    write_run,
+)
 
 RECONSTRUCTION = {"game": "reconstruction"}
 ANNEALED = RECONSTRUCTION | {"channel.decay": 0.9}
@@ -79,7 +86,7 @@ def on_zoo(folder, settings, data, started, items=216, fingerprint=None):
     run = write_run(
         folder, 0, settings | {"dataset": "table", "dataset.path": "zoo.csv"}, data=data
     )
-    record = run.record()
+    record = without_digests(run).record()
     record.started, record.data.fingerprint = started, fingerprint or data
     held_out = np.arange(items) < record.data.test
     run.save_language(Language.from_messages(MEANINGS[:items], [["0"]] * items, held_out))
@@ -122,7 +129,7 @@ def test_further_columns_of_a_curve_are_exploratory_measures(tmp_path):
         for run in write_condition(tmp_path, settings, range(3), temperature=1, **further):
             key = next(iter(run.record().transfers))
             curve = run.curve(key).assign(test_rank=value / 2, train_rank=value / 4)
-            run.save_curve(curve.to_dict("records"), key)
+            without_digests(run).save_curve(curve, key)
     study = load_study(tmp_path)
     run = study.runs.query("condition == 'referential lstm'").iloc[0]
     assert list(run[["test_rank", "train_rank", "novelty", "score_"]]) == [0.7] * 4
@@ -205,7 +212,7 @@ def test_copies_that_disagree_are_reported(tmp_path):
 def test_unfinished_and_damaged_runs_are_listed_and_not_counted(tmp_path):
     runs = write_condition(tmp_path, {}, range(6))
     (runs[0].path / "run.json").write_text("{")
-    lines = (runs[1].path / "metrics.csv").read_text().splitlines()
+    lines = (without_digests(runs[1]).path / "metrics.csv").read_text().splitlines()
     (runs[1].path / "metrics.csv").write_text("\n".join(lines[:-2]))
     write_run(tmp_path, 2, status="pending")
     add_transfer(runs[3], "reconstruction", None)
@@ -329,7 +336,9 @@ def test_methods_and_commands_come_from_the_runs(tmp_path):
     assert launch == [
         *("gamebias", "launch", "-m", "game=referential,reconstruction", "dataset=symbolic"),
         *("split=random", "agent=lstm", "channel=gumbel", "channel.vocab_size=9"),
-        *("train.epochs=100", "transfer.epochs=100"),
+        "train.epochs=100",
+        "compile=false",  # the runs do not store it, so they are from before compile=auto
+        "transfer.epochs=100",
         *("transfer.games=[reconstruction,referential]", "references=[holistic]"),
         *("seed=range(3)", "study='my study'"),
     ]

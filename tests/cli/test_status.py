@@ -2,7 +2,7 @@ import pytest
 
 from gamebias import load_study
 from gamebias.cli import main
-from tests.analysis.simulated import write_condition, write_run
+from tests.analysis.simulated import without_digests, write_condition, write_run
 
 ANNEALED = {"game": "reconstruction", "channel.decay": 0.9}
 
@@ -30,7 +30,7 @@ def test_each_run_has_the_name_that_the_report_gives_its_condition(tmp_path, cap
     "name", ["run.json", "metrics.csv", "language.csv", "transfer/referential-*.csv"]
 )
 def test_a_deleted_emptied_or_cut_file_is_named_and_counted(tmp_path, capsys, name, keep):
-    run = write_condition(tmp_path, {}, range(2), condition="mine")[1]
+    run = without_digests(write_condition(tmp_path, {}, range(2), condition="mine")[1])
     (path,) = run.path.glob(name)
     content = path.read_bytes()
     path.unlink()

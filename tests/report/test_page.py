@@ -11,6 +11,8 @@ from gamebias import load_study
 from gamebias.files import read_text_csv
 from tests.analysis.simulated import write_condition
 
+pytestmark = pytest.mark.renders
+
 NAMES = ["=1+1 <script>alert(1)</script>", r"[b] $\oops$ 5% & _x^ #{~} --"]
 CUT_OFF = """[...document.querySelectorAll("body *")].filter(e =>
     e.getBoundingClientRect().right > innerWidth + 1
