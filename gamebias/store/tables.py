@@ -41,7 +41,8 @@ def curve_text(rows: Rows | pd.DataFrame) -> str:
 
 def read_curve(path: Path, digest: str | None, texts: Sequence[str] = ()) -> pd.DataFrame:
     """In order of epoch. Like all that follows, raises ValueError with the cause of any damage."""
-    kinds = defaultdict(lambda: "float", dict.fromkeys(texts, "str"))
+    # pandas reads several times as fast with one type for all columns.
+    kinds = defaultdict(lambda: "float", dict.fromkeys(texts, "str")) if texts else float
     if is_as_written(path, digest):
         curve = pd.read_csv(path, dtype=kinds)
     else:
@@ -54,6 +55,8 @@ def read_curve(path: Path, digest: str | None, texts: Sequence[str] = ()) -> pd.
         if digest is not None:
             _check_digest(curve_text(curve), digest)
     curve["epoch"] = curve["epoch"].astype(int)
+    if curve["epoch"].is_monotonic_increasing:
+        return curve
     return curve.sort_values("epoch", kind="stable", ignore_index=True)
 
 
