@@ -1,6 +1,5 @@
 import gc
 import os
-from functools import wraps
 
 import pytest
 
@@ -34,27 +33,23 @@ def unrendered_figures(request, monkeypatch):
 
 @pytest.fixture(autouse=True, scope="session")
 def remembered_compositions():
-    """Hydra takes 0.1 s to read the package's own YAML files, which no test changes."""
-    with pytest.MonkeyPatch.context() as patch:
-        from gamebias.sweep.composing import resolve
+    from tests import compositions  # NumPy must load after OMP_NUM_THREADS is set
 
+    with pytest.MonkeyPatch.context() as patch:
         for name in ("composed", "group_options"):
-            patch.setattr(resolve, name, remembering(getattr(resolve, name)))
+            patch.setattr(f"gamebias.sweep.composing.resolve.{name}", getattr(compositions, name))
         yield
 
 
-def remembering(ask_hydra):
-    from gamebias.sweep.composing.search import ConfigDir
+@pytest.fixture
+def without_workers(monkeypatch):
+    """A launch trains in the test's own process. A worker would spend seconds on its imports."""
+    from gamebias import RunConfig, train
+    from gamebias.sweep.launching import execute
 
-    answers = {}
+    def train_each(jobs, launcher, labels):
+        for job in jobs:
+            train(RunConfig.from_dict(job.config.to_dict()))
+        return execute.Ending()
 
-    @wraps(ask_hydra)
-    def ask(*arguments):
-        question = repr(arguments)
-        if ConfigDir.folder or "hydra" in question.replace("hydra.launcher.n_jobs", ""):
-            return ask_hydra(*arguments)  # it may read a test's own files, or the environment
-        if (key := (question, os.getcwd())) not in answers:
-            answers[key] = ask_hydra(*arguments)
-        return answers[key]
-
-    return ask
+    monkeypatch.setattr(execute, "execute", train_each)

@@ -113,6 +113,7 @@ def test_a_run_that_learns_only_its_common_items_has_not_failed(
     assert failure(result) == expected
 
 
+@pytest.mark.usefixtures("without_workers")
 def test_references_take_the_frequencies_and_reach_the_report(tmp_path):
     words = [*SENDER, "seed=0,1", "references=[optimal,random_typing,compositional]"]
     words += ["primary=[weighted_length,weighted_score]", "hydra.launcher.n_jobs=1"]
@@ -140,6 +141,7 @@ def test_a_references_settings_give_it_back():
     assert {"train.frequencies=zipf", "train.ranks=rows"} <= set(config.overrides())
 
 
+@pytest.mark.usefixtures("without_workers")
 def test_transfer_keeps_a_files_frequencies(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = [f"{i // 5},{i % 5},{' '.join('1' * (1 + i % 3))} 2,{25 - i}" for i in range(25)]

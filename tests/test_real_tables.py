@@ -17,6 +17,7 @@ DATA = Path(__file__).parents[2] / "shared/data"
         ("car.data", ["train.epochs=8"]),
     ],
 )
+@pytest.mark.usefixtures("without_workers")
 def test_a_real_table_trains_through_to_a_report(tmp_path, monkeypatch, name, words):
     if not (DATA / name).exists():
         pytest.skip(f"{name} is not here")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gamebias import load_study, measure, train
+from gamebias import load_study, measure
 from gamebias.cli import main
 from gamebias.store import find_runs
 
@@ -24,18 +24,6 @@ def write(path, seed=None, rows=MEANINGS, **columns):
 @pytest.fixture(autouse=True)
 def inside(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def without_workers(monkeypatch):
-    """Each worker would spend seconds on importing torch."""
-
-    def run_study(drafts, composer, args, finalise):
-        for config in finalise():
-            train(config)
-        return 0
-
-    monkeypatch.setattr("gamebias.cli.transfer.run_study", run_study)
 
 
 def report(name):
@@ -72,7 +60,7 @@ def test_in_a_group_the_language_is_the_unit_and_its_split_is_kept(tmp_path):
         assert list(language.meanings[language.held_out].itertuples(False, None)) == MEANINGS[::7]
 
 
-def test_an_edited_file_is_never_pooled_with_what_it_was(tmp_path, capsys):
+def test_an_edited_file_is_never_pooled_with_what_it_was(tmp_path, capsys, without_workers):
     settings = [*SMALL, "transfer.epochs=1", "transfer.games=[referential]", "seed=0"]
     for version, status in ((1, 0), (2, 2)):
         file = write(tmp_path / "a.csv", version)

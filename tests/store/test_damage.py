@@ -101,6 +101,7 @@ def test_any_damage_gives_the_truth_or_the_files_name_and_a_launch_restores_it(r
 
 
 @pytest.mark.parametrize("name", ["run.json", "config.yaml", "*cs.csv", "l*.csv", "transfer/*.csv"])
+@pytest.mark.usefixtures("without_workers")
 def test_status_report_and_launch_each_give_the_clean_result_or_the_name(
     run, tmp_path, capsys, name
 ):
@@ -117,10 +118,7 @@ def test_status_report_and_launch_each_give_the_clean_result_or_the_name(
         assert path.name in found.problems.to_csv() or found.runs.equals(clean)
     except GamebiasError as error:
         assert path.name in str(error)
-    if name == "run.json" or not run.damage():  # the others save starting a worker
-        assert main(["launch", *tiny(tmp_path, *SMALL), "--no-report"]) == 0
-    else:
-        train(tiny_config(tmp_path, *SMALL))
+    assert main(["launch", *tiny(tmp_path, *SMALL), "--no-report"]) == 0
     pd.testing.assert_frame_equal(load_study(study).runs, clean)
 
 

@@ -62,6 +62,7 @@ def assert_sequential_as_pinned():
         assert runs.loc[name, "test_score"] == pytest.approx(score, abs=2e-4)
 
 
+@pytest.mark.usefixtures("without_workers")
 def test_a_sequential_study_opens_whole_and_its_command_adds_the_next_round():
     study = Path(shutil.copytree(STORED / "sequential", "sequential"))
     plan = (study / "plan.json").read_text()

@@ -122,6 +122,7 @@ def test_so_does_a_transfer(traced, monkeypatch, eos):
     assert_same_training(taught("compile=true"), taught())
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
 def test_the_compiled_step_gives_the_same_numbers_and_resumes_byte_for_byte(tmp_path):
     words = ["game=reconstruction", "agent=mlp", "agent.encoder_layers=1", "game.layers=1"]
