@@ -110,9 +110,7 @@ def main() -> None:
         "--li", type=Path, help="of FushanLi/Ease-of-teaching-and-language-structure"
     )
     parser.add_argument("--turns", type=int, default=21)
-    parser.add_argument(
-        "settings", nargs="*", help="in place of the usual ones"
-    )
+    parser.add_argument("settings", nargs="*", help="in place of the usual ones")
     args = parser.parse_args()
     for words in (args.settings or AGAINST_RELEASE) if args.release else ():
         plain = [word for word in words.split() if not word.startswith(FASTER)]

@@ -32,7 +32,7 @@ class Seat(NamedTuple):
         return Seat("listener" if self.role == "sender" else "sender", self.number)
 
 
-class Round(NamedTuple):
+class RoundSeats(NamedTuple):
     """One sender's messages, and all who hear them."""
 
     sender: Seat
@@ -78,7 +78,9 @@ class Play(Phase):
         self.senders, self.listeners = _seats(senders, "sender"), _seats(listeners, "listener")
         self.players = (*self.senders, *self.listeners)
         pairs = [(s, self.listeners) for s in self.senders] if pairing is None else pairing
-        self.rounds = [Round(sender, _seats(heard_by, "listener")) for sender, heard_by in pairs]
+        self.rounds = [
+            RoundSeats(sender, _seats(heard_by, "listener")) for sender, heard_by in pairs
+        ]
         self.learners = frozenset(self.players if learners is None else _seats(learners))
         self.chance = dict(chance or {})
         self.epochs, self.steps, self.batch_size, self.draw = epochs, steps, batch_size, draw

@@ -105,7 +105,8 @@ def meaning_distance(study: Analysis) -> str:
 
 def _distance(condition: Condition) -> str:
     settings = condition.settings
-    kind = settings.get("dataset.distance") or "cosine" * bool(settings.get("dataset.encoder"))
+    of_encoder = "cosine" if settings.get("dataset.encoder") else None
+    kind = settings.get("dataset.distance") or of_encoder
     if kind in ("cosine", "euclidean"):
         return f"the {kind.replace('eu', 'Eu')} distance between their vectors"
     if condition.results[0].record.data.quantities:

@@ -22,9 +22,10 @@ def plan_cautions(study: Analysis) -> Iterator[str]:
         if stated.runs_begun:
             parts = listed([PARTS[key] for key in after.differences(before)])
             dropped = [f"“{claim}”" for claim in before.claims if claim not in after.claims]
+            withdrawn = f" It no longer has {listed(dropped)}." if dropped else ""
             yield (
                 f"The plan changed after {count(stated.runs_begun, 'run')} had begun: its {parts}, "
-                f"on {stated.time[:10]}." + f" It no longer has {listed(dropped)}." * bool(dropped)
+                f"on {stated.time[:10]}.{withdrawn}"
             )
     if keys := study.plan.differences(stored[-1]):
         parts = listed([PARTS[key] for key in keys])

@@ -60,8 +60,9 @@ def _of_transfer(config: RunConfig) -> Iterator[str]:
             yield f"transfer.games has {label}, but a fixed language cannot answer questions."
     if "ease_of_teaching" in config.measures and not (has_transfers or config.teach):
         yield "ease_of_teaching is taken from fresh listeners. Ask for some transfer.games."
-    thresholds = [transfer.stop_at] * has_transfers + [config.train.stop_at] * config.trains
-    if "acquisition_speed" in config.measures and all(each is None for each in thresholds):
+    transfer_stops = has_transfers and transfer.stop_at is not None
+    training_stops = config.trains and config.train.stop_at is not None
+    if "acquisition_speed" in config.measures and not (transfer_stops or training_stops):
         yield "acquisition_speed needs a threshold. Set train.stop_at or transfer.stop_at."
 
 

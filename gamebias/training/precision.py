@@ -41,7 +41,8 @@ class InBf16(TorchFunctionMode):
         # torch's own stand-in for missing instructions is over ten times slower than fp32.
         kind = torch.bfloat16 if has_bf16(x.device) else torch.float32
         factors = x.bfloat16().to(kind), self.weights[weight].to(kind)
-        result = func(*factors, *[None] * bool(rest), *rest[1:]).bfloat16().float()
+        without_bias = [None, *rest[1:]] if rest else []
+        result = func(*factors, *without_bias).bfloat16().float()
         if bias is None:
             return result
         return result + (bias[:, None, None] if func in CONVOLUTIONS else bias)
