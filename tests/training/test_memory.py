@@ -18,7 +18,7 @@ from gamebias.sweep.launching.plan import Job, plan
 from tests.studies import tiny_config
 
 GB = 10**9
-MANY = ("dataset.attributes=4", "dataset.values=10")
+MANY = ("dataset.attributes=4", "dataset.values=12")
 SHARED = nn.Linear(16, 1)
 
 
@@ -52,7 +52,10 @@ def needs_of(config, enough=math.inf):
     ("words", "cause"),
     [
         (("channel.vocab_size=100000", "channel.length=256"), "training, an evaluation.*100,000"),
-        ((*MANY, "game.candidates=7000", "train.batch_size=8000"), "training, a step.*size=8000"),
+        (
+            (*MANY, "game.candidates=14000", "train.batch_size=8000"),
+            "training, a step.*size=8000",
+        ),
         (
             ("dataset.values=30", "transfer.games=[contrastive]", "transfer.batch_size=20000"),
             "transfer to contrastive, a step.*transfer.batch_size=20000",
