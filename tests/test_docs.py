@@ -115,7 +115,7 @@ def test_the_game_of_two_turns_is_learned_and_transcribed(tmp_path, monkeypatch)
 
 @pytest.mark.slow
 def test_the_new_protocol_takes_turns(tmp_path):
-    curves = follow("protocols.md", 0, tmp_path).curves()
+    curves = follow("protocols.md", 0, tmp_path, epochs=20).curves()
     assert list(curves[curves["condition"] == "turns"]["generation"]) == [0, 1] * 2
 
 

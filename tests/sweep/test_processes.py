@@ -138,10 +138,12 @@ def test_a_killed_pool_process_is_survived(tmp_path, launch, undisturbed):
     "send, number, jobs", [(os.killpg, signal.SIGINT, 2), (os.kill, signal.SIGTERM, 1)]
 )
 def test_a_signal_stops_everything_at_a_checkpoint(tmp_path, launch, capsys, send, number, jobs):
-    running = launch(tmp_path, ["train.epochs=1000000", f"hydra.launcher.n_jobs={jobs}"])
+    running = launch(
+        tmp_path, ["train.epochs=1000000", "compile=false", f"hydra.launcher.n_jobs={jobs}"]
+    )
     run, _ = running.training()
     main(["status", str(running.study)])
-    assert f"{run}  running      training, epoch" in capsys.readouterr().out
+    assert f"{run} running training, epoch" in " ".join(capsys.readouterr().out.split())
     send(running.process.pid, number)
     code, output = running.end()
     assert code == 128 + number and "Repeat the same command" in output
