@@ -13,6 +13,7 @@ ANSWERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
 def test_notebook_runs_on_the_study_in_its_first_cell(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)

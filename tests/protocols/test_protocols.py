@@ -16,7 +16,7 @@ from gamebias.protocols.course import course_of
 from gamebias.runner import memory
 from gamebias.sweep.launching.plan import Job, plan
 from gamebias.sweep.launching.progress import Tracker
-from gamebias.training import lessons
+from gamebias.training import lessons, scoring
 from gamebias.training.evaluation import Evaluation, scored_pairs
 from gamebias.training.phases import Playing
 from tests.studies import (
@@ -99,7 +99,8 @@ SOME_OF_EACH = [
 
 @pytest.mark.parametrize("words", SOME_OF_EACH, ids=lambda words: words[0])
 @pytest.mark.parametrize("protocol", [[*RESETS, "protocol.listeners=2"], ITERATED, POPULATION])
-def test_protocols_work_with_every_kind_of_part(protocol, words):
+def test_protocols_work_with_every_kind_of_part(monkeypatch, protocol, words):
+    monkeypatch.setattr(scoring, "NOISY_ROUNDS", 50)  # their precision is not at issue
     words = merged(*protocol, *words)
     is_images = "dataset=sprites" in words
     loop = fitted(loop_of(*(w for w in words if not (is_images and "values" in w))))

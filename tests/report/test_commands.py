@@ -14,6 +14,7 @@ from tests.analysis.simulated import write_run
 from tests.studies import tiny_config
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_the_printed_commands_give_the_same_numbers_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
