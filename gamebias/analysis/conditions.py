@@ -173,8 +173,17 @@ def differences(a: Condition, b: Condition) -> list[str]:
     """The ways in which two conditions differ. With more than one, the pair is confounded.
 
     Where a part differs, an option that only one side's part has belongs to that difference.
+    So do the options of a stopping rule that only one side has.
     """
-    return [key for key in _unequal(a, b) if not _is_own_option(key, a, b)]
+    keys = [key for key in _unequal(a, b) if not _is_own_option(key, a, b)]
+    if _has_rule(a) == _has_rule(b):
+        return keys
+    return [key for key in keys if key not in ("train.stop_on", "train.eval_every")]
+
+
+def _has_rule(condition: Condition) -> bool:
+    settings = condition.settings
+    return settings.get("train.stop_at") is not None or bool(settings.get("train.patience"))
 
 
 def _is_own_option(key: str, a: Condition, b: Condition) -> bool:

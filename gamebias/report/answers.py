@@ -286,6 +286,11 @@ def _caveats(pair: ConditionPair) -> list[str]:
         )
     if unequal := unequal_updates(pair):
         caveats.append(f"Their players were not trained equally: {unequal}.")
+    if pair.a.has_vector_messages != pair.b.has_vector_messages:
+        caveats.append(
+            "One sends vectors and the other symbols. Topsim takes the Euclidean distance for one "
+            "and the edit distance for the other, which alone can make it differ."
+        )
     imported = [c for c in (pair.a, pair.b) if c.kind == "imported"]
     if single := [c.name for c in imported if c.unit == "seed"]:
         caveats.append(

@@ -33,6 +33,8 @@ def training_noise(study: Analysis, words: Describer) -> Iterator[str]:
         if noisy := [c for c in study.conditions if c.settings.get(f"channel.{key}")]:
             noise = phrase.format(words.value(f"channel.{key}", noisy))
             yield _in(study, noisy, f"on the way to the listener, {noise}.{_ends(key, noisy)}")
+            if any(condition.settings["game"] == "dialogue" for condition in noisy):
+                yield "In a dialogue, the same happened to the questions on their way."
 
 
 def transfer_noise(study: Analysis) -> Iterator[str]:

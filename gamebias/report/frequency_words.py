@@ -31,10 +31,9 @@ def frequency_sentences(study: Analysis, words: Describer) -> Iterator[str]:
     if holders and any(condition.kind == "trained" for condition in study.conditions):
         yield "The agents' training drew the items by those frequencies."
     if "weighted_length" in study.measures:
-        yield (
-            "Length and entropy by frequency were over all items, without the end symbol. Topsim, "
-            "the held-out scores and any transfer took all items alike."
-        )
+        if not all(condition.has_vector_messages for condition in study.conditions):
+            yield "Length and entropy by frequency were over all items, without the end symbol."
+        yield "Topsim, the held-out scores and any transfer took all items alike."
 
 
 def weighted_scores(study: Analysis) -> ReportTable:

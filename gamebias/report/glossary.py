@@ -6,7 +6,7 @@ TERMS = {
     "condition": "One combination of settings, such as a game and a kind of agent.",
     "seed": "One independent run of a condition, with its own split of the items, first weights "
     "and noise. Every test counts seeds, and never epochs.",
-    "epoch": "One pass of training through the items.",
+    "epoch": "One pass of training through the items, or a fixed number of draws from them.",
     "held out": "Items that are never trained on, and so test whether agents generalise.",
     "no message": "The score of a listener that ignores the message.",
     "ceiling": "The best score that any listener could get, given that some items share a message.",

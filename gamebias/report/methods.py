@@ -55,9 +55,10 @@ def _training(study: Analysis, words: Describer) -> Iterable[str]:
     if speaking := [c for c in trained if not c.is_taught and c not in of_vectors]:
         who = f"In {listed([c.name for c in speaking])}, a" if of_vectors else "A"
         ends = "up to " * any(c.settings.get("channel.eos") for c in speaking)
+        length = words.value("channel.length", speaking)
         yield (
-            f"{who} sender described each item with {ends}"
-            f"{words.value('channel.length', speaking)} symbols from a vocabulary of "
+            f"{who} sender described each item with {ends}{length} "
+            f"{'symbol' if length == '1' else 'symbols'} from a vocabulary of "
             f"{words.value('channel.vocab_size')}, and learned through "
             f"{words.parts('channel', speaking)}."
         )
@@ -124,6 +125,15 @@ def _measures(study: Analysis) -> Iterable[str]:
         f"{meaning_distance(study)}."
     )
     yield from filter(None, [channel_words.without_symbols(study)])
+    if any(_has_several_senders(condition) for condition in study.conditions):
+        yield (
+            "Where a run had several senders at a time, its measures and any transfer were means "
+            "over their languages, and its scores were means over pairs that played together."
+        )
+
+
+def _has_several_senders(condition: Condition) -> bool:
+    return any(r.record.training and r.record.training.senders for r in condition.finished)
 
 
 def _transfer(study: Analysis) -> Iterable[str]:
@@ -185,6 +195,11 @@ def _statistics(study: Analysis) -> Iterable[str]:
             "items than with no message. They stayed in the comparisons, where a language of one "
             "message had a topsim of 0 and a diverged run ranked last."
         )
+        if "weighted_score" in study.measures:
+            yield (
+                "Under unequal frequencies, the agents' score by frequency was compared for this "
+                "with the same score with shuffled messages."
+            )
     tests = study.comparisons[study.comparisons["test"] != "none"]
     tests = tests[tests["family"] != "exploratory"]
     if tests.empty:

@@ -108,6 +108,8 @@ class Describer:
             options = [option for _, option, _, _ in Formatter().parse(phrase) if option]
             values = {option: self.value(f"{group}.{option}", own) for option in options}
             phrases.append(phrase.format(**values) if values else phrase)
+        if any(", " in phrase for phrase in phrases):  # commas could not keep them apart
+            return "; or ".join(dict.fromkeys(phrases))
         return either(phrases)
 
     def others(self) -> Iterator[str]:
