@@ -47,3 +47,12 @@ def test_vectors_against_symbols_have_a_caution_on_topsim(tmp_path):
     cautioned = [any("Euclidean" in c for c in answer.cautions) for answer in study.answers]
     assert sorted(cautioned) == [False, True, True]
     assert "mean square below 1; or vector quantisation" in methods(study)
+
+
+@pytest.mark.parametrize(
+    "split, figure, items", [("random", "test", "held-out"), ("none", "train", "training")]
+)
+def test_the_axis_of_a_score_through_noise_says_so(tmp_path, split, figure, items):
+    study = study_of(tmp_path, f"channel.noise=0.1 split={split}")
+    (panel,) = study.figure(f"{figure}_channel_score").axes
+    assert " ".join(panel.get_ylabel().split()) == f"{items} accuracy through noise"

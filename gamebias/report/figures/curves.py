@@ -78,11 +78,18 @@ def learning(study: Analysis, measure: StudyMeasure) -> Figure:
             bbox_to_anchor=(1, 1),
         )
         is_own = name and not measure.key
-        panel.set_ylabel(label(f"held-out {name}") if is_own else measure_label(study, measure))
+        panel.set_ylabel(_own_label(name, measure) if is_own else measure_label(study, measure))
     axes[-1].set_xlabel("epoch of the fresh listener" if measure.key else "epoch")
     axes[-1].set_xlim(left=0)
     axes[-1].locator_params(axis="x", integer=True, nbins=6)
     return figure
+
+
+def _own_label(score: str, measure: StudyMeasure) -> str:
+    items = "training" if measure.column.startswith("train_") else "held-out"
+    return label(
+        f"{items} {score} through noise" if measure.is_through_noise else f"{items} {score}"
+    )
 
 
 def by_generation(study: Analysis, measures: Sequence[StudyMeasure]) -> Figure:
