@@ -76,6 +76,7 @@ def test_the_new_game_is_swept_and_used_as_a_target(tmp_path):
     assert runs["transfer_sameness"].between(0.6, 1).all()
 
 
+@pytest.mark.slow
 def test_the_new_agent_is_measured_and_probed(tmp_path):
     study = follow("extending.md", 1, tmp_path)
     assert study.runs["orderless"].between(0.1, 1).all()

@@ -134,6 +134,7 @@ def test_a_killed_pool_process_is_survived(tmp_path, launch, undisturbed):
     assert csvs(tmp_path) == undisturbed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "send, number, jobs", [(os.killpg, signal.SIGINT, 2), (os.kill, signal.SIGTERM, 1)]
 )
