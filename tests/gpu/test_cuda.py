@@ -66,14 +66,13 @@ def test_compiling_and_bf16_train_as_the_plain_step_does(words):
 
 
 @pytest.mark.parametrize("case", COMPILED_CASES)
-def test_a_replayed_cuda_graph_trains_as_the_eager_step_does(monkeypatch, case):
+def test_a_traced_step_trains_as_the_eager_step_does(monkeypatch, case):
     monkeypatch.setattr(graph, "_compiled", lambda module, examples: torch.no_grad()(module))
     monkeypatch.setattr(graph, "_built", {})
     words = ["train.batches=6", "optimiser.eps=1e-4", "channel.length=2", *case.split()]
     loop = trained(DEVICE, *words, "compile=true")
-    assert DEVICE == "cpu" or any(each.run.captures for each in loop.engine.graphs.values())
-    replayed = [row["train_loss"] for row in loop.rows]
-    assert replayed == pytest.approx(losses(DEVICE, *words), rel=1e-4)
+    traced = [row["train_loss"] for row in loop.rows]
+    assert traced == pytest.approx(losses(DEVICE, *words), rel=1e-4)
 
 
 @pytest.mark.parametrize("case", [*COMPILED_CASES, "compile=true"])
@@ -90,7 +89,7 @@ def test_a_step_never_waits_for_the_gpu(words):
     config = tiny_config("unused", "train.batches=20", *words)
     loop = training_for(config, load_dataset(config), torch.device(DEVICE))
     steps = with_engine(loop, config).steps()
-    assert not any(islice(steps, 10))  # the first steps compile and capture
+    assert not any(islice(steps, 10))  # the first steps are compiled
     torch.cuda.set_sync_debug_mode("error")
     try:
         assert not any(islice(steps, 10))

@@ -218,7 +218,7 @@ class Compiled(Eager):
 
 def _graph_of(call: Call) -> Graph:
     inputs = call.inputs()
-    return Graph(Trace(call.function, inputs), inputs, len(call.fresh))
+    return Graph(Trace(call.function, inputs), inputs)
 
 
 def _apply(work: Work, gradients: Sequence[Tensor | None]) -> None:

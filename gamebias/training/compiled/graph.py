@@ -7,7 +7,6 @@ from torch import Tensor, fx
 from torch._guards import TracingContext, tracing
 from torch._subclasses import FakeTensorMode
 
-from gamebias.training.compiled.replay import Replay
 from gamebias.training.compiled.trace import Outputs, Trace
 from gamebias.training.precision import has_bf16
 
@@ -16,14 +15,10 @@ _built: dict[str, Callable] = {}
 
 
 class Graph:
-    """The last `fresh` of its inputs are new tensors at every call, and are only read."""
-
-    def __init__(self, trace: Trace, inputs: Sequence[Tensor], fresh: int) -> None:
+    def __init__(self, trace: Trace, inputs: Sequence[Tensor]) -> None:
         self.trace, self.extras = trace, [*trace.noise, *trace.constants]
         examples = [tensor.detach() for tensor in (*inputs, *self.extras)]
         self.run = compiled(trace.module, examples)
-        if examples[0].is_cuda:
-            self.run = Replay(self.run, examples, range(len(inputs) - fresh, len(inputs)))
 
     def __call__(self, inputs: Sequence[Tensor]) -> Outputs:
         self.trace.draw(self.trace.noise)

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, fx
 
 from gamebias.training.compiled.graph import compiled
-from gamebias.training.compiled.replay import Replay
 from gamebias.training.compiled.trace import Outputs, Trace, aten, forget_examples, traced
 
 STEPS_BEFORE_SHRINKING = 100  # tracing takes about as long as these
@@ -36,32 +35,28 @@ class MappedGraph:
         return min(fitting) if fitting and is_padded else seeds
 
     def __call__(self, lasting: list[Tensor], fresh: list[Tensor]) -> Outputs:
-        inputs, size = [*lasting, *fresh, *self.trace.constants], len(fresh[0])
+        inputs, size = [*lasting, *fresh], len(fresh[0])
         with torch.no_grad():
             if size not in self._by_size:
-                positions = range(len(lasting), len(lasting) + len(fresh))
-                self._by_size[size] = self._built(inputs, positions)
-            found = iter(self._by_size[size](*inputs))
+                self._by_size[size] = self._built(inputs)
+            found = iter(self._by_size[size](*inputs, *self.trace.constants))
         return [next(found) if is_given else None for is_given in self._is_given]
 
-    def _built(self, inputs: list[Tensor], fresh: range) -> Callable[..., Outputs]:
+    def _built(self, inputs: list[Tensor]) -> Callable[..., Outputs]:
         try:
             # Tracing the mapped step leaves plain operations on stacks, with no cost of mapping.
-            module = traced(
-                lambda *each: self._step(*each), inputs[: fresh.stop], self.trace.constants
-            )
+            module = traced(lambda *each: self._step(*each), inputs, self.trace.constants)
         except RuntimeError as error:
             self.mapping_error = error
             raise
         _drop_idle_views(module)
         forget_examples(module)
-        run: Callable[..., Outputs] = module.forward
         if self.compiles:
             try:
-                run = compiled(module, inputs)
+                return compiled(module, [*inputs, *self.trace.constants])
             except Exception as error:  # the compiler's faults have no common class
                 self.compiler_error = error
-        return Replay(run, inputs, fresh) if inputs[0].is_cuda else run
+        return module.forward
 
     def _step(self, *tensors: Tensor) -> list[Tensor]:
         """The constants are the dataset's, which all seeds share."""
