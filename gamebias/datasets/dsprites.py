@@ -29,7 +29,7 @@ SIDE = 64
 CHUNK = 1024
 # The file's shapes in order, and the turn in degrees after which each looks the same again.
 PERIODS = {"square": 90, "ellipse": 180, "heart": 360}
-ALIKE = 9  # degrees: less than the 360 / 39 between neighbouring orientations
+ALIKE = 5  # degrees: about half of the 360 / 39 between neighbouring orientations
 PAIRS_NAMED = 4
 
 

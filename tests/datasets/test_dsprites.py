@@ -75,8 +75,6 @@ def turning(tmp_path_factory):
 @pytest.mark.parametrize(
     ("shape", "orientation", "values", "named"),
     [
-        (3, 2, [0, 9], "square .* 0 and 9 .6.9° apart"),
-        (3, 4, [0, 3, 6, 9], "square .* 0 and 9 .6.9° apart"),
         ((0, 2), (0, 10), [0, 10], "square .* 0 and 10 .2.3° apart"),
         ((1, 2), (1, 21), [1, 21], "ellipse .* 1 and 21 .4.6° apart"),
         ((2,), 40, list(range(40)), r"heart .* 0 and 39 .0.0° apart\)\. Use"),
@@ -90,3 +88,8 @@ def test_look_alike_orientations_are_refused_or_kept(turning, shape, orientation
     assert sorted(set(dataset.meanings["orientation"])) == values
     advice = json.loads(re.search(r"orientation=(\[.*\])", str(caught.value))[1])
     turning(shape=shape, orientation=tuple(advice))
+
+
+@pytest.mark.parametrize(("count", "values"), [(2, [0, 9]), (4, [0, 3, 6, 9]), (10, range(10))])
+def test_up_to_ten_orientations_are_those_of_the_first_quarter_turn(turning, count, values):
+    assert sorted(set(turning(orientation=count).meanings["orientation"])) == list(values)
