@@ -291,6 +291,11 @@ def _caveats(pair: ConditionPair) -> list[str]:
             "One sends vectors and the other symbols. Topsim takes the Euclidean distance for one "
             "and the edit distance for the other, which alone can make it differ."
         )
+    if sum(c.settings.get("game") == "dialogue" for c in (pair.a, pair.b)) == 1:
+        caveats.append(
+            "A dialogue's message joins its replies to all tasks, so it is longer than a message "
+            "of one turn. That alone can make the measures of the two languages differ."
+        )
     imported = [c for c in (pair.a, pair.b) if c.kind == "imported"]
     if single := [c.name for c in imported if c.unit == "seed"]:
         caveats.append(
