@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 import torch
 
+from gamebias import load_study, train
 from gamebias.errors import GamebiasError, GamebiasWarning
 from gamebias.layers.batch import on_device
 from gamebias.runner import machine
 from gamebias.runner.machine import resolve_device, unused_gpu_note
 from gamebias.training.precision import has_bf16
+from tests.studies import tiny_config
 
 NO_KERNEL = b"RuntimeError: CUDA error: no kernel image is available for execution on the device"
 
@@ -74,6 +76,15 @@ def test_the_cpu_needs_a_note_only_where_a_gpu_was_to_be_had(monkeypatch):
     monkeypatch.setenv("SLURM_GPUS_ON_NODE", "1")
     assert "does not see the GPU of this Slurm job" in unused_gpu_note("auto")
     assert unused_gpu_note("cpu") is None
+
+
+@pytest.mark.filterwarnings("ignore:Training is on the CPU")
+def test_a_slurm_job_that_finds_no_gpu_says_so_in_its_log_and_the_report(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    monkeypatch.setenv("SLURM_GPUS_ON_NODE", "1")
+    run = train(tiny_config(tmp_path, "train.epochs=1", "transfer.epochs=0"))
+    assert "does not see the GPU" in (run.path / "run.log").read_text()
+    assert any("does not see the GPU" in text for text in load_study(tmp_path / "default").cautions)
 
 
 def test_bf16_instructions_are_those_of_the_runs_own_gpu(monkeypatch):
