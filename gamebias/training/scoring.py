@@ -49,21 +49,27 @@ def score_through_noise(sender: Player, listener: Player, split: Batch) -> float
     return float(np.mean(repeats))
 
 
+def scores_when_shown(sender: Player, listener: Player, split: Batch, others: Batch) -> np.ndarray:
+    """Each item's score when the sender is shown its row of `others` in the item's place."""
+    game, rounds = listener.game, []
+    for dealt in game.scored_rounds(split):
+        deal = game.views(split, dealt)._replace(batch=others)
+        heard = game.play(sender, listener, Transcript(as_sent).say, deal)
+        rounds.append(game.evaluate(heard, dealt).cpu().double().numpy())
+    return np.mean(rounds, axis=0)
+
+
 def shuffled_score(sender: Player, listener: Player, split: Batch) -> float:
     """The mean score when the sender is shown any item of the split, so that it tells nothing.
 
     In a small split every item meets every message. An item meets its own once in `len(split)`.
     """
-    game, rng, count = listener.game, np.random.default_rng(0), len(split)
-    order = rng.permutation(count)
+    count = len(split)
+    order = np.random.default_rng(0).permutation(count)
 
     def score(shift: int) -> float:
-        others, scores = split.of(split.items[np.roll(order, shift)[np.argsort(order)]]), []
-        for dealt in game.scored_rounds(split):
-            deal = game.views(split, dealt)._replace(batch=others)
-            heard = game.play(sender, listener, Transcript(as_sent).say, deal)
-            scores.append(float(game.evaluate(heard, dealt).cpu().double().mean()))
-        return float(np.mean(scores))
+        others = split.of(split.items[np.roll(order, shift)[np.argsort(order)]])
+        return float(scores_when_shown(sender, listener, split, others).mean())
 
     shifts = range(1, min(count, max(SHUFFLES, SHUFFLED_ROUNDS // count) + 1))
     with_others = np.mean([score(shift) for shift in shifts]) if shifts else 0

@@ -7,10 +7,9 @@ import numpy as np
 from gamebias.dataset import Dataset
 from gamebias.games import Batch
 from gamebias.games.base import scored_items
-from gamebias.games.round import Transcript, as_sent
 from gamebias.seeds import stream
 from gamebias.training.players import Player
-from gamebias.training.scoring import item_scores
+from gamebias.training.scoring import item_scores, scores_when_shown
 
 SHUFFLES = 32
 
@@ -30,7 +29,7 @@ class WeightedSplit(NamedTuple):
 
     def shuffled_score(self, sender: Player, listener: Player) -> float:
         """The score when the sender is shown other items, each as often as it is talked about."""
-        game, batch, scores = listener.game, self.batch, []
+        batch, scores = self.batch, []
         # Each item meets evenly spaced quantiles of the others, which is steadier than free draws.
         order = np.argsort(self.shares, kind="stable")
         bounds = np.cumsum(self.shares[order])[:-1]
@@ -38,10 +37,7 @@ class WeightedSplit(NamedTuple):
         for shuffle in range(SHUFFLES):
             quantiles = (offsets + shuffle / SHUFFLES) % 1
             others = batch.of(batch.items[order[bounds.searchsorted(quantiles, side="right")]])
-            for dealt in game.scored_rounds(batch):
-                deal = game.views(batch, dealt)._replace(batch=others)
-                heard = game.play(sender, listener, Transcript(as_sent).say, deal)
-                scores.append(game.evaluate(heard, dealt).cpu().double().numpy() @ self.shares)
+            scores.append(scores_when_shown(sender, listener, batch, others) @ self.shares)
         return float(np.mean(scores))
 
 
