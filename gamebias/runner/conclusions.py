@@ -16,11 +16,10 @@ from gamebias.training.weighted import WeightedSplit
 SAMPLES = 12  # pictures
 
 
-def conclude(loop: Loop, run: Run, key: str | None) -> Score:
+def conclude(loop: Loop, evaluation: Evaluation, run: Run, key: str | None) -> Score:
     """`key` names the transfer, or is None for the run's own training."""
     game, splits = loop.listener.game, loop.evaluator.splits
     score = Score(game.score_name, game.margin, game.scored_candidates, None, None)
-    evaluation = loop.evaluation()
     with evaluating(loop.players.values()):
         if (chance := game.baseline(splits["train"])) is None:
             seats = loop.play.pairs[0]

@@ -179,7 +179,8 @@ class _Job:
         evaluation = loop.evaluation()
         languages = evaluation.languages
         training, _ = self._described(languages)
-        training.seconds, training.score = fitting.seconds, conclude(loop, self.run, None)
+        training.seconds = fitting.seconds
+        training.score = conclude(loop, evaluation, self.run, None)
         training.digests, training.generations = dict(fitting.history), len(progress.ends)
         training.stopped = Stop(progress.epoch, progress.stopped) if progress.stopped else None
         training.teaches_held_out = course_of(config.protocol, progress.epoch).teaches_held_out
@@ -283,7 +284,7 @@ class _Job:
         else:
             loop = transfer_for(*arguments)
         transfer.language = training.digests.get("language.csv")
-        transfer.score = conclude(loop, self.run, key)
+        transfer.score = conclude(loop, loop.evaluation(), self.run, key)
         self.run.save_record(self.record)
         self.run.drop_checkpoint(key)
 
