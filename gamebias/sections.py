@@ -1,5 +1,6 @@
 """The keys under `train`, `transfer` and `checkpoint`, as typed dataclasses."""
 
+import math
 from dataclasses import asdict, dataclass, fields
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
@@ -101,6 +102,9 @@ class Learning(Section):
     def stops(self) -> bool:
         """Whether a rule can end it before its last epoch."""
         return self.stop_at is not None
+
+    def batches_in_epoch(self, training_items: int) -> int:
+        return self.batches or math.ceil(training_items / self.batch_size)
 
     def lr_of(self, role: str) -> float:
         return self.lr

@@ -39,14 +39,14 @@ class Stage:
         seed: int,
         measures: Sequence[Measure] = (),
     ) -> "Stage":
-        order, schedule = order_for(train, dataset.frequencies), schedule_for(train)
-        parts: dict = {
-            "protocol": protocol,
-            "order": order,
-            "schedule": schedule,
-            "measures": measures,
-        }
-        return cls(seed=seed, **parts, **_shared(train))
+        return cls(
+            seed=seed,
+            protocol=protocol,
+            order=order_for(train, dataset.frequencies),
+            schedule=schedule_for(train),
+            measures=measures,
+            **_shared(train),
+        )
 
     @classmethod
     def of_transfer(cls, transfer: Transfer, protocol: Protocol, seed: int) -> "Stage":

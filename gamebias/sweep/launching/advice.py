@@ -1,6 +1,5 @@
 """What a long launch on a CPU would gain from stacking its seeds."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -42,8 +41,7 @@ def _saved_seconds(job: Job, items: int) -> float:
     def saved(settings: Learning, width: object, listeners: int) -> float:
         if settings.stops or not isinstance(width, int) or width > WIDEST:
             return 0
-        in_epoch = settings.batches or math.ceil(items / settings.batch_size)
-        steps = settings.epochs * in_epoch * listeners
+        steps = settings.epochs * settings.batches_in_epoch(items) * listeners
         pays = steps >= STEPS_WORTH_COMPILING and not missing_for_compiling()
         return steps * SAVED_SECONDS[pays if config.compile == "auto" else bool(config.compile)]
 

@@ -1,6 +1,5 @@
 """One progress display for all workers, from the files that they write."""
 
-import math
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -66,7 +65,7 @@ class Tracker:
     @cached_property
     def steps_in_epoch(self) -> int:
         train, record = self.job.config.train, self.job.run.sound_record()
-        return train.batches or math.ceil((record.data.train if record else 1) / train.batch_size)
+        return train.batches_in_epoch(record.data.train if record else 1)
 
 
 class Display:
