@@ -1,4 +1,4 @@
-# The defaults are the paper's settings. docs/configuration.md explains every key.
+# The defaults are the paper's settings. docs/reference/configuration.md explains every key.
 defaults:
   - hydra/gamebias
   - _self_

@@ -20,7 +20,7 @@ from gamebias.store import find_runs
 from tests.studies import configs_of
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -59,7 +59,7 @@ def test_the_tutorial_goes_from_a_first_sweep_to_a_verdict(tmp_path):
 
 
 def test_the_manual_lists_the_public_imports():
-    section = (ROOT / "docs/extending.md").read_text().partition("## Public imports")[2]
+    section = (ROOT / "docs/how-to/extending.md").read_text().partition("## Public imports")[2]
     listed = {
         module: re.findall(r"`(\w+)`", names)
         for module, names in re.findall(r"^\| `(gamebias\S*)` \|(.*)", section, re.M)
@@ -71,14 +71,14 @@ def test_the_manual_lists_the_public_imports():
 
 @pytest.mark.slow
 def test_the_new_game_is_swept_and_used_as_a_target(tmp_path):
-    runs = follow("extending.md", 0, tmp_path, epochs=5).runs
+    runs = follow("how-to/extending.md", 0, tmp_path, epochs=5).runs
     assert runs["game"].value_counts().to_dict() == {"referential": 3, "sameness": 3}
     assert runs["transfer_sameness"].between(0.6, 1).all()
 
 
 @pytest.mark.slow
 def test_the_new_agent_is_measured_and_probed(tmp_path):
-    study = follow("extending.md", 1, tmp_path)
+    study = follow("how-to/extending.md", 1, tmp_path)
     assert study.runs["orderless"].between(0.1, 1).all()
     assert study.comparisons.set_index("measure").loc["orderless", "margin"] == 0.05
     probe = [sys.executable, "mine/probe.py"]
@@ -88,7 +88,7 @@ def test_the_new_agent_is_measured_and_probed(tmp_path):
 
 def test_the_new_channel_erases_symbols_and_keeps_the_usual_keys(tmp_path):
     names = {}
-    exec(blocks("extending.md", "python")[3], names)
+    exec(blocks("how-to/extending.md", "python")[3], names)
     channel = gamebias.Part(names["Erasure"], length=2, lost=0.25).build()
     torch.manual_seed(0)
     [heard] = channel.deliver([torch.eye(7).repeat(1000, 1)])
@@ -97,16 +97,16 @@ def test_the_new_channel_erases_symbols_and_keeps_the_usual_keys(tmp_path):
 
 @pytest.mark.slow
 def test_the_new_channel_changes_the_training(tmp_path):
-    curves = follow("extending.md", 2, tmp_path, epochs=200).curves()
+    curves = follow("how-to/extending.md", 2, tmp_path, epochs=200).curves()
     losses = curves.pivot_table("train_loss", "seed", "condition")
     assert (losses["erasure"] > losses["gumbel"]).all()
     assert (losses < 0.6).all(axis=None)  # chance is ln 2
 
 
 def test_the_game_of_two_turns_is_learned_and_transcribed(tmp_path, monkeypatch):
-    save_files("extending.md", tmp_path)
+    save_files("how-to/extending.md", tmp_path)
     monkeypatch.chdir(tmp_path)
-    command = next(c for c in blocks("extending.md", "sh") if "game=ask" in c)
+    command = next(c for c in blocks("how-to/extending.md", "sh") if "game=ask" in c)
     words = shlex.split(command.replace("epochs=300", "epochs=40").replace("\\\n", ""))
     assert main([*words[1:], "hydra.launcher.n_jobs=1", "--no-report"]) == 0
     [run] = find_runs(tmp_path / "outputs/ask")
@@ -116,13 +116,13 @@ def test_the_game_of_two_turns_is_learned_and_transcribed(tmp_path, monkeypatch)
 
 @pytest.mark.slow
 def test_the_new_protocol_takes_turns(tmp_path):
-    curves = follow("protocols.md", 0, tmp_path, epochs=20).curves()
+    curves = follow("reference/protocols.md", 0, tmp_path, epochs=20).curves()
     assert list(curves[curves["condition"] == "turns"]["generation"]) == [0, 1] * 2
 
 
 def test_the_plan_in_the_manual_passes_its_checks(tmp_path, capsys):
     (tmp_path / "experiment").mkdir()
-    (tmp_path / "experiment/cells.yaml").write_text(blocks("plans.md", "yaml")[0])
+    (tmp_path / "experiment/cells.yaml").write_text(blocks("how-to/plans.md", "yaml")[0])
     words = ["-m", "--config-dir", str(tmp_path), "experiment=cells", f"output_dir={tmp_path}"]
     assert main(["launch", *words, "--dry-run"]) == 0
     assert "read at 10, 15, 20, 25 and 30 seeds" in capsys.readouterr().out
@@ -131,9 +131,9 @@ def test_the_plan_in_the_manual_passes_its_checks(tmp_path, capsys):
 def test_the_python_examples_train_a_run_and_load_its_agents(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(blocks("configuration.md", "python")[0], names)
+    exec(blocks("reference/configuration.md", "python")[0], names)
     assert names["run"].status() == "done"
-    exec(blocks("agents.md", "python")[0], names)
+    exec(blocks("how-to/agents.md", "python")[0], names)
     assert all(weight.grad.any() for weight in names["agents"].sender.parameters())
 
 

@@ -15,7 +15,7 @@ from gamebias.errors import GamebiasError
 from gamebias.measures import BUILTIN, Measure, Undefined, resolve
 from gamebias.metrics import MEASURES, measure_language
 
-MANUAL = (Path(__file__).parents[1] / "docs/measure.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[1] / "docs/reference/measure.md").read_text("utf-8")
 MEANINGS = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1]})
 OF_LANGUAGES = [name for name, measure in BUILTIN.items() if measure.takes == "language"]
 LANGUAGE = Language.from_messages(MEANINGS, ["a", "ab", "c", "cbb"])

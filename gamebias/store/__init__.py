@@ -1,4 +1,4 @@
-"""Runs on disk. No other package knows the format, which docs/outputs.md describes.
+"""Runs on disk. No other package knows the format, which docs/reference/outputs.md describes.
 
 Reading a run executes nothing from it: there is no pickle, and no `_target_` is imported.
 """

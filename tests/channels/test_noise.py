@@ -100,7 +100,7 @@ class Length(Naming):
 
 
 class Erasure(Gumbel):
-    """As in docs/extending.md."""
+    """As in docs/how-to/extending.md."""
 
     def __init__(self, *, lost: Probability = 0.3, **options) -> None:
         super().__init__(**options)

@@ -16,7 +16,7 @@ from gamebias.games.reconstruction import Reconstruction
 from gamebias.sweep.launching import execute
 from tests.studies import tiny
 
-MANUAL = (Path(__file__).parents[2] / "docs/sweeps.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/how-to/sweeps.md").read_text("utf-8")
 SWEEP, SEARCH = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
 SHORT = ["train.epochs=1", "transfer.epochs=0", "dataset.values=3"]
 

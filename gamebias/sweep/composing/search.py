@@ -22,7 +22,7 @@ from gamebias.errors import GamebiasError
 PRIMARY = "config"
 NO_SEARCH = (
     "A launch plans every run before any starts, so a sweeper such as Optuna cannot choose values "
-    "from results. List the values, or search from Python as in docs/sweeps.md#searching."
+    "from results. List the values, or search from Python as in docs/how-to/sweeps.md#searching."
 )
 
 
