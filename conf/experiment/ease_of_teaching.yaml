@@ -29,7 +29,7 @@ channel:
 protocol:
   every: 6000
 train:
-  epochs: 300000
+  epochs: 150000  # 25 listeners in turn. The paper has 50, which is 300000.
   batches: 1
   batch_size: 100
   eval_every: 3000

@@ -1,6 +1,6 @@
 # @package _global_
 # Ren et al. 2020: does topsim rise over generations, and is generalisation helped by a leak?
-# An epoch is one step, on all 56 training items. A run has 80 generations.
+# An epoch is one step, on all 56 training items.
 defaults:
   - override /agent: one_hot
   - override /channel: reinforce
@@ -39,7 +39,7 @@ protocol:
   teacher_forcing: false
   warm_up_steps: 200
 train:
-  epochs: 224000
+  epochs: 112000  # 40 generations. The paper has 80, which is 224000.
   eval_every: 700
   clip: 50.0
   listener_loss: batch_reward
