@@ -24,6 +24,9 @@ stack: null
 precision: fp32
 headline: topsim
 measures: []
+question: null
+source: null
+about: {}
 primary: []
 claims: []
 margins: {}

@@ -6,6 +6,8 @@ defaults:
   - override /seeds: fifteen  # its 24 primary tests need at least ten
 
 study: acquisition
+question: Is a compositional language learned faster, and does it generalise better?
+source: "[Kharitonov and Baroni (2020)](https://arxiv.org/abs/2004.03420), experiment 1"
 conditions:
   identity-autoenc-lstm: [language=identity, agent=lstm]
   rotated-autoenc-lstm: [language=rotated, agent=lstm]
@@ -19,6 +21,19 @@ conditions:
   rotated-mixed-gru: [language=rotated, agent=gru, "game.weights=[[1,1],[1,-1]]"]
   identity-linear-gru: [language=identity, agent=gru, "game.weights=[[3,5],[11,13]]", "game.offsets=[7,17]"]
   rotated-linear-gru: [language=rotated, agent=gru, "game.weights=[[3,5],[11,13]]", "game.offsets=[7,17]"]
+about:
+  identity-autoenc-lstm: The message (a, b) is compositional. An LSTM names a and b.
+  rotated-autoenc-lstm: The message (a + b, a − b) is not compositional. An LSTM names a and b.
+  identity-mixed-lstm: The message (a, b) is compositional. An LSTM names a + b and a − b.
+  rotated-mixed-lstm: The message (a + b, a − b) is not compositional. An LSTM names a + b and a − b.
+  identity-linear-lstm: The message (a, b) is compositional. An LSTM names 3a + 5b + 7 and 11a + 13b + 17.
+  rotated-linear-lstm: The message (a + b, a − b) is not compositional. An LSTM names 3a + 5b + 7 and 11a + 13b + 17.
+  identity-autoenc-gru: The message (a, b) is compositional. A GRU names a and b.
+  rotated-autoenc-gru: The message (a + b, a − b) is not compositional. A GRU names a and b.
+  identity-mixed-gru: The message (a, b) is compositional. A GRU names a + b and a − b.
+  rotated-mixed-gru: The message (a + b, a − b) is not compositional. A GRU names a + b and a − b.
+  identity-linear-gru: The message (a, b) is compositional. A GRU names 3a + 5b + 7 and 11a + 13b + 17.
+  rotated-linear-gru: The message (a + b, a − b) is not compositional. A GRU names 3a + 5b + 7 and 11a + 13b + 17.
 dataset:
   attributes: 2
   values: 31

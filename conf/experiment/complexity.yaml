@@ -3,6 +3,8 @@
 # Distractors are drawn apart from the batch, so every condition makes the same updates. The largest
 # context is the whole training split, 8,000 items. Scores are among at most the 2,000 held out.
 study: complexity
+question: Does choosing among more candidates give a more expressive language?
+source: "[Guo et al. (2022)](https://arxiv.org/abs/2106.03982)"
 conditions:
   referential: [game.candidates=2]
   referential-10: [game.candidates=10]
@@ -15,6 +17,18 @@ conditions:
   referential-10-fixed: [game.candidates=10, game.redraw=false]
   referential-100-fixed: [game.candidates=100, game.redraw=false]
   referential-1000-fixed: [game.candidates=1000, game.redraw=false]
+about:
+  referential: The listener picks the sender's item from among 2 candidates.
+  referential-10: The listener picks the sender's item from among 10 candidates.
+  referential-100: The listener picks the sender's item from among 100 candidates.
+  referential-1000: The listener picks the sender's item from among 1,000 candidates.
+  referential-2500: The listener picks the sender's item from among 2,500 candidates.
+  referential-5000: The listener picks the sender's item from among 5,000 candidates.
+  referential-7500: The listener picks the sender's item from among 7,500 candidates.
+  referential-8000: The listener picks the sender's item from among 8,000 candidates.
+  referential-10-fixed: An item keeps the same 10 candidates throughout training.
+  referential-100-fixed: An item keeps the same 100 candidates throughout training.
+  referential-1000-fixed: An item keeps the same 1,000 candidates throughout training.
 game:
   layers: 4
   score_candidates: 2000

@@ -9,10 +9,16 @@ defaults:
   - override /seeds: sequential
 
 study: ease_of_teaching
+question: Does replacing the listener now and then make a language easier to teach?
+source: "[Li and Bowling (2019)](https://arxiv.org/abs/1906.02403)"
 conditions:
   no-resets: [protocol.replace=none]
   resets: [protocol.restart_sender=true]
   optimiser-only: [protocol.replace=none, protocol.restart_sender=true]
+about:
+  no-resets: One sender and one listener play throughout.
+  resets: The listener is replaced at intervals, and the sender's optimiser restarts, as in the authors' code.
+  optimiser-only: The sender's optimiser restarts at the same intervals, but the listener stays.
 dataset:
   values: [8, 4]
 game:

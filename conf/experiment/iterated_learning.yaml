@@ -7,10 +7,16 @@ defaults:
   - override /protocol: iterated
 
 study: iterated_learning
+question: Does iterated learning make a language compositional, even if no held-out item leaks into the lessons?
+source: "[Ren et al. (2020)](https://arxiv.org/abs/2002.01365)"
 conditions:
   no-resets: [protocol.replace=neither]
   as-released: [protocol.held_out=true]
   no-leak: []
+about:
+  no-resets: One pair plays throughout, with no generations and no lessons.
+  as-released: Each generation's sender learns from its elder's messages for any items, held-out ones too, as in the authors' code.
+  no-leak: Each generation's sender learns from its elder's messages for training items only.
 dataset:
   attributes: 2
   values: 8

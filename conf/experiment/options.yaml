@@ -1,6 +1,7 @@
 # @package _global_
 # Does every option learn? Each differs from the defaults in one way, on both of the paper's games.
 study: options
+question: Does every built-in option learn, on both of the paper's games?
 conditions:
   referential: [game=referential]
   referential-gru: [game=referential, agent=gru]

@@ -4,9 +4,13 @@ defaults:
   - override /game: reconstruction
 
 study: precision
+question: Does training in bf16 change the languages?
 conditions:
   bf16: [precision=bf16]
   fp32: [precision=fp32]
+about:
+  bf16: The agents train in mixed precision, with bfloat16.
+  fp32: The agents train in 32-bit floating point.
 train:
   epochs: 1000
   eval_every: 50

@@ -11,7 +11,9 @@ from gamebias.analysis.selection import choose_pairs, select, with_claims
 from gamebias.analysis.study_measures import find_measures
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
+from gamebias.store.descriptions import read_description
 from gamebias.store.plans import Stated, read_plans
+from gamebias.study_description import Description
 from gamebias.study_plan import StudyPlan
 from gamebias.words import listed
 
@@ -50,7 +52,16 @@ def analyse(choices: Choices, kind: type[Kind]) -> Kind:
     plans = _stated(choices)
     plan = (plans[-1].plan if plans else StudyPlan()).updated(choices.plan)
     pairs = with_claims(choose_pairs(conditions, choices.baseline), conditions, plan.claims)
-    return kind(choices, requested, conditions, measures, pairs, skipped, plan, plans)
+    description = _described(choices)
+    return kind(choices, requested, conditions, measures, pairs, skipped, plan, plans, description)
+
+
+def _described(choices: Choices) -> Description:
+    """Of merged studies, the first that says a thing is believed."""
+    description = Description()
+    for path in choices.paths:
+        description = read_description(path.expanduser()).updated(description)
+    return description
 
 
 def _stated(choices: Choices) -> list[Stated]:

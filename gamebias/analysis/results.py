@@ -22,6 +22,7 @@ from gamebias.analysis.specimens import Specimen, typical
 from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.errors import GamebiasError
 from gamebias.store.plans import Stated
+from gamebias.study_description import Description
 from gamebias.study_plan import StudyPlan
 from gamebias.words import count, listed
 
@@ -50,6 +51,7 @@ class Analysis:
     skipped: list[Problem]
     plan: StudyPlan = field(default_factory=StudyPlan)  # that is in force
     plans: list[Stated] = field(default_factory=list)  # all that launches have stated
+    description: Description = field(default_factory=Description)
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.runs)} runs: {listed([c.name for c in self.conditions])}>"

@@ -33,6 +33,7 @@ def main(argv: Sequence[str]) -> int:
         configs = composed.configs(args.multirun)
         if args.cfg:
             job = configs[0].to_dict() | composed.plans[0].to_dict()
+            job |= composed.descriptions[0].to_dict()
             print(config_text(composed, job, args.cfg, args.package, args.resolve), end="")
             return 0
         if not args.info:

@@ -14,13 +14,14 @@ from hydra import initialize_config_dir
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from gamebias import study_plan
+from gamebias import study_description, study_plan
 from gamebias.config import RunConfig
 from gamebias.defaults import CONF, differing, reference_values
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 from gamebias.part import literal
 from gamebias.store.older_formats.settings import check_study_name
+from gamebias.study_description import Description
 from gamebias.study_plan import StudyPlan
 from gamebias.sweep.composing.hydra_node import flat, with_job
 from gamebias.sweep.composing.internals import hydra_set_aside
@@ -58,6 +59,7 @@ class Composer:
         self.condition_names: list[str] = []  # of the experiment, also those that are left out
         self.multirun = False
         self.plans: list[StudyPlan] = []  # one, once the runs are composed
+        self.descriptions: list[Description] = []  # likewise
         self._first: tuple[RunConfig, list[Setting]] | None = None
 
     def configs(self, multirun: bool) -> list[RunConfig]:
@@ -188,6 +190,7 @@ class Composer:
             _check_keys(data)
             self._expand_targets(data)
             self._take_plan(data)
+            self._take_description(data)
             names = _listed(data.pop("references", None))
             runs.append(config := RunConfig.from_dict(data))
             is_chosen = any(s.key in ("split", "split.test_fraction") for s in settings)
@@ -203,6 +206,20 @@ class Composer:
         plan = StudyPlan.of({key: data.pop(key, None) for key in study_plan.KEYS})
         self.plans = self.plans or [plan]
         for key in plan.differences(self.plans[0]):
+            raise GamebiasError(f"{key} holds for a whole study, so it cannot differ between runs.")
+
+    def _take_description(self, data: dict[str, Any]) -> None:
+        description = Description.of({key: data.pop(key, None) for key in study_description.KEYS})
+        # A condition that the command line deletes takes its sentence with it.
+        deleted = {key for key, settings in self.given.items() if settings[0].prefix == "~"}
+        about = {
+            name: sentence
+            for name, sentence in description.about.items()
+            if not deleted & {"conditions", f"conditions.{name}"}
+        }
+        description = replace(description, about=about)
+        self.descriptions = self.descriptions or [description]
+        for key in description.differences(self.descriptions[0]):
             raise GamebiasError(f"{key} holds for a whole study, so it cannot differ between runs.")
 
     def _expand_targets(self, data: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Refuse a study's plan that names a measure or a condition which its runs will not have."""
+"""Refuse a plan or a description that names a measure or a condition that no run will have."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +12,7 @@ from gamebias.measures import ALWAYS, OF_CLASSES, WEIGHTED
 from gamebias.metrics.vector_messages import OF_VECTORS
 from gamebias.options import suggest
 from gamebias.store import find_runs
+from gamebias.study_description import Description
 from gamebias.study_plan import StudyPlan
 
 DETAILS = ("score", "attribute_accuracy", "exact_match")
@@ -22,12 +23,20 @@ def check_plan(plan: StudyPlan, configs: Sequence[RunConfig], conditions: Sequen
     if plan.measures:
         _check_measures(plan, configs)
     if plan.claims:
-        _check_conditions(plan, configs, set(conditions))
+        sides = [side for claim in plan.claims for side in (claim.a, claim.b)]
+        _check_conditions(sides, "A claim", configs, set(conditions))
     if plan.sequential and len(configs) < 2 * plan.sequential.max:
         raise GamebiasError(
             "seeds=sequential adds seeds until conditions can be told apart, so it needs at least "
             "two. Sweep something, as in game=referential,reconstruction."
         )
+
+
+def check_description(
+    description: Description, configs: Sequence[RunConfig], conditions: Sequence[str]
+) -> None:
+    if description.about:
+        _check_conditions(list(description.about), "about", configs, set(conditions))
 
 
 def _check_measures(plan: StudyPlan, configs: Sequence[RunConfig]) -> None:
@@ -63,7 +72,9 @@ def _check_measures(plan: StudyPlan, configs: Sequence[RunConfig]) -> None:
             )
 
 
-def _check_conditions(plan: StudyPlan, configs: Sequence[RunConfig], names: set[str]) -> None:
+def _check_conditions(
+    named: Sequence[str], naming: str, configs: Sequence[RunConfig], names: set[str]
+) -> None:
     """A condition without a name of its own is called by the settings that set it apart."""
     names |= {config.condition for config in configs if config.condition}
     words = {part.name for c in configs if not c.condition for part in c.parts.values()}
@@ -72,8 +83,8 @@ def _check_conditions(plan: StudyPlan, configs: Sequence[RunConfig], names: set[
     with suppress(GamebiasError):  # a new study has no runs
         stored = [result for run in find_runs(configs[0].study_dir) if (result := describe(run)[0])]
         names |= {condition.name for condition in find_conditions(stored)}
-    for side in (side for claim in plan.claims for side in (claim.a, claim.b)):
+    for side in named:
         is_made_up = words and all(word in words or "=" in word for word in side.split())
         if side not in names | words and not is_made_up:
             hint = suggest(side, names or words)
-            raise GamebiasError(f"A claim names '{side}', which is no condition. {hint}")
+            raise GamebiasError(f"{naming} names '{side}', which is no condition. {hint}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from gamebias.analysis.failures import DIVERGENCE
 from gamebias.config import RunConfig
 from gamebias.report import load_study
+from gamebias.store.descriptions import read_description, store_description
 from gamebias.store.plans import plan_after, state_plan
 from gamebias.study_plan import StudyPlan
 from gamebias.sweep.composing.compose import Composer
@@ -17,7 +18,7 @@ from gamebias.sweep.launching.advice import what_stacking_saves
 from gamebias.sweep.launching.decidable import check_decidable
 from gamebias.sweep.launching.launcher import Launcher, at_a_time
 from gamebias.sweep.launching.plan import Job, plan, register
-from gamebias.sweep.launching.plan_checks import check_plan
+from gamebias.sweep.launching.plan_checks import check_description, check_plan
 from gamebias.sweep.launching.stacks import notes_on_stacks, stacks_of
 from gamebias.sweep.launching.summary import describe_plan, run_labels
 from gamebias.words import count, listed, printable
@@ -61,6 +62,7 @@ def complete_study(
             print(f"They would run {'on Slurm' if launcher.is_slurm else 'on this machine'}.")
         return StudyEnd()
     state_plan(study, asked)
+    store_description(study, composer.descriptions[0])
     failures: dict[Job, str] = {}
     for seeds in looks or [None]:
         wanted = [job for job in jobs if seeds is None or job.config.seed < seeds]
@@ -88,6 +90,8 @@ def _checked_jobs(configs: Sequence[RunConfig], composer: Composer, is_local: bo
         job.run.check_links()
     if asked != stored:
         check_plan(asked, configs, composer.condition_names)
+    if composer.descriptions[0] != read_description(study):
+        check_description(composer.descriptions[0], configs, composer.condition_names)
     # Only a launch that asks for rounds of seeds adds them, whatever the stored plan says.
     in_force = replace(plan_after(study, asked), sequential=asked.sequential)
     for sentence in check_decidable(in_force, jobs):
