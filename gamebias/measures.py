@@ -173,7 +173,7 @@ WEIGHTED = (
 )
 ON_REQUEST += OF_CLASSES + WEIGHTED
 OF_AGENTS = (
-    _builtin("shuffled_score", "own game, messages shuffled", takes="agents"),
+    _builtin("shuffled_score", "score with shuffled messages", takes="agents"),
     _builtin("positive_listening", "positive listening (bits)", direction="higher", takes="agents"),
     _builtin(
         "dictionary_obeyed", "dictionary obeyed", direction="higher", margin=0.02, takes="agents"

@@ -10,9 +10,10 @@ import pandas as pd
 
 from gamebias.analysis.comparisons import compare
 from gamebias.analysis.conditions import find_conditions
+from gamebias.analysis.labels import OF_LEARNING
 from gamebias.analysis.run_result import Result
 from gamebias.analysis.selection import choose_pairs, with_claims
-from gamebias.analysis.study_measures import OF_LEARNING, find_measures
+from gamebias.analysis.study_measures import find_measures
 from gamebias.study_plan import StudyPlan
 
 OF_POPULATIONS = ("self_play", "cross_play", "stranger_play", "synchronisation")

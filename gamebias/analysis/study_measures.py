@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gamebias.analysis.finals import OF_STRUCTURE
+from gamebias.analysis.labels import OF_LEARNING, column_label, game_label, transfer_label
 from gamebias.analysis.run_result import Result
 from gamebias.config import GROUPS, NEWER_GROUPS
 from gamebias.measures import BUILTIN
@@ -17,23 +18,10 @@ OF_LANGUAGE = {
     for measure in BUILTIN.values()
     for part in ("", *measure.parts)
 }
-OF_OWN_GAME = {
-    "test_score": "own game, held out",
-    "train_score": "own game, training items",
-    "weighted_score": "own game, training items by frequency",
-    "test_attribute_accuracy": "own game, attribute accuracy",
-    "test_channel_score": "own game through noise, held out",
-    "train_channel_score": "own game through noise, training items",
-}
-# Taken from whole curves or from the final players, where other measures are a curve's columns.
-OF_LEARNING = {
-    "ease_of_teaching": "ease of teaching",
-    "acquisition_speed": "epochs to the threshold",
-    "acquired": "reached the threshold",
-    "self_play": "sender i with listener i",
-    "cross_play": "cross-play",
-    "stranger_play": "play between strangers",
-}
+OF_OWN_GAME = (
+    *("test_score", "train_score", "weighted_score", "test_attribute_accuracy"),
+    *("test_channel_score", "train_channel_score"),
+)
 ON_A_GAME_S_SCALE = ("shuffled_score", "positive_listening")
 SPLITS = ("train", "test", "validation")
 
@@ -55,6 +43,7 @@ class StudyMeasure:
     target: str | None = None  # that transfer's label
     settings: dict[str, Any] = field(default_factory=dict, compare=False)  # and its settings
     margin: float | None = None  # as declared with one's own measure
+    game: str = ""  # that transfer's game as it reads in a sentence
 
     @property
     def is_transfer(self) -> bool:
@@ -114,7 +103,8 @@ class StudyMeasure:
 def find_measures(results: Sequence[Result]) -> dict[str, StudyMeasure]:
     """By name. Of the transfers to one target, the most recently requested comes first."""
     recorded = {(k, column) for r in results for k, final in r.finals.items() for column in final}
-    labels = {name: column["label"] for name, column in OF_LANGUAGE.items()} | OF_OWN_GAME
+    labels = {name: column["label"] for name, column in OF_LANGUAGE.items()}
+    labels |= {name: column_label(name) for name in OF_OWN_GAME}
     measures = [
         StudyMeasure(name, label, name)
         for name, label in labels.items()
@@ -122,12 +112,9 @@ def find_measures(results: Sequence[Result]) -> dict[str, StudyMeasure]:
     ]
     transfers = _transfers(results)
     measures += transfers
-    for prefix, column in (("peak", "peak"), ("attribute_accuracy", "test_attribute_accuracy")):
-        words = prefix.replace("_", " ")
+    for column in ("peak", "test_attribute_accuracy"):
         measures += [
-            replace(t, name=f"{prefix}_{t.name}", label=f"{t.label}, {words}", column=column)
-            for t in transfers
-            if (t.key, column) in recorded
+            _further(column, t, transfers) for t in transfers if (t.key, column) in recorded
         ]
     known = {(measure.key, measure.column) for measure in measures}
     trainings = [result.record.training for result in results if result.record.training]
@@ -138,7 +125,7 @@ def find_measures(results: Sequence[Result]) -> dict[str, StudyMeasure]:
         for key, column in further:
             is_skipped = column in NOT_MEASURES or column == "train_score"
             if key == (stage.key if stage else None) and not is_skipped:
-                measure = _further(column, stage)
+                measure = _further(column, stage, transfers)
                 if stage is None and column in declared:
                     own = declared[column]
                     measure = replace(measure, label=own["label"], margin=own["margin"])
@@ -149,17 +136,15 @@ def find_measures(results: Sequence[Result]) -> dict[str, StudyMeasure]:
     return {measure.name: measure for measure in measures}
 
 
-def _further(column: str, transfer: StudyMeasure | None) -> StudyMeasure:
-    """A game's own detail, or any other column, named as attribute accuracy is."""
-    split, _, detail = column.partition("_")
-    is_score = split in SPLITS
-    words = OF_LEARNING.get(column) or (detail if is_score else column).replace("_", " ")
-    words = "through noise" if is_score and detail == "channel_score" else words
-    words += {"train": ", training items", "validation": ", validation items"}.get(split, "")
+def _further(
+    column: str, transfer: StudyMeasure | None, transfers: Sequence[StudyMeasure]
+) -> StudyMeasure:
+    """A game's own detail, or any other column, of training or of one of the `transfers`."""
     if transfer is None:
-        return StudyMeasure(column, f"own game, {words}" if is_score else words, column)
+        return StudyMeasure(column, column_label(column), column)
     name = f"{column.removeprefix('test_')}_{transfer.name}"
-    return replace(transfer, name=name, label=f"{transfer.label}, {words}", column=column)
+    label = transfer_label(column, transfer.game, is_only_transfer=len(transfers) == 1)
+    return replace(transfer, name=name, label=label, column=column)
 
 
 def _transfers(results: Sequence[Result]) -> list[StudyMeasure]:
@@ -175,14 +160,26 @@ def _transfers(results: Sequence[Result]) -> list[StudyMeasure]:
         settings.pop("game", None)
         settings |= {f"game.{k}": v for k, v in game.items() if k not in ("name", "_target_")}
         settings["game"] = game.get("name", record.target)
-        name, label = f"transfer_{record.target}", f"transfer to {record.target}"
+        name, label = f"transfer_{record.target}", ""
         if record.at:
             name, label = f"{name}_at_{record.at}", f"{label} from epoch {record.at:,}"
         if (newest := latest.setdefault(name, settings)) is not settings:
             other = " ".join(f"{k}={v}" for k, v in settings.items() if newest.get(k) != v)
             name, label = f"transfer_{key}", f"{label} ({other or key})"
         measures[key] = StudyMeasure(name, label, "test_score", key, record.target, settings)
-    return sorted(measures.values(), key=_transfer_order)
+    ordered = sorted(measures.values(), key=_transfer_order)
+    return [_with_its_game(measure, ordered) for measure in ordered]
+
+
+def _with_its_game(transfer: StudyMeasure, transfers: Sequence[StudyMeasure]) -> StudyMeasure:
+    """Put the game's name before the label, which so far holds the epoch and other settings."""
+    others = [
+        other.settings
+        for other in transfers
+        if other.target != transfer.target and other.settings["game"] == transfer.settings["game"]
+    ]
+    game = game_label(str(transfer.target), transfer.settings, others) + transfer.label
+    return replace(transfer, label=transfer_label(transfer.column, game), game=game)
 
 
 def _transfer_order(measure: StudyMeasure) -> tuple:

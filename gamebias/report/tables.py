@@ -6,9 +6,9 @@ import pandas as pd
 
 from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition, shown
+from gamebias.analysis.labels import OF_LEARNING
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.study_measures import (
-    OF_LEARNING,
     OF_OWN_GAME,
     ON_A_GAME_S_SCALE,
     StudyMeasure,

@@ -13,6 +13,7 @@ from scipy import special
 
 from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition
+from gamebias.analysis.labels import column_label, transfer_label
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.statistics import mean
 from gamebias.analysis.study_measures import StudyMeasure
@@ -35,7 +36,9 @@ def band(curves: pd.DataFrame, level: float) -> pd.DataFrame:
 
 
 def on_training_items(measure: StudyMeasure) -> StudyMeasure:
-    label = measure.label.removesuffix(", held out") + ", training items"
+    label = (
+        transfer_label("train_score", measure.game) if measure.key else column_label("train_score")
+    )
     return replace(measure, label=label, column="train_score")
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from gamebias.analysis.collect import describe
 from gamebias.analysis.conditions import find_conditions
-from gamebias.analysis.study_measures import OF_LEARNING
+from gamebias.analysis.labels import OF_LEARNING
 from gamebias.config import LINK, RunConfig
 from gamebias.errors import GamebiasError
 from gamebias.measures import ALWAYS, OF_CLASSES, WEIGHTED
