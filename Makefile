@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= auto
 BIN := .venv/bin
 
-.PHONY: run test test-slow lint torch
+.PHONY: run test test-slow lint docs torch
 
 run: .venv/installed
 	$(BIN)/python launch.py -m experiment=quick
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build
 
 # If the Python that made .venv has gone, this link is dead, and .venv is made again.
 $(BIN)/python:
