@@ -112,7 +112,8 @@ def obstacle(pair: ConditionPair, measure: StudyMeasure) -> str | None:
     if measure.column == "weighted_score" and "train.frequencies" in pair.differs_in:
         return "their items have different frequencies"
     groups = {key.partition(".")[0] for key in pair.differs_in}
-    if pair.a.data != pair.b.data:
+    # A claim may be about the data itself, as that a larger world generalises better.
+    if pair.a.data != pair.b.data and measure.name not in pair.claimed:
         return "they were scored on different data"
     if pair.differs_in_split:
         return "they were scored on different kinds of split"
@@ -183,6 +184,8 @@ def _test(
         found = evidence.unpaired(x, y, margin, looks, (ranked_x, ranked_y))
         if unit == "seed":
             notes.append("too few seeds and splits match for a paired test")
+    if pair.a.data != pair.b.data and not measure.is_of_language:
+        notes.append("they were scored on different data, where chance may differ too")
     if unequal_updates(pair):
         notes.append("the players had unequal numbers of updates")
     if estimate.error == 0:

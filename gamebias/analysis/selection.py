@@ -17,6 +17,7 @@ class ConditionPair:
     a: Condition
     b: Condition
     differs_in: tuple[str, ...]
+    claimed: frozenset[str] = frozenset()  # the measures that a claim names for this pair
 
     @property
     def has_reference(self) -> bool:
@@ -82,7 +83,8 @@ def with_claims(
     for claim in claims:
         if claim.a in named and claim.b in named:
             a, b = named[claim.a], named[claim.b]
-            claimed.setdefault(frozenset([a, b]), pair_of(a, b))
+            pair = claimed.get(frozenset([a, b])) or pair_of(a, b)
+            claimed[frozenset([a, b])] = replace(pair, claimed=pair.claimed | {claim.measure})
     return [
         *claimed.values(),
         *(pair for pair in pairs if frozenset([pair.a, pair.b]) not in claimed),

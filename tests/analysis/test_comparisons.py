@@ -147,6 +147,19 @@ def test_transfer_compares_only_on_the_same_data(tmp_path, settings, options, re
     assert reason in study.expressivity["reason"][0]
 
 
+def test_a_claim_has_its_own_score_tested_across_datasets(tmp_path):
+    write_condition(tmp_path, {}, range(8), condition="small")
+    write_condition(tmp_path, {"dataset.values": 8}, range(8), data="larger", condition="large")
+    study = load_study(tmp_path, claims=["large is higher than small on test_score"])
+    found = row(study, "test_score")
+    welch = stats.ttest_ind(
+        values(study, "large", "test_score"), values(study, "small", "test_score"), equal_var=False
+    )
+    assert found.p == pytest.approx(welch.pvalue)
+    assert "different data, where chance may differ" in found.note
+    assert not study.comparisons["measure"].str.contains("transfer").any()
+
+
 def test_transfers_with_other_settings_are_never_pooled(tmp_path):
     for settings, value in (({}, 0.6), (RECONSTRUCTION, 0.7)):
         for run in write_condition(tmp_path, settings, range(3)):
