@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.error_rates import ALPHA, NOISES, Noise, print_row
-from gamebias.analysis import correlations, effects, evidence, over_time, verdicts
+from gamebias.analysis import correlations, effects, evidence, over_time, spearman, verdicts
 from gamebias.study_plan import Sequential
 
 LOOKS = Sequential().looks
@@ -99,13 +99,16 @@ def _shift(noise: Noise, spread: float) -> float:
     return -float(np.median((noise(rng, shape) + rng.normal(0, spread, shape)).mean(0)))
 
 
-def false_correlations(noise: Noise, studies: int) -> float:
+def false_correlations(noise: Noise, studies: int, *, by_ranks: bool = False) -> float:
     """Two unrelated measures in four conditions, in each of which a seed is much the same."""
     rng, wrong = np.random.default_rng(0), 0
     for _ in range(studies):
         x, y = (noise(rng, (1, 1, 10))[0] + noise(rng, (4, 1, 10))[:, 0] for _ in "xy")
         tables = [pd.DataFrame({"x": a, "y": b}) for a, b in zip(x, y, strict=True)]
-        wrong += correlations.pooled(tables, 1 - ALPHA)["p"] < ALPHA
+        if by_ranks:
+            wrong += spearman.pooled(tables, 1 - ALPHA)["p_ranks"] < ALPHA
+        else:
+            wrong += correlations.pooled(tables, 1 - ALPHA)["p"] < ALPHA
     return wrong / studies
 
 
@@ -133,6 +136,7 @@ def main() -> None:
         "Effects, the same noise in every cell": lambda noise: false_effects(noise, studies),
         "An effect, the noise in one level": lambda noise: false_main_effect(noise, studies),
         "A correlation within conditions": lambda noise: false_correlations(noise, studies),
+        "The same, by ranks": lambda noise: false_correlations(noise, studies, by_ranks=True),
         "A verdict at any time": lambda noise: false_times(noise, studies),
     }
     print_row(["False results of", *NOISES])

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from gamebias.analysis import spearman
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.failures import LAST, ranked
 from gamebias.analysis.statistics import ROUNDING, Estimate
@@ -20,6 +21,7 @@ from gamebias.analysis.study_measures import StudyMeasure
 FEWEST = 5
 ALL = "(within all conditions)"
 COLUMNS = ["x", "y", "condition", "n", "r", "ci_low", "ci_high", "p", "conditions"]
+COLUMNS += spearman.COLUMNS
 
 
 def correlations(
@@ -32,8 +34,11 @@ def correlations(
     for x, y in product(xs, ys):
         tables = {c.name: _points(c, x, y) for c in conditions if c.kind != "reference"}
         tables = {name: table for name, table in tables.items() if _varies(table)}
-        found = {ALL: pooled(list(tables.values()), level)} if len(tables) > 1 else {}
-        found |= {name: single(table, level) for name, table in tables.items()}
+        found = {}
+        if len(every := list(tables.values())) > 1:
+            found[ALL] = pooled(every, level) | spearman.pooled(every, level)
+        for name, table in tables.items():
+            found[name] = single(table, level) | spearman.single(table, level)
         rows += [{"x": x.name, "y": y.name, "condition": c} | row for c, row in found.items()]
     return pd.DataFrame(rows, columns=COLUMNS)
 

@@ -1,14 +1,18 @@
 """From folders and a reader's choices to an `Analysis`."""
 
+import difflib
 import math
 from collections import Counter
+from dataclasses import replace
 from typing import TypeVar
 
 from gamebias.analysis.collect import collect
 from gamebias.analysis.conditions import find_conditions
+from gamebias.analysis.outcomes import FAILED, OutcomeRule, keep_by_outcome, outcome_rules
 from gamebias.analysis.results import Analysis, Choices
-from gamebias.analysis.selection import choose_pairs, select, with_claims
+from gamebias.analysis.selection import choose_pairs, select, setting_keys, with_claims
 from gamebias.analysis.study_measures import find_measures
+from gamebias.analysis.where import Bound
 from gamebias.errors import GamebiasError
 from gamebias.options import suggest
 from gamebias.store.descriptions import read_description
@@ -31,7 +35,10 @@ def analyse(choices: Choices, kind: type[Kind]) -> Kind:
     results, skipped = collect([path.expanduser() for path in choices.paths])
     if not results:
         raise GamebiasError(f"No run could be read. {_first_of([p.detail for p in skipped])}")
-    requested = select(find_conditions(results), choices.where)
+    found = find_conditions(results)
+    keys, bounds = setting_keys(found), [Bound.of(word) for word in choices.bounds]
+    settings = {key: values for key, values in choices.where.items() if key in keys}
+    requested = select(found, settings, [bound for bound in bounds if bound.key in keys])
     results = [result for condition in requested for result in condition.results]
     if not (conditions := [condition for condition in requested if condition.finished]):
         damage = [s for r in results for s in r.damage] + [p.detail for p in skipped]
@@ -41,6 +48,8 @@ def analyse(choices: Choices, kind: type[Kind]) -> Kind:
             f"so there is nothing to report yet. {_first_of(damage)}".strip()
         )
     measures = find_measures(results)
+    for key in (*choices.where, *(bound.key for bound in bounds)):
+        _check_key(key, keys, [*measures, FAILED])
     for name in choices.margins:
         if name not in (tested := [m.name for m in measures.values() if m.is_tested]):
             raise GamebiasError(f"--margin {name}: the measures are {listed(tested, 30)}.")
@@ -53,7 +62,41 @@ def analyse(choices: Choices, kind: type[Kind]) -> Kind:
     plan = (plans[-1].plan if plans else StudyPlan()).updated(choices.plan)
     pairs = with_claims(choose_pairs(conditions, choices.baseline), conditions, plan.claims)
     description = _described(choices)
-    return kind(choices, requested, conditions, measures, pairs, skipped, plan, plans, description)
+    study = kind(choices, requested, conditions, measures, pairs, skipped, plan, plans, description)
+    outcomes = {key: values for key, values in choices.where.items() if key not in keys}
+    rules = outcome_rules(outcomes, [bound for bound in bounds if bound.key not in keys])
+    return _kept_by_outcome(study, rules) if rules else study
+
+
+def _check_key(key: str, settings: list[str], outcomes: list[str]) -> None:
+    if key in (*settings, *outcomes):
+        return
+    if close := difflib.get_close_matches(key, [*settings, *outcomes], n=1):
+        advice = f"Did you mean {close[0]}?"
+    else:
+        advice = (
+            f"The settings are {listed(settings, 40)}. The outcomes are {listed(outcomes, 40)}."
+        )
+    raise GamebiasError(f"--where {key}: no run has that setting or outcome. {advice}")
+
+
+def _kept_by_outcome(study: Kind, rules: list[OutcomeRule]) -> Kind:
+    requested, selection = keep_by_outcome(study.requested, rules, study.measures)
+    conditions, baseline = [c for c in requested if c.finished], study.choices.baseline
+    if baseline in selection.emptied:
+        raise GamebiasError(
+            f"--where {listed(selection.rules)} drops every run of the baseline '{baseline}'. "
+            "Choose another baseline, or a looser rule."
+        )
+    pairs = with_claims(choose_pairs(conditions, baseline), conditions, study.plan.claims)
+    return replace(
+        study,
+        requested=requested,
+        conditions=conditions,
+        pairs=pairs,
+        selection=selection,
+        before_selection=study,
+    )
 
 
 def _described(choices: Choices) -> Description:

@@ -15,6 +15,7 @@ from gamebias.analysis.collect import MACHINERY, Problem
 from gamebias.analysis.conditions import Condition, varying
 from gamebias.analysis.correlations import correlations
 from gamebias.analysis.effects import Grid, effects, find_grid
+from gamebias.analysis.outcomes import Selection
 from gamebias.analysis.over_time import over_time
 from gamebias.analysis.protocol_checks import update_columns
 from gamebias.analysis.selection import ConditionPair
@@ -39,6 +40,7 @@ class Choices:
     margins: dict[str, float]
     level: float
     plan: StudyPlan = field(default_factory=StudyPlan)  # takes the place of the stored one's parts
+    bounds: list[str] = field(default_factory=list)  # the rest of --where, as in "topsim>=0.4"
 
 
 @dataclass(eq=False, repr=False)
@@ -52,6 +54,13 @@ class Analysis:
     plan: StudyPlan = field(default_factory=StudyPlan)  # that is in force
     plans: list[Stated] = field(default_factory=list)  # all that launches have stated
     description: Description = field(default_factory=Description)
+    selection: Selection | None = None  # where runs were kept by their outcome
+    before_selection: "Analysis | None" = None
+
+    @property
+    def unselected(self) -> "Analysis":
+        """This study with the runs that were dropped for their outcome."""
+        return self.before_selection or self
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.runs)} runs: {listed([c.name for c in self.conditions])}>"
@@ -167,8 +176,8 @@ class Analysis:
 
     @cached_property
     def failures(self) -> pd.DataFrame:
-        """How many of each trained condition's runs failed, and why."""
-        return failures.failure_counts(self.requested, self.choices.level)
+        """How many of each trained condition's runs failed, and why. Dropped runs count too."""
+        return failures.failure_counts(self.unselected.requested, self.choices.level)
 
     @cached_property
     def looks(self) -> tuple[int, ...]:
@@ -178,7 +187,8 @@ class Analysis:
         """
         if not self.plan.sequential:
             return ()
-        own = [c for c in self.conditions if c.kind != "reference"] or self.conditions
+        launched = self.unselected.conditions
+        own = [c for c in launched if c.kind != "reference"] or launched
         return tuple(sorted({*self.plan.sequential.looks, max(map(failures.size, own))}))
 
     @cached_property

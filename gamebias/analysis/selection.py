@@ -1,12 +1,14 @@
 """Which runs a report keeps, and which pairs of conditions it compares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
 from gamebias.analysis.conditions import Condition, differences, shown
+from gamebias.analysis.run_result import Result
+from gamebias.analysis.where import Bound
 from gamebias.errors import GamebiasError
 from gamebias.study_plan import Claim
 from gamebias.words import listed
@@ -37,35 +39,49 @@ class ConditionPair:
         return max(1, len(self.differs_in))
 
 
-def select(conditions: Sequence[Condition], where: Mapping[str, Sequence[Any]]) -> list[Condition]:
-    """The runs that have one of the values of every key. References stay with their data."""
-    rows = [
-        (c, r, r.settings | {"seed": r.record.seed, "condition": c.name})
-        for c in conditions
-        for r in c.results
-    ]
-    known = list(dict.fromkeys(key for *_, settings in rows for key in settings))
+def setting_keys(conditions: Sequence[Condition]) -> list[str]:
+    """What `select` can choose by."""
+    keys = (key for c in conditions for result in c.results for key in _settings(c, result))
+    return list(dict.fromkeys(keys))
+
+
+def select(
+    conditions: Sequence[Condition], where: Mapping[str, Sequence[Any]], bounds: Sequence[Bound]
+) -> list[Condition]:
+    """The runs that have one of the values of every key, and keep to every bound.
+
+    References stay with their data.
+    """
+    rows = [(c, r, _settings(c, r)) for c in conditions for r in c.results]
+    tests = [(key, [_value_test(key, value) for value in wanted]) for key, wanted in where.items()]
+    tests += [(bound.key, [(str(bound), bound.holds)]) for bound in bounds]
     kept = rows
-    for key, wanted in where.items():
-        if key not in known:
-            raise GamebiasError(f"--where {key}: no run has that setting. Use {listed(known, 40)}.")
+    for key, alternatives in tests:
         values = [settings[key] for *_, settings in rows if key in settings]
-        for value in wanted:
-            if not any(_matches(key, have, value) for have in values):
+        for text, passes in alternatives:
+            if not any(map(passes, values)):
                 there = listed(list(dict.fromkeys(shown(key, have) for have in values)), 12)
-                raise GamebiasError(f"--where {key}={value} matches no run. There are {there}.")
+                raise GamebiasError(f"--where {text} matches no run. There are {there}.")
         kept = [
             (c, r, s)
             for c, r, s in kept
             if (
-                any(_matches(key, s[key], v) for v in wanted) if key in s else c.kind == "reference"
+                any(test(s[key]) for _, test in alternatives) if key in s else c.kind == "reference"
             )
         ]
-    data = {c.data for c, _, settings in kept if all(key in settings for key in where)}
+    data = {c.data for c, _, settings in kept if all(key in settings for key, _ in tests)}
     if not data:
         raise GamebiasError("No run matches every --where at once. Leave one out.")
     chosen = [replace(c, results=[r for d, r, _ in kept if d is c]) for c in conditions]
     return [c for c in chosen if c.results and c.data in data]
+
+
+def _settings(condition: Condition, result: Result) -> dict[str, Any]:
+    return result.settings | {"seed": result.record.seed, "condition": condition.name}
+
+
+def _value_test(key: str, wanted: Any) -> tuple[str, Callable[[Any], bool]]:
+    return f"{key}={wanted}", lambda have: _matches(key, have, wanted)
 
 
 def pair_of(a: Condition, b: Condition) -> ConditionPair:

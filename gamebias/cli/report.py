@@ -28,7 +28,7 @@ def main(argv: Sequence[str]) -> int:
     options = _parser().parse_args([str(word) for word in argv])
     study = load_study(
         *options.studies,
-        where=_where(options.where),
+        where=options.where,
         baseline=options.baseline,
         margins=_margins(options.margin),
         level=options.level,
@@ -55,7 +55,8 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="keep only these runs, as in agent=lstm or seed=0,1,2; may be repeated",
+        help="keep only these runs: by a setting, as in agent=lstm or seed=0,1,2, or by an "
+        "outcome, as in 'train_score>=0.99' with the quotes; may be repeated",
     )
     add(
         "--baseline",
@@ -91,17 +92,6 @@ def _sequential(text: str | None) -> dict[str, int] | None:
     if not re.fullmatch(r"\d+,\d+,\d+", text):
         raise GamebiasError(f"--sequential {text}: write FIRST,STEP,MAX, as in 10,5,30.")
     return dict(zip(("first", "step", "max"), map(int, text.split(",")), strict=True))
-
-
-def _where(words: Sequence[str]) -> dict[str, list[str]]:
-    where: dict[str, list[str]] = {}
-    for word in words:
-        key, _, value = word.partition("=")
-        if not key or not value:
-            raise GamebiasError(f"--where {word}: write KEY=VALUE, as in game=referential.")
-        is_whole = key == "condition" or value.startswith("[")  # these may hold commas
-        where.setdefault(key, []).extend([value] if is_whole else value.split(","))
-    return where
 
 
 def _margins(words: Sequence[str]) -> dict[str, float]:

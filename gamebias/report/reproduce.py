@@ -90,6 +90,7 @@ def _commit_to_repeat(record: Record) -> str | None:
 def report_command(choices: Choices) -> str:
     words = ["gamebias", "report", *map(str, choices.paths)]
     words += [f"--where={key}={v}" for key, values in choices.where.items() for v in values]
+    words += [f"--where={bound}" for bound in choices.bounds]
     words += [f"--baseline={choices.baseline}"] if choices.baseline else []
     words += [f"--margin={name}={margin}" for name, margin in choices.margins.items()]
     words += [f"--level={choices.level}"] if choices.level != 0.95 else []

@@ -11,6 +11,7 @@ from gamebias.analysis.conditions import Condition
 from gamebias.analysis.dictionaries import dictionary_table
 from gamebias.analysis.loading import analyse
 from gamebias.analysis.results import Analysis, Choices
+from gamebias.analysis.where import Where, read_where
 from gamebias.errors import GamebiasError
 from gamebias.report import cautions
 from gamebias.report.answers import Answer, find_answers
@@ -80,7 +81,7 @@ class Study(Analysis):
 
 def load_study(
     *paths: str | Path,
-    where: Mapping[str, Any] | None = None,
+    where: Where | None = None,
     baseline: str | None = None,
     margins: Mapping[str, float] | None = None,
     level: float = 0.95,
@@ -90,16 +91,14 @@ def load_study(
 ) -> Study:
     """Read one or more study folders. A run that is in several counts once.
 
-    `where` keeps the runs with a value, or one of a list of values, of each setting.
+    `where` keeps the runs with a value, or one of a list of values, of each key, as in
+    `{"seed": range(5)}`. It also takes the command's words, as in `"train_score>=0.99"`.
     `baseline` names the condition to compare the others with. `margins` replaces margins of
     equivalence, by measure. `level` is that of the intervals, and tests are at 1 − level.
     `primary`, `claims` and `sequential` take the place of those in the study's plan.
     """
-    kept = {key: list(v) if _is_many(v) else [v] for key, v in (where or {}).items()}
+    values, bounds = read_where(where)
     plan = StudyPlan.of({"primary": primary, "claims": claims, "sequential": sequential})
-    choices = Choices(list(map(Path, paths)), kept, baseline, dict(margins or {}), level, plan)
+    folders = list(map(Path, paths))
+    choices = Choices(folders, values, baseline, dict(margins or {}), level, plan, bounds)
     return analyse(choices, Study)
-
-
-def _is_many(value: Any) -> bool:
-    return isinstance(value, Sequence | set) and not isinstance(value, str)
