@@ -143,7 +143,11 @@ _SCALARS: dict[str, TypeAdapter] = {
 
 @dataclass(frozen=True, kw_only=True)
 class RunConfig:
-    """One condition and one seed. The defaults are the paper's settings."""
+    """The settings of one run, for `train`. The defaults are those of Guo et al. (2020).
+
+    The fields are the groups and keys of the command line. Give each group as a `Part`, as in
+    `game=Part("referential", candidates=8)`. `targets` takes the place of `transfer.games`.
+    """
 
     game: Part = field(default_factory=_part("game"))
     dataset: Part = field(default_factory=_part("dataset"))

@@ -59,7 +59,10 @@ class Vectors:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Make one with `from_meanings`. A run then holds part of it out with `split`."""
+    """The items of a game. Each has a meaning, and an input that the agents see.
+
+    Make one with `from_meanings`. A run then holds some items out with `split`.
+    """
 
     meanings: pd.DataFrame  # (items, attributes), as people read them
     codes: np.ndarray  # (items, attributes), each attribute's values numbered from 0
@@ -86,7 +89,11 @@ class Dataset:
 
     @classmethod
     def from_meanings(cls, meanings: pd.DataFrame, inputs: np.ndarray | None = None) -> "Dataset":
-        """Without `inputs`, agents see each attribute as a one-hot vector."""
+        """From a table with a row for each item and a column for each attribute.
+
+        `inputs` has a vector for each item, or a uint8 image (channels, height, width). Without it,
+        agents see each attribute as a one-hot vector.
+        """
         meanings = meanings.reset_index(drop=True)
         if taken := {"message", "split"} & {str(name).lower() for name in meanings}:
             raise GamebiasError(
@@ -120,6 +127,7 @@ class Dataset:
         return cls(meanings, codes, inputs, nothing, fingerprint, digest.hexdigest()[:16])
 
     def split(self, held_out: np.ndarray | Sides) -> "Dataset":
+        """A copy that holds out the items for which `held_out` is true."""
         if isinstance(held_out, Sides):
             test, validation = (self.split(side).held_out for side in held_out)
             return replace(self, held_out=test | validation, for_validation=validation & ~test)
@@ -132,12 +140,12 @@ class Dataset:
         return replace(self, held_out=held_out, for_validation=None)
 
     def noting(self, *facts: Any) -> "Dataset":
-        """With these in its `content`, and so in the id of its runs."""
+        """A copy whose `content`, and so the id of its runs, also covers these facts."""
         digest = hashlib.sha256(json.dumps([self.content, *facts]).encode())
         return replace(self, content=digest.hexdigest()[:16])
 
     def bringing(self, sides: np.ndarray | None) -> "Dataset":
-        """With a split of its own: (items,) of "train", "test" or "validation"."""
+        """A copy with a split of its own: (items,) of "train", "test" or "validation"."""
         return self if sides is None else replace(self, own_sides=sides).noting(sides.tolist())
 
     def __len__(self) -> int:
@@ -200,14 +208,17 @@ class Dataset:
 
     @cached_property
     def train(self) -> np.ndarray:
+        """The row numbers of the training items."""
         return np.flatnonzero(~self.held_out)
 
     @cached_property
     def test(self) -> np.ndarray:
+        """The row numbers of the test items."""
         return np.flatnonzero(self.sides == "test")
 
     @cached_property
     def validation(self) -> np.ndarray:
+        """The row numbers of the validation items."""
         return np.flatnonzero(self.sides == "validation")
 
     @property

@@ -19,7 +19,11 @@ PAD = -1
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """One row per item. A meaning may occur twice, and so may a message."""
+    """A table from meanings to messages, with one row for each item.
+
+    Make one with `from_messages`, and look at one with `to_frame`. A meaning may occur twice, and
+    so may a message.
+    """
 
     meanings: pd.DataFrame  # one column per attribute; none for a corpus without meanings
     messages: np.ndarray  # (items, longest) indices into `symbols`, then PAD; no end symbol
@@ -167,6 +171,7 @@ class Language:
 
     @property
     def lengths(self) -> np.ndarray:
+        """(items,), the number of symbols in each message, without an end symbol."""
         return (self.messages != PAD).sum(axis=1)
 
 

@@ -23,7 +23,11 @@ _LOGGED = TypeAdapter(tuple[dict[str, int], dict[str, int]])
 
 
 class Logger(ABC):
-    """Making one checks that it can work, and writes nothing."""
+    """Sends a run's evaluations to a tool that shows them while it trains.
+
+    A subclass writes `open`, `log` and `close`. Its constructor should only check that it can work,
+    and must write nothing.
+    """
 
     @abstractmethod
     def open(self, folder: Path, settings: Mapping[str, Any]) -> None:

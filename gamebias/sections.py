@@ -112,6 +112,8 @@ class Learning(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class Train(Learning):
+    """The `train.*` keys of the configuration, as in `Train(epochs=500, lr=0.01)`."""
+
     epochs: Count = 10_000
     listener_lr: Positive | None = None
     schedule: Literal["constant", "linear", "cosine", "exponential"] = "constant"
@@ -163,7 +165,10 @@ class Train(Learning):
 
 @dataclass(frozen=True, kw_only=True)
 class Transfer(Learning):
-    """The fresh listener that every language is tested with. No other setting touches it."""
+    """The `transfer.*` keys, which describe the fresh listener that learns each language.
+
+    No other setting touches that listener. `Transfer(epochs=0)` skips transfer.
+    """
 
     epochs: Natural = 5_000
     hidden_size: Width = 256
@@ -186,6 +191,8 @@ class Transfer(Learning):
 
 @dataclass(frozen=True, kw_only=True)
 class Checkpoint(Section):
+    """How many `seconds` pass between checkpoints, and whether to `keep` the last one."""
+
     seconds: NonNegative = 30.0
     keep: bool = True
 

@@ -15,13 +15,22 @@ from gamebias.layers.batch import on_device
 
 
 class Listener(nn.Module, ABC):
+    """The network that reads a message. A subclass writes `forward`.
+
+    The game's head turns its state into an answer. `read` and `hear` are shortcuts for messages
+    that are given as symbol numbers, and a subclass need not override them.
+    """
+
     def __init__(self, vocab_size: int) -> None:
         super().__init__()
         self.vocab_size = vocab_size
 
     @abstractmethod
     def forward(self, symbols: Sequence[Tensor]) -> Sequence[Tensor]:
-        """The state after each (batch, vocabulary) symbol. None may depend on a later symbol."""
+        """From the symbols, each (batch, vocabulary), to the state after each of them.
+
+        A state has the shape (batch, hidden_size), and must not depend on any later symbol.
+        """
 
     @property
     def shares_prefixes(self) -> bool:
@@ -29,11 +38,17 @@ class Listener(nn.Module, ABC):
         return False
 
     def read(self, tokens: np.ndarray, last: np.ndarray, device: torch.device) -> Tensor:
-        """The state after step `last` (batch,) of hard messages, `tokens` (batch, steps)."""
+        """The final state for messages that are given as symbol numbers.
+
+        `tokens` has the shape (batch, steps), and `last` (batch,) is each message's last step.
+        """
         return self.hear(on_device(tokens, device), on_device(last, device))
 
     def hear(self, tokens: Tensor, last: Tensor | None) -> Tensor:
-        """The same from tensors, in shapes that no value decides. Without `last`, all are whole."""
+        """As `read`, but from tensors, so that it can be compiled.
+
+        If `last` is None, every message has the full length.
+        """
         symbols = tokens[:, :, None] == torch.arange(self.vocab_size, device=tokens.device)
         states = self(symbols.float().unbind(1))
         if last is None:
@@ -42,20 +57,30 @@ class Listener(nn.Module, ABC):
 
 
 class Agent(ABC):
-    """Makes the two players. `hidden_size` is the width of what the listener hands to the game."""
+    """An architecture. It makes the sender's network and the listener's.
+
+    A subclass writes `sender` and `listener`. It also sets `hidden_size`, the width of the state
+    that the listener hands to the game.
+    """
 
     hidden_size: int
 
     @abstractmethod
     def sender(self, dataset: Dataset, channel: Channel) -> nn.Module:
-        """A module from `(inputs, channel)` to a `Message`, drawn with `channel.draw`."""
+        """Make a sender: a module that is called with `(inputs, channel)`.
+
+        It gives a `Message`, and must get each symbol from its logits with `channel.draw`.
+        """
 
     @abstractmethod
     def listener(self, vocab_size: int, steps: int) -> Listener:
         """A listener for messages of up to `steps` symbols."""
 
     def share(self, sender: Any, listener: Any) -> None:
-        """Make a sender and a listener of its own into one peer, by giving both the same module."""
+        """Join this agent's sender and listener into one peer, for `protocol=peers`.
+
+        Give both the same module, as in `listener.core = sender.core`.
+        """
         raise GamebiasError(
             f"A peer speaks and listens with the same weights, and {type(self).__name__} does not "
             "say which. Use agent=lstm, gru, rnn, one_hot or transformer, or give your agent a "

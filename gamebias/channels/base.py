@@ -23,8 +23,11 @@ class Estimate(NamedTuple):
 
 
 class Channel(nn.Module, ABC):
-    """The estimator is `sample`, which draws a symbol, and `estimate`, which gets a gradient past
-    it. The link is what happens to the symbols on their way, and knows nothing of gradients.
+    """How symbols are drawn and sent, and how the sender learns through the draw.
+
+    A channel has two halves. Its estimator is `sample`, which draws a symbol, and `estimate`, which
+    gets a gradient past the draw. Its link is `deliver`, which is what happens to the symbols on
+    their way to the listener. A subclass must write `sample`, and may override the other two.
 
     A message pays `length_cost` for each symbol, times the batch's accuracy to the power
     `length_cost_power`. That is the lazy speaker of Rita et al. (2020).
@@ -67,7 +70,7 @@ class Channel(nn.Module, ABC):
 
     @abstractmethod
     def sample(self, logits: Tensor) -> Tensor:
-        """One symbol for each example, in training."""
+        """From logits (batch, vocabulary) to symbols of the same shape, in training."""
 
     def draw(self, logits: Tensor) -> Tensor:
         """What a sender calls. In evaluation the symbol is the argmax."""
@@ -83,8 +86,12 @@ class Channel(nn.Module, ABC):
         return False
 
     def estimate(self, turn: Turn, losses: Losses, items: Tensor) -> Estimate:
-        """By default the gradient flows through the symbols themselves, so this adds only the
-        cost of length. `items` are the examples' rows in the dataset. It must change nothing."""
+        """The term to add to the round's loss, so that the speaker of this turn learns.
+
+        By default the gradient flows through the symbols themselves, so this adds only the cost of
+        length. `items` are the examples' rows in the dataset. It must not change the channel: give
+        a `memory`, and update the channel in `remember`.
+        """
         return Estimate(self.cost_of_length(turn, losses))
 
     def remember(self, memory: Tensor, items: Tensor) -> None:
@@ -93,10 +100,11 @@ class Channel(nn.Module, ABC):
     def objective(
         self, message: Message, heard: Sequence[Tensor], loss_of: LossOf, items: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The short way to write an estimator for games of one turn: override this, and give what
-        to differentiate and the game's loss, each (batch,).
+        """A simpler alternative to `estimate`, which works only in games of one turn.
 
-        `heard` is the listener's state after each delivered symbol.
+        Override it to give two tensors, each (batch,): what to differentiate, and the game's loss.
+        `heard` is the listener's state after each delivered symbol, and `loss_of` turns such a
+        state into the game's loss.
         """
         turn = Turn(message, self.endings(message.symbols), self.needs, lambda: heard)
         losses = guess_at_end(turn, turn.last_heard, loss_of)

@@ -27,14 +27,19 @@ def scored_items(dataset: Dataset, split: np.ndarray) -> np.ndarray:
 
 
 class Game(nn.Module, ABC):
-    """Made as `Game(dataset, hidden_size, **options)`. Its weights are the listener's head.
+    """What the listener has to do with a message, and how that is scored.
 
-    `heard` is what `play` gives: the listener's (batch, hidden_size) state when the round ends.
+    To write a game, subclass this and give it `loss` and `evaluate`. It is made as `Game(dataset,
+    hidden_size, **options)`. Its weights are the listener's head: the layers that turn the
+    listener's state into an answer.
 
-    A game with a right answer may add a method `choices(heard, dealt)`, which gives the logits
-    (batch, options) and the target (batch,). With several questions they are (batch, questions,
-    options) and (batch, questions), and an answer is right only if all are. An option that is not
-    on offer has the logit −inf.
+    Two arguments recur. `heard` is the listener's state when the round ends, of shape (batch,
+    hidden_size). `dealt` is what `deal` gave, which by default is the `Batch` of items.
+
+    A game with a right answer may add a method `choices(heard, dealt)`, which lets agents learn
+    from a reward. It gives the logits (batch, options) and the target (batch,). With several
+    questions they are (batch, questions, options) and (batch, questions), and an answer is right
+    only if all are. An option that is not on offer has the logit −inf.
     """
 
     score_name = "accuracy"
@@ -45,15 +50,21 @@ class Game(nn.Module, ABC):
         """Called once, before training."""
 
     def deal(self, batch: Batch, rng: np.random.Generator) -> Any:
-        """Set up a round, once a batch. `loss` gets the result, perhaps several times."""
+        """Draw what a round needs besides its items, such as distractors.
+
+        It is called once for each batch, and `loss` gets the result, perhaps several times.
+        """
         return batch
 
     def deal_cards(self, batch: Batch, rng: np.random.Generator) -> tuple[Tensor, ...]:
-        """For a compiled step, the half of `deal` that draws. The batch's size fixes its shapes."""
+        """The random half of `deal`, for a game that is to be compiled.
+
+        It gives the draws as tensors, whose shapes may depend only on the size of the batch.
+        """
         return ()
 
     def lay_out(self, batch: Batch, cards: tuple[Tensor, ...]) -> Any:
-        """The other half, which is compiled: from those cards to what `deal` gives."""
+        """The other half, which is compiled: it turns those draws into what `deal` gives."""
         return batch
 
     def views(self, batch: Batch, dealt: Any) -> Deal:
@@ -68,14 +79,17 @@ class Game(nn.Module, ABC):
 
     @abstractmethod
     def loss(self, heard: Tensor, dealt: Any, /) -> Tensor:
-        """(batch,), with no randomness."""
+        """The loss of each round, of shape (batch,). Draw nothing here: use `deal` for that."""
 
     @abstractmethod
     def evaluate(self, heard: Tensor, split: Batch) -> Tensor:
         """A score for each item of a whole split. Higher is better."""
 
     def scored_rounds(self, split: Batch) -> Sequence[Any]:
-        """What `evaluate` and `details` get, one after another. An item's score is their mean."""
+        """The rounds that an evaluation plays. By default there is one, which is the split.
+
+        `evaluate` and `details` get each in turn, and an item's score is the mean over them.
+        """
         return [split]
 
     @property
@@ -99,7 +113,11 @@ class Game(nn.Module, ABC):
         return cast(Any, self).choices(heard, dealt)[0].softmax(-1) if self.has_choices else None
 
     def guessed_values(self, heard: Tensor, batch: Batch) -> Tensor | None:
-        """The listener's answer as `batch.meanings` would have it, with −1 where it names none."""
+        """The attribute values that the listener answers, if its answer has any.
+
+        They are shaped and numbered like `batch.meanings`, with −1 for an attribute that it does
+        not name.
+        """
         return None
 
     def baseline(self, split: Batch) -> float | None:
@@ -107,7 +125,10 @@ class Game(nn.Module, ABC):
         return None
 
     def ceiling(self, messages: np.ndarray, split: Batch) -> float | None:
-        """The best score of any listener, where `messages` numbers each item's message."""
+        """The best score that any listener could get, given which items share a message.
+
+        `messages` has a number for each item, which is equal where their messages are equal.
+        """
         return None
 
     def pictures(self, heard: Tensor) -> Tensor | None:

@@ -17,15 +17,16 @@ MAX_TASKS = 120  # an evaluation plays every task on every item
 
 
 class Conversation(Game):
-    """The sender sees the item, and the listener one of `tasks` tasks, each as likely.
+    """The base of games with several turns, in which the listener speaks too.
 
-    Both can speak and listen, and the state of each is a (batch, hidden_size) tensor. The sender
-    speaks through the run's channel. The listener's is of the same kind, with messages of
+    The sender sees the item. The listener sees one of `tasks` tasks, drawn uniformly. Both can
+    speak and listen, and the state of each is a (batch, hidden_size) tensor. The sender speaks
+    through the run's channel. The listener has a channel of the same kind, with messages of
     `question_length` symbols from `question_vocab_size`.
 
-    A subclass writes `play` and `choices`. Its loss is then their mean cross-entropy, and its score
-    the share of rounds in which every answer is right. An item's message is all that the sender
-    says of it, task after task.
+    A subclass writes `play` and `choices`. Its loss is then the mean cross-entropy of those
+    choices, and its score is the share of rounds in which every answer is right. For measures and
+    transfers, an item's message is all that the sender says of it, task after task.
     """
 
     def __init__(self, tasks: int, question_vocab_size: int, question_length: int = 1) -> None:
@@ -47,7 +48,7 @@ class Conversation(Game):
         """The listener's logits and the right answers, as `Game` describes them."""
 
     def task_name(self, task: int) -> str:
-        """What transcripts.csv calls it."""
+        """The name that transcripts.csv gives this task."""
         return str(task)
 
     def deal(self, batch: Batch, rng: np.random.Generator) -> Deal:

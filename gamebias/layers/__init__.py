@@ -14,7 +14,10 @@ OneLayer = Literal["linear", "relu"]
 
 
 def encoder_for(dataset: Dataset, hidden_size: int, layers: int = 3) -> nn.Module:
-    """From inputs to (batch, hidden_size)."""
+    """A network from the dataset's inputs to (batch, hidden_size).
+
+    It is an MLP for vectors, and convolutional for images.
+    """
     if dataset.is_images:
         return ImageEncoder(dataset, hidden_size, layers)
     return MLP(dataset.inputs.shape[1], hidden_size, hidden_size, layers)

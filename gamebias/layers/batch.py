@@ -23,7 +23,11 @@ def on_device(array: np.ndarray, device: torch.device) -> Tensor:
 
 
 class Batch:
-    """The whole dataset stays on the device, and a batch is a list of its rows."""
+    """Some items of a dataset, as tensors on the device.
+
+    `inputs` is what the agents see, `meanings` holds the attribute values, and `items` has the row
+    numbers in the dataset.
+    """
 
     def __init__(
         self,
@@ -40,6 +44,7 @@ class Batch:
     def whole(
         cls, dataset: Dataset, device: torch.device | str = "cpu", scaled_as: Dataset | None = None
     ) -> "Batch":
+        """Every item of the dataset. `scaled_as` is another dataset whose scaling to use."""
         scaled = dataset if scaled_as is None else scaled_as
         arrays = (dataset.inputs, dataset.codes, *(scaled.scaling or ()))
         inputs, meanings, *scaling = (torch.from_numpy(array).to(device) for array in arrays)

@@ -44,6 +44,8 @@ DECIMALS = 12  # beyond these is rounding error, which would show a perfect scor
 
 @dataclass(frozen=True)
 class Measures:
+    """What `measure_language` found. `values` has each measure by its name."""
+
     values: dict[str, float]  # MEASURES, the further ones, then MANTEL; NaN where undefined
     undefined: dict[str, str]  # the reason for each NaN
     items: int

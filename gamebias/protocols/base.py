@@ -6,7 +6,11 @@ from gamebias.protocols.phases import Phase, Seat
 
 
 class Cast:
-    """Names players. A player is made when a phase first names it, from the seed and its name."""
+    """Gives a protocol the names of players, as in `cast.sender(0)`.
+
+    A player is made when a phase first names it. Its first weights follow from the seed, its role
+    and its number, so a new number is a new player.
+    """
 
     def sender(self, number: int) -> Seat:
         return Seat("sender", int(number))
@@ -16,7 +20,11 @@ class Cast:
 
 
 class Protocol(ABC):
-    """Made as `Protocol(**options)`. It keeps no state, so a run can resume in any generation."""
+    """Who plays whom, who learns, and who is replaced.
+
+    A subclass writes `generation`, and is made as `Protocol(**options)`. It must keep no state
+    between calls, so that a run can resume in any generation.
+    """
 
     # A control leaves its treatment out on purpose. It may keep the treatment's options, which
     # would otherwise be refused as idle, so that the two conditions differ in one setting.
@@ -26,4 +34,7 @@ class Protocol(ABC):
 
     @abstractmethod
     def generation(self, n: int, cast: Cast) -> list[Phase]:
-        """The phases of generation `n`, from 0. A player that none of them names is retired."""
+        """The phases of generation `n`, which counts from 0.
+
+        A player that none of them names is removed for good. `Rest` keeps one without playing.
+        """

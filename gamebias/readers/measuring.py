@@ -37,10 +37,15 @@ def measure(
     measures: Iterable[Entry] = (),
     **reading: Any,
 ) -> pd.DataFrame:
-    """The measures, in a row for each language. The keywords are the command's flags.
+    """Measure how compositional a language is, as `gamebias measure` does.
 
-    Give meanings and messages as arrays, lists or tensors; or messages alone; or, as the only
-    argument, a DataFrame, a file's path or a `Language`.
+    Give the language in one of three ways:
+
+    - meanings and messages, as arrays, lists or tensors
+    - `messages` alone
+    - a DataFrame, a file's path or a `Language`, as the only positional argument
+
+    The keywords are the command's flags. The result has a row for each language.
 
     >>> meanings = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> measure(meanings, ["ax", "ay", "bx", "by"]).topsim.item()

@@ -25,7 +25,14 @@ if TYPE_CHECKING:
 
 
 class Study(Analysis):
-    """Make one with `load_study`."""
+    """A study's runs, with the tables, verdicts and figures of its report.
+
+    Get one from `load_study` or `launch`. These are DataFrames:
+
+    - `runs` has a row for each run, and `summary` each condition's means.
+    - `comparisons` has the tests and their verdicts, and `claims` the result of each claim.
+    - `curves()` has every evaluation, and `language(run)` the messages of one run.
+    """
 
     @property
     def flags(self) -> dict[Condition, list[Flag]]:

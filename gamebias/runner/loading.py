@@ -66,7 +66,11 @@ OURS = {
 
 @dataclass(frozen=True, eq=False)
 class Agents:
-    """One sender and one listener of a run, in evaluation mode, in which nothing is sampled."""
+    """One trained sender and one trained listener, from `load_agents`.
+
+    `sender`, `channel`, `listener` and `game` are ordinary torch modules. They are in evaluation
+    mode, in which the sender says its most likely symbols.
+    """
 
     sender_player: Player  # the two sides as a game's `play` takes them
     listener_player: Player
@@ -198,11 +202,18 @@ def load_agents(
     dataset_path: str | Path | None = None,
     device: str | torch.device = "cpu",
 ) -> Agents:
-    """The agents that a run ended with: those who played last, or the living ones of these numbers.
+    """Load the final sender and listener of a run, given its folder or what `train` returned.
 
-    The run may be someone else's. So only with `trust` does it import parts from outside gamebias,
-    load a pretrained model, or read pictures or any file but one below the working folder that has
-    a relative path. `dataset_path` says where the run's data is, which then needs no trust.
+    By default they are the pair that played last. In a population, `sender` and `listener` pick
+    others by their numbers.
+
+    The run may be someone else's, so it needs `trust=True` to do any of these:
+
+    - import a part from outside gamebias
+    - load a pretrained model
+    - read pictures, or a data file whose path is absolute or leads out of the working folder
+
+    `dataset_path` says where the run's data is. Data that you name in this way needs no trust.
     """
     folder = _one_run(run)
     saved, record = current_checkpoint(folder.weights()), folder.record()

@@ -60,11 +60,14 @@ def train(
     should_stop: Callable[[], bool] = lambda: False,
     slot: int = 0,
 ) -> Run:
-    """Train and transfer one run, continuing from whatever its folder already holds.
+    """Train and transfer one run in this process, continuing from whatever its folder holds.
 
-    If another process has the run, wait for it, or without `wait` raise `filelock.Timeout`.
-    Once `should_stop()` is true, save a checkpoint and raise KeyboardInterrupt.
-    Processes that train side by side take the GPUs in turn by their `slot`.
+    It returns the stored run, whose `curve()` is its metrics.csv and whose `language()` is its
+    final language.
+
+    If another process has the run, this waits for it. With `wait=False` it raises
+    `filelock.Timeout` instead. Once `should_stop()` is true, it saves a checkpoint and raises
+    KeyboardInterrupt. Processes that train side by side take the GPUs in turn by their `slot`.
     """
     forget_datasets()
     course_of.cache_clear()  # a notebook may have changed a value that a protocol names
