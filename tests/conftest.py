@@ -24,8 +24,10 @@ def unrendered_figures(request, monkeypatch):
     """A report's figures are built, but their files are empty unless the test is marked."""
 
     def build_only(chart):
-        chart.figure()
-        return b"", b""
+        from gamebias.report.figures.chart import Rendered
+
+        chart.draw()
+        return Rendered()
 
     if not request.node.get_closest_marker("renders"):
         monkeypatch.setattr("gamebias.report.figures.Chart.render", build_only)

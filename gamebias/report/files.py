@@ -1,6 +1,5 @@
 """The report's folder: the page, the CSVs, and each figure and table as files for a paper."""
 
-import base64
 import json
 import os
 import re
@@ -51,11 +50,11 @@ def write_report(study: Analysis, out: Path) -> Path:
         warnings.warn(_no_font(lacking), GamebiasWarning, stacklevel=2)
     files: dict[str, bytes] = {}
     figures = []
-    for chart in charts(study):
-        png, pdf = chart.render()
+    for chart in (chart for chart in charts(study) if chart.section):
+        rendered = chart.render()
         path = "figures/" + re.sub(r"[^\w.+=,-]", "_", chart.name)
-        files |= {f"{path}.png": png, f"{path}.pdf": pdf}
-        figures.append({**vars(chart), "path": path, "png": base64.b64encode(png).decode()})
+        files |= {f"{path}.png": rendered.png, f"{path}.pdf": rendered.pdf}
+        figures.append((chart, path, rendered))
     found = tables(study)
     for name, table in found.items():
         texts[f"tables/{name}.csv"] = csv_text(table.data, "%.6g")

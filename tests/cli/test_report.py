@@ -156,7 +156,7 @@ def test_only_the_earlier_reports_own_files_are_removed(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("gamebias.report.files.charts", lambda study: islice(charts(study), 1))
         assert main(["report", "study", "--out", "out"]) == 0
-    assert (tmp_path / "out/figures/seeds.pdf").exists()
+    assert (tmp_path / "out/figures/answer.pdf").exists()
     for name in ("out/figures/mine.png", "out/notes.txt"):
         (tmp_path / name).write_text("mine")
     manifest = json.loads((tmp_path / "out/report.json").read_bytes())

@@ -12,7 +12,7 @@ from gamebias.agents.mixed import Mixed
 from gamebias.agents.recurrent import GRU, RNN
 from gamebias.datasets import load_dataset
 from gamebias.protocols import Seat
-from gamebias.report.figures.grids import member_sentences
+from gamebias.report.figures.populations import member_sentences
 from gamebias.report.methods import methods
 from gamebias.runner.checks import checked_stages
 from gamebias.training.noise import Noise

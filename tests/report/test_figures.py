@@ -72,7 +72,8 @@ def test_a_swept_number_is_drawn_in_order(tmp_path):
     for size in (40, 5, 10):
         write_run(tmp_path, 0, {"channel.vocab_size": size}, topsim=size / 100)
     line = load_study(tmp_path).figure("sweep_channel.vocab_size").axes[0].lines[0]
-    assert line.get_xydata().tolist() == [[5, 0.05], [10, 0.1], [40, 0.4]]
+    assert line.get_ydata() == pytest.approx([0.05, 0.1, 0.4])
+    assert line.get_xdata() == pytest.approx(np.log([5, 10, 40]))
 
 
 def test_reconstructions_are_shown_where_a_run_has_them(tmp_path):

@@ -1,13 +1,19 @@
 """Fonts for names in any script. Matplotlib's own has Latin, Greek and Cyrillic, but no Chinese."""
 
+import atexit
+import shutil
+import tempfile
 from functools import cache, lru_cache
+from pathlib import Path
 
+from fontTools import subset
 from matplotlib import font_manager
 
 from gamebias.analysis.dictionaries import dictionaries
 from gamebias.analysis.results import Analysis
 
-USUAL = "DejaVu Sans"
+USUAL, TRIMMED = "DejaVu Sans", "Gamebias Sans"
+COMMON = "".join(map(chr, range(32, 127))) + "−×≤…σ’"
 
 
 @lru_cache(maxsize=1)
@@ -34,3 +40,27 @@ def fonts_for(study: Analysis) -> tuple[list[str], str]:
 @cache
 def _characters(path: str) -> frozenset[int]:
     return frozenset(font_manager.get_font(path).get_charmap())
+
+
+@cache
+def trimmed_font() -> str:
+    """Register a copy of the usual font with only the common characters, and return its family.
+
+    Every PDF embeds a subset of its font, and cutting that from the whole font takes longer than
+    drawing the figure. Any other character still comes from the usual font.
+    """
+    options = subset.Options(hinting=False, name_IDs=[0, 1, 2, 4, 6], notdef_outline=True)
+    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+    options.legacy_kern = True
+    with subset.load_font(str(font_manager.findfont(USUAL)), options) as font:
+        subsetter = subset.Subsetter(options)
+        subsetter.populate(text=COMMON)
+        subsetter.subset(font)
+        for record in font["name"].names:  # its licence asks that a changed copy be renamed
+            if record.nameID in (1, 4, 6):
+                record.string = TRIMMED.replace(" ", "") if record.nameID == 6 else TRIMMED
+        folder = Path(tempfile.mkdtemp(prefix="gamebias-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        font.save(folder / "trimmed.ttf")
+    font_manager.fontManager.addfont(folder / "trimmed.ttf")
+    return TRIMMED

@@ -1,97 +1,103 @@
-"""What the languages are like: words by values, length by rank, and who agrees with whom."""
-
-import math
+"""What the languages are like: words by values, and positions by attributes."""
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
+from matplotlib.axes import Axes
 
-from gamebias.analysis.dialects import agreement_tables
 from gamebias.analysis.dictionaries import Entry, dictionaries, words_by_values
-from gamebias.analysis.lengths import has_lengths_by_rank, lengths_by_rank
 from gamebias.analysis.results import Analysis
-from gamebias.analysis.specimens import Specimen
+from gamebias.analysis.specimens import Specimen, information
 from gamebias.metrics.lexicon.dictionary import spelt
-from gamebias.report.figures.style import GREY, INK, colour, label, panels
+from gamebias.report.figures.heat import shade, shade_keys
+from gamebias.report.figures.sheet import NARROW, WIDE, Sheet
+from gamebias.report.figures.style import GREY, TITLE, label, name_rows, row_height, shortened
+from gamebias.report.wording import number
 
-MAX_DICTIONARIES, MAX_WORDS, MAX_VALUES = 4, 24, 24
-MAX_LENGTHS = 6
+MAX_DICTIONARIES, MAX_WORDS, MAX_VALUES = 4, 24, 20
+MAX_ATTRIBUTES, MAX_POSITIONS = 20, 12
+MAX_WRITTEN = 6  # positions whose shares are written in their cells
+LETTERS = 34  # that fit along a dictionary's plot
+
+
+def distinct(study: Analysis) -> list[Specimen]:
+    """The specimens, with only the first of those that were taught one given language."""
+    found: dict[object, Specimen] = {}
+    for specimen in study.specimens:
+        condition = specimen.condition
+        given = [item for item in condition.settings.items() if item[0].startswith("language")]
+        found.setdefault(
+            repr([given, condition.data]) if condition.is_taught else condition, specimen
+        )
+    return list(found.values())
 
 
 def with_words(study: Analysis) -> list[Entry]:
-    return [entry for entry in dictionaries(study) if entry.words][:MAX_DICTIONARIES]
+    conditions = [specimen.condition for specimen in distinct(study)]
+    return [e for e in dictionaries(study) if e.words and e.specimen.condition in conditions]
 
 
-def dictionary(study: Analysis) -> Figure:
-    entries = with_words(study)
-    rows = min(MAX_WORDS, max(len(entry.words) for entry in entries))
-    figure, axes = panels(len(entries), 0.125 * rows + 1.3, columns=2)
-    for panel, entry in zip(axes, entries, strict=True):
+def dictionary(study: Analysis) -> Sheet:
+    sheet = Sheet()
+    for entry in with_words(study)[:MAX_DICTIONARIES]:
         assert entry.dictionary is not None
         clearest = sorted(entry.words, key=lambda word: -word.npmi)[:MAX_WORDS]
         # An ambiguous form has a word for each of its values, and needs only one row.
         words = list({(w.form, w.position): w for w in entry.words if w in clearest}.values())
         table = words_by_values(entry.dictionary, words, MAX_VALUES)
-        image = panel.pcolormesh(table.to_numpy(), cmap="Blues", vmin=0, vmax=1)
-        forms = [
-            _short(spelt(entry.dictionary.language, word.form))
-            + (" anywhere" if word.position is None else f" at {word.position + 1}")
-            for word in words
-        ]
-        values = [_short(value) for _, value in table.columns]
-        turned = 90 if max(map(len, values)) * len(values) > 36 else 0
-        panel.set_yticks(np.arange(len(forms)) + 0.5, forms, size=7)
-        panel.set_xticks(np.arange(len(values)) + 0.5, values, size=7, rotation=turned)
-        names = table.columns.get_level_values(0)
-        starts = np.flatnonzero(~names.duplicated())
-        ends = np.append(starts[1:], len(names))
-        above = panel.secondary_xaxis("top")
-        is_crowded = len(starts) > 4
-        titles = [_short(name) for name in names[starts]]
-        above.set_xticks((starts + ends) / 2, titles, size=7, rotation=90 if is_crowded else 0)
-        panel.vlines(starts[1:], 0, rows, color=GREY, linewidth=0.6)
-        for each in (panel, above):
-            each.tick_params(length=0)
-        panel.set(title=label(entry.specimen.title, 40), ylim=(rows, 0))
-    figure.colorbar(image, ax=axes, label="NPMI", shrink=min(1, 2 / figure.get_figheight()))
-    return figure
+        panel = sheet.add_panel(0.13 * len(words), label(entry.specimen.title, TITLE))
+        shade(panel, table.to_numpy())
+        panel.set(xticks=[], yticks=[])  # plain texts are drawn faster than ticks
+        beside = panel.get_yaxis_transform()
+        for row, word in enumerate(words):
+            form = shortened(spelt(entry.dictionary.language, word.form), 10)
+            place = "anywhere" if word.position is None else f"at {word.position + 1}"
+            name = f"{form} {place} "
+            panel.text(0, row, name, transform=beside, ha="right", va="center", size=8)
+        _name_values(panel, table)
+    sheet.explain(shade_keys(["NPMI ≤ 0", "0.5", "1"]))
+    return sheet
 
 
-def with_lengths(study: Analysis) -> list[Specimen]:
-    return [specimen for specimen in study.specimens if has_lengths_by_rank(specimen)][:MAX_LENGTHS]
+def _name_values(panel: Axes, table: pd.DataFrame) -> None:
+    """Each column's value, and under them each attribute's name."""
+    values = [shortened(value, 12) for _, value in table.columns]
+    longest, room = max(map(len, values)), LETTERS / len(values)
+    is_turned = longest > max(1, room - 0.5)
+    below = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "size": 8}
+    below |= {"ha": "center", "va": "top", "annotation_clip": False}
+    for column, value in enumerate(values):
+        panel.annotate(value, (column, 0), (0, -3), rotation=90 if is_turned else 0, **below)
+    names = table.columns.get_level_values(0)
+    starts = np.flatnonzero(~names.duplicated())
+    ends = np.append(starts[1:], len(names))
+    depth = 7 + (5 * longest if is_turned else 8)
+    for start, end in zip(starts, ends, strict=True):
+        name, fits = shortened(names[start], 14), (end - start) * room
+        turn = 90 if len(name) > fits else 0
+        panel.annotate(name, ((start + end - 1) / 2, 0), (0, -depth), rotation=turn, **below)
+    panel.vlines(starts[1:] - 0.5, -0.5, len(table) - 0.5, color=GREY, linewidth=0.6)
 
 
-def length_by_rank(study: Analysis) -> Figure:
-    specimens = with_lengths(study)
-    figure, axes = panels(len(specimens), 2.4, columns=2, extra=0.3)
-    lines = {}
-    for panel, specimen in zip(axes, specimens, strict=True):
-        table = lengths_by_rank(specimen)
-        panel.plot(table["rank"], table["language"], ".-", color=colour(study, specimen.condition))
-        for name, style in (("optimal code", "--"), ("random typing", ":")):
-            if name in table:
-                (lines[name],) = panel.plot(table["rank"], table[name], style, color=INK)
-        panel.set(title=label(specimen.title, 40), xscale="log", xlabel="rank by frequency")
-        panel.set(ylabel="symbols in a message", ylim=(-0.2, None))
-    if lines:
-        figure.legend(lines.values(), lines, loc="outside upper center", ncols=2)
-    return figure
+def of_symbols(study: Analysis) -> list[Specimen]:
+    return [each for each in distinct(study) if not each.language.has_vector_messages]
 
 
-def dialects(study: Analysis) -> Figure:
-    tables = agreement_tables(study)
-    figure, axes = panels(len(tables), 3.0, columns=2)
-    for panel, (title, table) in zip(axes, tables.items(), strict=True):
-        image = panel.pcolormesh(table.to_numpy(), cmap="Blues", vmin=0, vmax=1)
-        size = min(8, math.floor(150 / len(table)))
-        ticks = np.arange(len(table)) + 0.5, list(map(str, table.index))
-        panel.set_xticks(*ticks, size=size, rotation=90 if len(table) > 12 else 0)
-        panel.set_yticks(*ticks, size=size)
-        panel.tick_params(length=0)
-        panel.set(title=label(title, 40), xlabel="sender", ylabel="sender", aspect="equal")
-        panel.invert_yaxis()
-    figure.colorbar(image, ax=axes, label="agreement", shrink=min(1, 2 / figure.get_figheight()))
-    return figure
-
-
-def _short(text: str, most: int = 14) -> str:
-    return label(text if len(text) <= most else f"{text[: most - 1]}…", most)
+def positions(study: Analysis) -> Sheet:
+    specimens = of_symbols(study)
+    tables = [information(s.language).iloc[:MAX_ATTRIBUTES, :MAX_POSITIONS] for s in specimens]
+    is_narrow = max(table.shape[1] for table in tables) <= 3 and len(tables) not in (1, 2, 4)
+    sheet = Sheet(NARROW if is_narrow else WIDE)
+    for specimen, table in zip(specimens, tables, strict=True):
+        names = [label(name, 14) for name in table.index]
+        title = label(specimen.title, sheet.title_letters)
+        panel = sheet.add_panel(len(names) * row_height(names), title)
+        cells = None
+        if table.shape[1] <= MAX_WRITTEN:
+            cells = [[number(share, places=2) for share in row] for row in table.to_numpy()]
+        if not table.empty:
+            shade(panel, table.to_numpy(), cells)
+        name_rows(panel, names)
+        panel.set_xticks(range(table.shape[1]), list(map(str, table.columns)))
+        panel.set_xlabel("position in the message")
+    sheet.explain(shade_keys(["share 0", "0.5", "1"]))
+    return sheet

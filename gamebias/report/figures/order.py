@@ -3,11 +3,11 @@
 from collections import Counter
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from gamebias.analysis.results import Analysis
-from gamebias.report.figures.style import GREY, INK, label, look, name_rows, panels, row_height
+from gamebias.report.figures.sheet import Sheet
+from gamebias.report.figures.style import GREY, INK, NAME, label, look, name_rows, row_height
 
 MAX_WITH_REFERENCES = 6
 ARCS: dict[str, dict] = {
@@ -18,7 +18,7 @@ ARCS: dict[str, dict] = {
 }
 
 
-def order(study: Analysis) -> Figure:
+def order(study: Analysis) -> Sheet:
     # References have an arc to every language, which in a large study would hide all the others.
     is_small = len(study.drawn) <= MAX_WITH_REFERENCES
     own = [c for c in study.drawn if c.kind != "reference"]
@@ -35,8 +35,9 @@ def order(study: Analysis) -> Figure:
             if outcome == "more":
                 depth[b] = max(depth[b], depth[a] + 1)
     rows = sorted(drawn, key=lambda name: depth[name])
-    names = [label(name, 40) for name in rows]
-    figure, (panel,) = panels(1, max(1.5, (row_height(names) + 0.14) * len(rows) + 0.3))
+    names = [label(name, NAME) for name in rows]
+    sheet = Sheet()
+    panel = sheet.add_panel(max(0.9, (row_height(names) + 0.1) * len(rows)))
     turn = np.linspace(0, np.pi, 41)
     for a, b, outcome in arcs:
         start, end = rows.index(a), rows.index(b)
@@ -51,8 +52,10 @@ def order(study: Analysis) -> Figure:
     reach = max([2, *(abs(rows.index(a) - rows.index(b)) for a, b, _ in arcs)])
     panel.set(xticks=[], xlim=(-0.03 * reach, 1.05 * reach))
     panel.spines[:].set_visible(False)
-    keys = [Line2D([], [], **style) for style in ARCS.values()]
-    keys[0].set_marker(">")
-    meanings = ["more expressive than", *list(ARCS)[1:]]
-    figure.legend(keys, meanings, loc="outside right center", handlelength=3)
-    return figure
+    outcomes = {outcome for *_, outcome in arcs}
+    keys = {name: Line2D([], [], **style) for name, style in ARCS.items() if name in outcomes}
+    if "more" in keys:
+        keys["more"].set_marker(">")
+        keys = {"more expressive than": keys.pop("more"), **keys}
+    sheet.explain(keys, panel)
+    return sheet

@@ -1,19 +1,17 @@
-"""What all figures share: type, colours, labels and panels."""
+"""What all figures share: type, colours and labels."""
 
-import math
 import re
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.study_measures import StudyMeasure
 
-WIDTH = 7.0  # inches
 INK, GREY = "#222222", "#888888"
 # Okabe and Ito's colours, then Tol's. Markers differ too, so that colour never works alone.
 COLOURS = [
@@ -31,11 +29,21 @@ RC: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "figure.constrained_layout.wspace": 0.07,
+    "axes.titley": 1.0,
+    "legend.borderaxespad": 0,
+    "legend.borderpad": 0.1,
+    "legend.columnspacing": 1.0,
     "legend.frameon": False,
+    "legend.handlelength": 1.8,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.3,
     "lines.markersize": 4.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.hinting": "no_hinting",  # so that text has one width in the PNG and in the PDF
 }
+NAME, ENTRY, TITLE = 21, 42, 44  # letters in a line: of a row's name, a legend and a wide title
+PLOT = 1.9  # inches, the usual height of a plot
+CHANCE: dict[str, Any] = {"color": GREY, "ls": "--", "lw": 1}
 
 
 def colour(study: Analysis, condition: Condition) -> str:
@@ -52,6 +60,9 @@ def look(study: Analysis, condition: Condition) -> dict[str, Any]:
 
 def label(text: object, width: int = 28) -> str:
     """Wrapped, and with no dollar sign left to start mathtext."""
+    wide = sum(unicodedata.east_asian_width(letter) == "W" for letter in str(text))
+    if wide:
+        width = max(1, width * len(str(text)) // (len(str(text)) + wide))
     words = [piece for word in str(text).split() for piece in _pieces(word, width)]
     return textwrap.fill(" ".join(words), width, break_on_hyphens=False).replace("$", r"\$")
 
@@ -68,26 +79,20 @@ def _pieces(word: str, width: int) -> list[str]:
 
 def measure_label(study: Analysis, measure: StudyMeasure, width: int = 28) -> str:
     score = study.score_name(measure).removesuffix(" candidates")
+    if "candidates" in measure.label:
+        score = score.partition(" among ")[0]
     return label(measure.label, width) + (f"\n{label(score, width)}" if score else "")
 
 
 def row_height(labels: Sequence[str]) -> float:
-    return 0.14 + 0.14 * max(text.count("\n") + 1 for text in labels)
-
-
-def panels(
-    number: int, height: float, columns: int = 3, extra: float = 0, **shared: Any
-) -> tuple[Figure, list[Axes]]:
-    """A grid of panels, each `height` inches high, in rows of nearly equal length."""
-    rows = math.ceil(number / columns)
-    figure = Figure(figsize=(WIDTH, rows * height + extra), layout="constrained")
-    axes = list(figure.subplots(rows, math.ceil(number / rows), squeeze=False, **shared).flat)
-    for unused in axes[number:]:
-        unused.remove()
-    return figure, axes[:number]
+    return 0.1 + 0.135 * max(text.count("\n") + 1 for text in labels)
 
 
 def name_rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
+
+
+def shortened(text: str, most: int) -> str:
+    return label(text if len(text) <= most else f"{text[: most - 1]}…", 2 * most)
