@@ -19,7 +19,12 @@ Message = tuple[int, ...]
 
 
 def optimal(dataset: Dataset, rng: np.random.Generator, *, vocab_size: VocabSize = 7) -> Language:
-    """The shortest messages, the empty one first, go to the commonest meanings."""
+    """The shortest messages, the empty one first, go to the commonest meanings.
+
+    In the Methods:
+        The language gave the shortest messages to the commonest meanings, from a vocabulary of
+        {{ vocab_size }} with the end symbol (the optimal code).
+    """
     frequencies, symbols = _of_meanings(dataset), vocab_size - 1
     ranked = np.lexsort([rng.random(len(frequencies)), -frequencies])
     messages: list[Message] = [()]
@@ -39,6 +44,10 @@ def random_typing(
 
     The meanings take turns in an order drawn by their frequencies, and each types again until its
     message is new.
+
+    In the Methods:
+        The language gave each meaning a distinct message of up to {{ count(length, "symbol") }},
+        typed at random from a vocabulary of {{ vocab_size }} until the end symbol (random typing).
     """
     frequencies, symbols = _of_meanings(dataset), vocab_size - 1
     totals = [symbols**n for n in range(length + 1)]

@@ -39,6 +39,12 @@ def adam(
     eps: Positive = 1e-8,
     weight_decay: NonNegative = 0.0,
 ) -> optim.Optimizer:
+    """Adam, in which `weight_decay` is an L2 penalty.
+
+    In the Methods:
+        The optimiser was Adam, with betas of {{ beta1 }} and {{ beta2 }}, an epsilon of {{ eps }}
+        and a weight decay of {{ weight_decay }}.
+    """
     return Adam(parameters, lr, (beta1, beta2), eps, weight_decay, fused=_fusable(parameters))
 
 
@@ -51,6 +57,12 @@ def adamw(
     eps: Positive = 1e-8,
     weight_decay: NonNegative = 0.01,
 ) -> optim.Optimizer:
+    """Adam with decoupled weight decay.
+
+    In the Methods:
+        The optimiser was AdamW, with betas of {{ beta1 }} and {{ beta2 }}, an epsilon of {{ eps }}
+        and a weight decay of {{ weight_decay }}.
+    """
     betas = (beta1, beta2)
     return AdamW(parameters, lr, betas, eps, weight_decay, fused=_fusable(parameters))
 
@@ -63,6 +75,12 @@ def sgd(
     nesterov: bool = False,
     weight_decay: NonNegative = 0.0,
 ) -> optim.Optimizer:
+    """Stochastic gradient descent.
+
+    In the Methods:
+        The optimiser was SGD, with a {{ "Nesterov" if nesterov else "" }} momentum of
+        {{ momentum }} and a weight decay of {{ weight_decay }}.
+    """
     if nesterov and not momentum:
         raise GamebiasError("optimiser.nesterov=true needs optimiser.momentum above 0.")
     return optim.SGD(parameters, lr, momentum, weight_decay=weight_decay, nesterov=nesterov)
@@ -77,6 +95,12 @@ def rmsprop(
     momentum: Decay = 0.0,
     weight_decay: NonNegative = 0.0,
 ) -> optim.Optimizer:
+    """RMSprop, in which `alpha` smooths the squared gradients.
+
+    In the Methods:
+        The optimiser was RMSprop, with a smoothing constant of {{ alpha }}, an epsilon of
+        {{ eps }}, a momentum of {{ momentum }} and a weight decay of {{ weight_decay }}.
+    """
     return optim.RMSprop(parameters, lr, alpha, eps, weight_decay, momentum)
 
 

@@ -22,7 +22,17 @@ def blocks_of(items: np.ndarray, features: int) -> list[np.ndarray]:
 
 def fit(inputs: np.ndarray, train: np.ndarray, rule: Rule, columns: np.ndarray | None) -> Scaling:
     """`each` feature gets its own spread, or all share the `overall` one, which keeps the shape of
-    an embedding. Only `columns` change. One that is constant in training is always 0."""
+    an embedding. Only `columns` change. One that is constant in training is always 0.
+
+    In the Methods:
+        % if rule == "each"
+        with each feature standardised by its mean and spread in the training items
+        % elif rule == "overall"
+        with the features centred and divided by their overall spread in the training items
+        % else
+        unscaled
+        % endif
+    """
     origin = inputs[train[0]].astype(np.float64)  # keeps the two sums small
     total, squares = np.zeros_like(origin), np.zeros_like(origin)
     for items in blocks_of(train, len(origin)):

@@ -21,7 +21,16 @@ from gamebias.part import Part
 
 class EGG(Agent):
     """`encoder` is an EGG-style sender core, as a `_target_` and its keyword arguments: a module
-    from `(inputs, aux_input)` to (batch, hidden_size)."""
+    from `(inputs, aux_input)` to (batch, hidden_size).
+
+    In the Methods:
+        Each {{ role }} was EGG's recurrent wrapper around {{ cell | upper }} cells of
+        {{ hidden_size }} units, with symbol embeddings of size {{ embedding_size or hidden_size }}.
+        % if speaks
+        The first hidden state of each {{ role }} was its input, encoded by
+        {{ encoder or phrase("gamebias.layers.encoder_for", layers=3) }}.
+        % endif
+    """
 
     def __init__(
         self,

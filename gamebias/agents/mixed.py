@@ -39,6 +39,11 @@ class Mixed:
 
     A member is a name such as `gru`, or has options as in `{agent: gru, layers: 2}`. One's own is
     `{_target_: module.Class}`. `hidden_size` is one for all, or one for each member.
+
+    In the Methods:
+        % set sizes = hidden_size | length if hidden_size is iterable else 1
+        Each {{ role }} had a number from 0, and its kind was that number modulo
+        {{ [members | length, sizes] | max }}.
     """
 
     def __init__(

@@ -14,6 +14,19 @@ from gamebias.options import Depth, Width
 
 
 class MLP(Agent):
+    """Perceptrons that take or give a whole message at once.
+
+    In the Methods:
+        % if speaks
+        Each {{ role }} encoded its input as {{ hidden_size }} units by
+        {{ phrase("gamebias.layers.encoder_for", layers=encoder_layers) }}, and gave all symbols at
+        once by {{ phrase("gamebias.layers.dense.MLP", layers=layers) }}.
+        % else
+        Each {{ role }} was a perceptron with {{ layers + 1 }} layers of {{ hidden_size }} units,
+        over all symbols side by side.
+        % endif
+    """
+
     def __init__(
         self, *, hidden_size: Width = 256, layers: Depth = 1, encoder_layers: Depth = 3
     ) -> None:

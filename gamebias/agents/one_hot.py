@@ -18,6 +18,15 @@ class OneHot(Agent):
     """The agents of Li and Bowling (2019) and, with `relu` and `both`, of Ren et al. (2020).
 
     The sender's encoder gives the first hidden state, or `both` that and the cell's memory.
+
+    In the Methods:
+        Each {{ role }} was an LSTM of {{ hidden_size }} units that took its symbols as one-hot
+        vectors.
+        % if speaks
+        The first {{ "hidden and cell state" if first_state == "both" else "hidden state" }} of each
+        {{ role }} was its input, encoded by
+        {{ phrase("gamebias.layers.one_layer_for", kind=encoder) }}.
+        % endif
     """
 
     def __init__(

@@ -18,6 +18,21 @@ from gamebias.options import Depth, Positive, Width
 
 
 class Recurrent(Agent):
+    """The base of agents that differ only in their `cell`.
+
+    In the Methods:
+        Each {{ role }} was {{ cell }} with {{ count(layers, "layer") }} of {{ hidden_size }} units,
+        and symbol embeddings of size {{ embedding_size or hidden_size }}.
+        % if embedding_std
+        The embeddings of each {{ role }} began as normal draws with a standard deviation of
+        {{ embedding_std }}.
+        % endif
+        % if speaks
+        The first hidden state of each {{ role }} was its input, encoded by
+        {{ phrase("gamebias.layers.encoder_for", layers=encoder_layers) }}.
+        % endif
+    """
+
     cell: ClassVar[type[Cell]]
     embedding_std: float | None = None
 
@@ -49,14 +64,35 @@ class Recurrent(Agent):
 
 
 class LSTM(Recurrent):
+    """Long short-term memory cells.
+
+    In the Methods:
+        % set cell = "an LSTM"
+        % include "gamebias.agents.recurrent.Recurrent"
+    """
+
     cell = LSTMCell
 
 
 class GRU(Recurrent):
+    """Gated recurrent units.
+
+    In the Methods:
+        % set cell = "a GRU"
+        % include "gamebias.agents.recurrent.Recurrent"
+    """
+
     cell = GRUCell
 
 
 class RNN(Recurrent):
+    """Plain recurrent cells.
+
+    In the Methods:
+        % set cell = "a tanh RNN"
+        % include "gamebias.agents.recurrent.Recurrent"
+    """
+
     cell = RNNCell
 
 

@@ -18,6 +18,17 @@ Past = tuple[Tensor, Tensor] | None  # keys and values so far, each (batch, head
 
 
 class Transformer(Agent):
+    """A sender and a listener that are each a stack of such blocks.
+
+    In the Methods:
+        Each {{ role }} was a causal transformer with {{ count(layers, "layer") }} of
+        {{ hidden_size }} units, {{ count(heads, "head") }} and learned positions.
+        % if speaks
+        The input of each {{ role }} was added at every position, after it was encoded by
+        {{ phrase("gamebias.layers.encoder_for", layers=encoder_layers) }}.
+        % endif
+    """
+
     def __init__(
         self,
         *,

@@ -61,7 +61,7 @@ def unequal_updates(pair: ConditionPair) -> str | None:
     """A clause for the roles whose players were updated more often on one side."""
     a, b = tally_of(pair.a).updates, tally_of(pair.b).updates
     clauses = [
-        f"a {role} had {_rate(a[role])} updates an epoch in {pair.a.name} and {_rate(b[role])} in "
+        f"a {role} had {_updates(a[role])} an epoch in {pair.a.name} and {_rate(b[role])} in "
         f"{pair.b.name}"
         for role in ROLES
         if role in a and role in b and not math.isclose(a[role], b[role], rel_tol=SAME_UPDATES)
@@ -73,6 +73,10 @@ def update_columns(result: Result) -> dict[str, float | None]:
     """For runs.csv."""
     summary = summary_of(result.record, result.config)
     return {name: getattr(summary, name) if summary else None for name in UPDATE_COLUMNS}
+
+
+def _updates(rate: float) -> str:
+    return "1 update" if _rate(rate) == "1" else f"{_rate(rate)} updates"
 
 
 def _rate(updates: float) -> str:

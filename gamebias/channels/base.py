@@ -31,6 +31,21 @@ class Channel(nn.Module, ABC):
 
     A message pays `length_cost` for each symbol, times the batch's accuracy to the power
     `length_cost_power`. That is the lazy speaker of Rita et al. (2020).
+
+    In the Methods:
+        % if eos
+        A message had up to {{ count(length, "symbol") }} from a vocabulary of {{ vocab_size }}, of
+        which one was the end symbol.
+        % else
+        A message had {{ count(length, "symbol") }} from a vocabulary of {{ vocab_size }}.
+        % endif
+        % if length_cost_power
+        Each symbol, the end symbol included, cost the sender {{ length_cost }} times the batch's
+        accuracy to the power {{ length_cost_power }}.
+        % elif length_cost
+        Each symbol, the end symbol included, cost the sender {{ length_cost }}.
+        % endif
+        % include "gamebias.channels.links.symbol_link"
     """
 
     sends_vectors = False  # in place of symbols

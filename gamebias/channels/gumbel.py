@@ -13,7 +13,26 @@ from gamebias.options import Natural, Positive
 
 class Gumbel(Channel):
     """The temperature can fall to `min_temperature`: by the factor `decay` after each epoch, or in
-    a straight line over `anneal_epochs`."""
+    a straight line over `anneal_epochs`.
+
+    In the Methods:
+        % include "gamebias.channels.base.Channel"
+        % if is_hard | default(false)
+        The sender sent one-hot samples in training, and learned by the straight-through
+        Gumbel-softmax estimator.
+        % else
+        The sender sent soft symbols in training, and learned through the Gumbel-softmax relaxation.
+        % endif
+        % if decay < 1
+        The temperature began at {{ temperature }}, and was multiplied by {{ decay }} after each
+        epoch, to no less than {{ min_temperature }}.
+        % elif anneal_epochs
+        The temperature followed a straight line from {{ temperature }} to a floor of
+        {{ min_temperature }} after {{ count(anneal_epochs, "epoch") }}.
+        % else
+        The temperature was {{ temperature }} throughout.
+        % endif
+    """
 
     def __init__(
         self,

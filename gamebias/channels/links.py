@@ -68,11 +68,30 @@ class Gaussian(Link):
 
 
 def vector_link(sigma: float) -> Link:
+    """The link that the key `sigma` asks for.
+
+    In the Methods:
+        % if sigma
+        Gaussian noise with a standard deviation of {{ sigma }} was added to each number of a
+        message.
+        % endif
+    """
     return Gaussian(sigma) if sigma else Link()
 
 
 def symbol_link(noise: float, erasure: float, end: int | None) -> Link:
-    """The link that the keys `noise` and `erasure` ask for."""
+    """The link that the keys `noise` and `erasure` ask for.
+
+    In the Methods:
+        % set which = "symbol but the end symbol" if eos else "symbol"
+        % if noise
+        Each {{ which }} was replaced on its way, with a chance of {{ noise }}, by a uniformly drawn
+        one, which could be the same.
+        % elif erasure
+        Each {{ which }} was erased on its way with a chance of {{ erasure }}, and the listener then
+        got all symbols in equal parts.
+        % endif
+    """
     if noise:
         return Replacement(noise, end)
     return Erasure(erasure, end) if erasure else Link()

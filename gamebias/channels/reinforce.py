@@ -25,6 +25,33 @@ class Reinforce(Channel):
     `entropy_bonus` is in standard deviations of the batch's advantages, so that one value suits
     games whose losses differ in scale. `entropy_weight` takes its place with an absolute weight,
     on the entropy summed over `all` symbols, on its `mean` over them, or on that of the `last`.
+
+    In the Methods:
+        % include "gamebias.channels.base.Channel"
+        The sender sampled its symbols in training, and learned by REINFORCE from a reward of
+        % if reward == "loss"
+        minus the game's loss.
+        % else
+        1 for a right answer and otherwise 0.
+        % endif
+        % if baseline == "item"
+        The sender's baseline was the item's running mean reward, moved by how far the rest of the
+        batch was from its own running means.
+        % elif baseline == "batch"
+        The sender's baseline was the mean reward of the rest of the batch.
+        % else
+        The sender's reward had no baseline.
+        % endif
+        % if entropy_weight
+        % set over = {"all": "summed over", "mean": "averaged over", "last": "at the last of"}
+        The sender had a bonus of {{ entropy_weight }} times its entropy, {{ over[entropy_of] }} a
+        message's symbols.
+        % elif entropy_bonus and entropy_weight is none
+        The sender had a bonus on its mean entropy per symbol, with a weight of {{ entropy_bonus }}
+        times the standard deviation of the batch's advantages.
+        % else
+        The sender had no entropy bonus.
+        % endif
     """
 
     usual_cost: Tensor  # (items,)

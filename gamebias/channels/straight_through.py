@@ -7,6 +7,13 @@ from gamebias.channels.symbols import one_hot
 
 
 class StraightThrough(Gumbel):
+    """It has the options of `Gumbel`.
+
+    In the Methods:
+        % set is_hard = true
+        % include "gamebias.channels.gumbel.Gumbel"
+    """
+
     def sample(self, logits: Tensor) -> Tensor:
         soft = super().sample(logits)
         return one_hot(soft.argmax(1), soft) + (soft - soft.detach())

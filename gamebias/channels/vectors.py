@@ -19,6 +19,10 @@ class VectorChannel(Channel):
     number, with the standard deviation `sigma`.
 
     Agents take `vocab_size` for the width of a step, so here it is `width`.
+
+    In the Methods:
+        A message was {{ count(length, "vector") }} of {{ count(width, "real number") }}.
+        % include "gamebias.channels.links.vector_link"
     """
 
     sends_vectors = True

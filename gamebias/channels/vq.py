@@ -20,6 +20,12 @@ class VQ(VectorChannel):
 
     A code moves towards the outputs that chose it. They move towards it with the weight
     `commitment`. Outputs and codes are both bounded in power.
+
+    In the Methods:
+        % include "gamebias.channels.vectors.VectorChannel"
+        Each vector was quantised to the nearest of {{ codes }} learned codes with a mean square
+        below 1, and the sender learned by a straight-through gradient, with a commitment weight of
+        {{ commitment }}.
     """
 
     def __init__(

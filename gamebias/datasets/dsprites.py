@@ -44,7 +44,22 @@ def dsprites(
     size: Literal[8, 16, 32, 64] = 32,
     look_alikes: bool = False,
 ) -> Dataset:
-    """The meanings are the file's numbers for the factors of which several values are taken."""
+    """The meanings are the file's numbers for the factors of which several values are taken.
+
+    In the Methods:
+        The items were pictures from dSprites (Matthey et al., 2017), in {{ file_name(path) }}, at
+        {{ size }} pixels square.
+        % set factors = {"shape": shape, "scale": scale, "orientation": orientation, "x": x, "y": y}
+        The pictures had all combinations of
+        % for name, taken in factors.items()
+        % if taken is iterable
+        the values {{ taken }}
+        % else
+        {{ count(taken, "value") }}
+        % endif
+        {{ "of " ~ name ~ ("." if loop.last else " and" if loop.revindex == 2 else ",") }}
+        % endfor
+    """
     wanted = dict(zip(FACTORS, (shape, scale, orientation, x, y), strict=True))
     try:
         with zipfile.ZipFile(path) as archive:

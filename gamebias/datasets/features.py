@@ -39,7 +39,13 @@ def features(
     all_rows: bool = False,
     spellings: Spellings | None = None,
 ) -> Dataset:
-    """`labels` is a second file with a row for each item, as beside a bare `.npy`."""
+    """`labels` is a second file with a row for each item, as beside a bare `.npy`.
+
+    In the Methods:
+        The items were the vectors in
+        {{ file_name(path) }}{{ ", with the labels in " ~ file_name(labels) if labels else "" }}.
+        An item's input was its vector, {{ phrase("gamebias.scaling.fit", rule=scale) }}.
+    """
     source = Source(str(path), "dataset.", most_columns=MAX_FEATURES)
     if unpacked_size(path) > MAX_BYTES:
         raise source.error(f"it is over the limit of {MAX_BYTES / 1e9:g} GB. Use a part of it.")

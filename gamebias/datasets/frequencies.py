@@ -14,7 +14,16 @@ from gamebias.seeds import stream
 
 
 def with_frequencies(dataset: Dataset, train: Train, seed: int) -> Dataset:
-    """Under Zipf's law the item of rank n has the weight 1 / n."""
+    """Under Zipf's law the item of rank n has the weight 1 / n.
+
+    In the Methods:
+        % if frequencies == "zipf"
+        The items' frequencies followed Zipf's law (1 / rank), with ranks
+        {{ "drawn by the seed" if ranks == "seed" else "in the order of the dataset's rows" }}.
+        % elif frequencies != "uniform"
+        The items' frequencies were those of the column “{{ frequencies }}”.
+        % endif
+    """
     rule = train.frequencies
     if rule == "uniform":
         return replace(dataset, frequencies=None) if dataset.frequencies is not None else dataset

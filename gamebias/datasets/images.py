@@ -39,7 +39,21 @@ def images(
     all_rows: bool = False,
     spellings: Spellings | None = None,
 ) -> Dataset:
-    """`size` (32) is for pixels. `scale` (each) and `distance` (cosine) are for an `encoder`."""
+    """`size` (32) is for pixels. `scale` (each) and `distance` (cosine) are for an `encoder`.
+
+    In the Methods:
+        The items were the pictures in {{ file_name(path) }}.
+        % if table
+        The pictures were listed in {{ "the column " ~ images ~ " of" if images else "" }} the table
+        {{ file_name(table) }}.
+        % endif
+        % if encoder
+        An item's input was its embedding by the pretrained model {{ encoder }},
+        {{ phrase("gamebias.scaling.fit", rule=scale or "each") }}.
+        % else
+        An item's input was its picture in RGB, resized to {{ size or 32 }} pixels square.
+        % endif
+    """
     if encoder and size:
         raise GamebiasError("dataset.size has no effect with dataset.encoder, which has its own.")
     if not encoder and (scale or distance not in (None, "attributes")):

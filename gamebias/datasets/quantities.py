@@ -17,7 +17,16 @@ def with_quantities(
     inputs: np.ndarray | None = None,
 ) -> Dataset:
     """Unless there are other `inputs`, agents see the categories one-hot, then each number in
-    standard deviations of the training items, then each angle's cosine and sine."""
+    standard deviations of the training items, then each angle's cosine and sine.
+
+    In the Methods:
+        % if run.quantities
+        The values of {{ listed(run.quantities) }} were measurements, and not categories.
+        % endif
+        % for name, period in (circular or {}).items()
+        The values of {{ name }} lay on a circle, with a period of {{ period }}.
+        % endfor
+    """
     if not numeric and not circular:
         return Dataset.from_meanings(meanings, inputs)
     if both := set(numeric) & set(circular):

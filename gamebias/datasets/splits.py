@@ -16,7 +16,12 @@ Share = Annotated[float, Field(strict=True, ge=0, lt=1)]
 def none(
     dataset: Dataset, rng: np.random.Generator, *, validation_fraction: Share = 0.0
 ) -> np.ndarray | Sides:
-    """Have no test split."""
+    """Have no test split.
+
+    In the Methods:
+        No items were held out for testing.
+        % include "gamebias.datasets.splits.with_validation"
+    """
     return with_validation(np.zeros(len(dataset), bool), dataset, rng, validation_fraction)
 
 
@@ -27,7 +32,13 @@ def random(
     test_fraction: Fraction = 0.2,
     validation_fraction: Share = 0.0,
 ) -> np.ndarray | Sides:
-    """Hold out a random share of the distinct meanings, as the paper does."""
+    """Hold out a random share of the distinct meanings, as the paper does.
+
+    In the Methods:
+        Each seed held out a random share of {{ test_fraction }} of the distinct meanings for
+        testing.
+        % include "gamebias.datasets.splits.with_validation"
+    """
     meanings = dataset.meaning_ids.max() + 1
     test = rng.permutation(meanings)[dataset.meaning_ids] < round(test_fraction * meanings)
     return with_validation(test, dataset, rng, validation_fraction)
@@ -44,6 +55,11 @@ def combinations(
 
     Every value of every attribute still occurs outside the test split. The seed chooses the
     attributes.
+
+    In the Methods:
+        Each seed chose two attributes, and held out random pairs of their values for testing,
+        aiming at a share of {{ test_fraction }} of the items.
+        % include "gamebias.datasets.splits.with_validation"
     """
     varying = [i for i, size in enumerate(dataset.sizes) if size > 1]
     pairs = [(a, b) for a in varying for b in varying if a < b]
@@ -67,6 +83,13 @@ def items(
     """Hold out that share of each class's items, and at least one of them.
 
     A class is a meaning, or where some meaning has only one item, a value of the first attribute.
+
+    In the Methods:
+        Each seed held out a random share of {{ test_fraction }} of each class's items for testing,
+        and at least one of them.
+        % if validation_fraction
+        A further share of {{ validation_fraction }} of each class's items was kept for validation.
+        % endif
     """
     firsts = np.unique(dataset.input_ids, return_index=True)[1]
     classes = dataset.meaning_ids[firsts]
@@ -97,7 +120,15 @@ def classes(
     test_fraction: Fraction = 0.2,
     validation_fraction: Share = 0.0,
 ) -> np.ndarray | Sides:
-    """Hold out that share of the values of the first attribute, with all of their items."""
+    """Hold out that share of the values of the first attribute, with all of their items.
+
+    In the Methods:
+        Each seed held out a random share of {{ test_fraction }} of the first attribute's values for
+        testing, with all of their items.
+        % if validation_fraction
+        A further share of {{ validation_fraction }} of those values was kept for validation.
+        % endif
+    """
     if dataset.individuals == "unlabelled":
         raise GamebiasError("split=classes needs classes, and this dataset has no labels.")
     count = dataset.sizes[0]
@@ -113,6 +144,12 @@ def file(
     """The split that the data came with. With no test items, its validation items are those.
 
     `copies` says what becomes of a held-out item that is a copy of a training item.
+
+    In the Methods:
+        The held-out items were those of the data's own split.
+        % if copies == "train"
+        Any held-out item that was a copy of a training item was moved to the training items.
+        % endif
     """
     if dataset.own_sides is None:
         raise GamebiasError(
@@ -135,7 +172,14 @@ def file(
 def with_validation(
     test: np.ndarray, dataset: Dataset, rng: np.random.Generator, fraction: float
 ) -> np.ndarray | Sides:
-    """Take a share of all meanings from those left for training, so that the test split stays."""
+    """Take a share of all meanings from those left for training, so that the test split stays.
+
+    In the Methods:
+        % if validation_fraction
+        A random share of {{ validation_fraction }} of all distinct meanings was kept from training
+        for validation.
+        % endif
+    """
     if not fraction:
         return test
     ids = dataset.meaning_ids

@@ -52,7 +52,13 @@ def sprites(
     colours: Annotated[int, Field(strict=True, ge=1, le=len(COLOURS))] = 6,
     size: Literal[16, 32, 64, 128] = 32,
 ) -> Dataset:
-    """Every combination of so many values of each factor, as RGB images `size` pixels square."""
+    """Every combination of so many values of each factor, as RGB images `size` pixels square.
+
+    In the Methods:
+        The items were all combinations of {{ count(shapes, "shape") }}, {{ count(sizes, "size") }},
+        {{ count(positions, "position") }} and {{ count(colours, "colour") }}.
+        An item's input was an RGB picture of it, {{ size }} pixels square.
+    """
     factors: dict[str, list] = {
         "shape": list(SHAPES)[:shapes],
         "size": list(range(1, sizes + 1)),

@@ -15,7 +15,18 @@ Sizes = Annotated[tuple[Several, ...], Field(min_length=1, max_length=64)]
 
 
 def symbolic(*, attributes: Depth = ATTRIBUTES, values: Several | Sizes = 6) -> Dataset:
-    """`values` may list each attribute's own number of values, and then says how many there are."""
+    """`values` may list each attribute's own number of values, and then says how many there are.
+
+    In the Methods:
+        % if values is iterable
+        The items were all combinations of {{ count(values | length, "attribute") }}, with
+        {{ listed(values) }} values.
+        % else
+        The items were all combinations of {{ count(attributes, "attribute") }} with {{ values }}
+        values each.
+        % endif
+        An item's input was a one-hot vector for each attribute, laid end to end.
+    """
     sizes = [values] * attributes if isinstance(values, int) else list(values)
     if attributes not in (ATTRIBUTES, len(sizes)):
         raise GamebiasError(

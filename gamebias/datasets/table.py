@@ -43,6 +43,21 @@ def table(
     spellings: Spellings | None = None,
     levels: Levels | None = None,
 ) -> Dataset:
+    """An item for each row.
+
+    In the Methods:
+        The items were the rows of the table {{ file_name(path) }}.
+        % include "gamebias.datasets.quantities.with_quantities"
+        % if images is not none
+        An item's input was the picture named in the column {{ images }}, in RGB and resized to
+        {{ size }} pixels square.
+        % elif run.quantities
+        An item's input had a one-hot vector for each category, and each measurement standardised by
+        the training items, or else as a cosine and a sine if it lay on a circle.
+        % else
+        An item's input was a one-hot vector for each attribute, laid end to end.
+        % endif
+    """
     if images is None and (levels is not None or size != 32):
         raise GamebiasError(
             "dataset.size and dataset.levels have no effect without dataset.images."

@@ -20,7 +20,16 @@ Pool = Literal["split", "all"]
 
 
 class Choice(Game):
-    """The listener scores a candidate by a dot product of the message with its own encoding."""
+    """The listener scores a candidate by a dot product of the message with its own encoding.
+
+    In the Methods:
+        The listener rated each candidate by the dot product of a linear map of its last state with
+        the candidate's encoding by {{ candidate_encoder }}.
+        The game's loss was the cross-entropy of that choice.
+        The score was the expected accuracy among {{ score_candidates or run.scored_candidates }}
+        candidates, with distractors drawn uniformly from
+        {{ {"split": "the split that was scored", "all": "all items"}[score_pool] }}.
+    """
 
     scored_candidates: int
 

@@ -17,6 +17,21 @@ class Classification(Game):
 
     The score is the share of those attributes that it names correctly. It sees the first `known`
     attributes itself, and still has to name them (Kharitonov et al. 2020).
+
+    In the Methods:
+        % if not asks_otherwise | default(false)
+        The listener had to name the item's value of
+        {{ listed(attributes) if attributes else "each categorical attribute" }} (the classification
+        game).
+        % endif
+        % if known
+        The listener itself saw the first {{ known }} of the item's attributes.
+        % endif
+        % set leaky = " with leaky ReLUs" if activation == "leaky_relu" and layers > 1 else ""
+        The listener's answers were read from its last state by
+        {{ phrase("gamebias.layers.dense.MLP", layers=layers) }}{{ leaky }}.
+        The game's loss was the mean cross-entropy of the answers, and the score was the share of
+        them that were right.
     """
 
     def __init__(

@@ -21,6 +21,14 @@ class Concept(Referential):
     So a message has to name the class, and not the picture.
 
     A class is a value of the first attribute, or a combination of values of `attributes`.
+
+    In the Methods:
+        The listener had to pick another item of the sender's class from among {{ candidates }}
+        candidates, of which the rest were random training items of other classes (the concept
+        game).
+        A class was a value of {{ listed(attributes) if attributes else "the first attribute" }}.
+        % set candidate_encoder = phrase("gamebias.layers.encoder_for", layers=layers)
+        % include "gamebias.games.choice.Choice"
     """
 
     def __init__(

@@ -21,7 +21,19 @@ class Context(NamedTuple):
 
 class Contrastive(Choice):
     """The batch is the candidate set. `candidates` cuts it into groups of that many, which
-    changes the context and leaves the number of updates alone."""
+    changes the context and leaves the number of updates alone.
+
+    In the Methods:
+        % if candidates
+        The listener had to pick the sender's item from a group of up to {{ candidates }} items of
+        its batch (the contrastive game).
+        % else
+        The listener had to pick the sender's item from among the items of its batch (the
+        contrastive game).
+        % endif
+        % set candidate_encoder = phrase("gamebias.layers.encoder_for", layers=layers)
+        % include "gamebias.games.choice.Choice"
+    """
 
     def __init__(
         self,

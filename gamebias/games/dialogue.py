@@ -23,6 +23,27 @@ class Dialogue(Conversation):
     """The answerer sees the item. The asker sees which `asked` attributes to name, in order.
 
     A dialogue is right only if every named value is.
+
+    In the Methods:
+        The listener had to name {{ asked }} of the item's attributes, in order, as a task that only
+        it saw required (the dialogue game).
+        A dialogue had {{ count(rounds, "round") }}, in which the listener asked a question of one
+        symbol from a vocabulary of {{ question_vocab_size }}, and the sender replied with a
+        message.
+        % if rounds > 1 and memory
+        The sender remembered the earlier rounds of a dialogue.
+        % elif rounds > 1
+        The sender forgot the earlier rounds before each question.
+        % endif
+        Questions were drawn and learned in the same way as
+        messages{{ ", and went through the same noise" if run.is_noisy else "" }}.
+        Each player kept a state vector, which began as an encoding of its item or task, and to
+        which it added what it said and heard.
+        The listener's answers were read from its last state by
+        {{ phrase("gamebias.layers.dense.MLP", layers=layers) }}.
+        The game's loss was the mean cross-entropy of the answers, and the score was the share of
+        dialogues, over all tasks, in which every answer was right.
+        The language that we measured gave each item all the replies about it, task after task.
     """
 
     columns: Tensor  # (tasks, asked) the attributes of each task

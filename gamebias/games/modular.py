@@ -16,6 +16,23 @@ class Modular(Classification):
     """The listener names `weights @ values + offsets`, modulo the number of values.
 
     `weights` has a row for each attribute, and by default asks for the values themselves.
+
+    In the Methods:
+        % if weights or offsets
+        The listener had to name {{ "Wx" if weights else "x" }}{{ " + b" if offsets else "" }}
+        modulo the number of values, for the item's vector of values x
+        % if weights
+        and the matrix W = {{ weights }}
+        % endif
+        % if offsets
+        and the offsets b = {{ offsets }}
+        % endif
+        (the modular game).
+        % else
+        The listener had to name the item's value of each attribute.
+        % endif
+        % set asks_otherwise = true
+        % include "gamebias.games.classification.Classification"
     """
 
     answers: Tensor  # (items, attributes)

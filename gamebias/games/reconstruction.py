@@ -17,6 +17,18 @@ class Reconstruction(Game):
     """The listener rebuilds the sender's input from the message alone.
 
     Where inputs have no bounds, the error is a share of the training inputs' variance.
+
+    In the Methods:
+        The listener had to rebuild the sender's input from the message (the reconstruction game).
+        The listener's last state was decoded by
+        {{ phrase("gamebias.layers.decoder_for", layers=layers) }}.
+        % if run.score_name == "variance explained"
+        The game's loss was the mean squared error as a share of the training inputs' variance, and
+        the score was 1 less that share.
+        % else
+        The game's loss was the mean squared error (MSE) of a sigmoid output, and the score was
+        1−MSE.
+        % endif
     """
 
     score_name = "1−MSE"

@@ -30,6 +30,23 @@ class Referential(Choice):
 
     `hard` distractors are those that differ from the target in the fewest attributes. Without
     `redraw`, each target keeps the same distractors throughout.
+
+    In the Methods:
+        The listener had to pick the sender's item from among {{ candidates }} candidates (the
+        referential game).
+        % set when = "anew for each round" if redraw else "once for each item"
+        % if distractors == "hard"
+        The distractors were the training items that differed from the target in the fewest
+        attributes, with ties broken at random {{ when }}.
+        % else
+        The distractors were drawn at random from the training items, {{ when }}.
+        % endif
+        % if encoder == "mlp"
+        % set candidate_encoder = phrase("gamebias.layers.encoder_for", layers=layers)
+        % else
+        % set candidate_encoder = phrase("gamebias.layers.one_layer_for", kind=encoder)
+        % endif
+        % include "gamebias.games.choice.Choice"
     """
 
     def __init__(

@@ -34,6 +34,10 @@ class ImageEncoder(nn.Module):
     what tells them apart, and the sender settles on one or two messages.
 
     The convolutions stand for the first two of `layers`, and at least one dense layer follows.
+
+    In the Methods:
+        4×4 convolutions of stride 2 down to a side of 4 pixels, batch normalisation and
+        {{ count([layers - 2, 1] | max, "dense layer") }}
     """
 
     mean: Tensor
@@ -60,7 +64,11 @@ class ImageEncoder(nn.Module):
 
 class ImageDecoder(nn.Module):
     """Gives logits. It starts near the mean brightness, since from mid-grey the first updates on
-    mostly blank images drive the sigmoid to a flat black that it never leaves."""
+    mostly blank images drive the sigmoid to a flat black that it never leaves.
+
+    In the Methods:
+        {{ count(layers, "dense layer") }} and 4×4 transposed convolutions of stride 2
+    """
 
     def __init__(self, dataset: Dataset, hidden_size: int, layers: int) -> None:
         super().__init__()

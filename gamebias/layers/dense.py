@@ -23,7 +23,15 @@ class SymbolEmbedding(Linear):
 
 
 class MLP(nn.Module):
-    """ReLU between the layers, Kaiming-normal weights and zero biases, as in the paper's code."""
+    """ReLU between the layers, Kaiming-normal weights and zero biases, as in the paper's code.
+
+    In the Methods:
+        % if layers == 1
+        a linear layer
+        % else
+        a perceptron of {{ layers }} layers
+        % endif
+    """
 
     def __init__(
         self, inputs: int, hidden: int, outputs: int, layers: int, activation: Activation = "relu"

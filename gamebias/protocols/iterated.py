@@ -11,7 +11,48 @@ from gamebias.protocols.phases import BatchSize, Filter, Imitate, Phase, Play, T
 
 class Iterated(Protocol):
     """In each generation after the first, a new sender imitates a lesson from its elder, a new
-    listener warms up on the sender, and then they play for `every` epochs."""
+    listener warms up on the sender, and then they play for `every` epochs.
+
+    In the Methods:
+        One sender and one listener played together for {{ count(every, "epoch") }} a generation.
+        % set new_sender = run.generations > 1 and replace in ("both", "sender")
+        % set new_listener = run.generations > 1 and replace in ("both", "listener")
+        % if new_sender and new_listener
+        Each generation after the first had a new sender and a new listener.
+        % elif new_sender
+        Each generation after the first had a new sender, and kept the listener.
+        % elif new_listener
+        Each generation after the first had a new listener, and kept the sender.
+        % else
+        Neither agent was ever replaced, and there were no lessons.
+        % endif
+        % if new_sender and imitation_steps
+        % set size = [(bottleneck * run.train_items) | round | int, 1] | max
+        A lesson had {{ count(size, "item") }}, drawn
+        {{ "with" if bottleneck > 1 or run.has_frequencies else "without" }} replacement from
+        {{ "all items, including any that were held out" if held_out else "the training items" }}.
+        Each item of a lesson came with the previous sender's {{ lesson }} message for it.
+        % if filter == "drop"
+        A message that the previous listener got wrong was dropped from the lesson.
+        % elif filter == "randomise"
+        A message that the previous listener got wrong was replaced in the lesson by a random one.
+        % endif
+        % if noisy_lesson
+        The lessons went through the channel's noise too.
+        % endif
+        The new sender first imitated the lesson by cross-entropy,
+        {{ "with" if teacher_forcing else "without" }} teacher forcing, for
+        {{ count(imitation_steps, "update") }} on batches of
+        {{ "up to" if filter == "drop" else "" }}
+        {{ [imitation_batch_size or run.batch_size, size] | min }}.
+        % elif new_sender
+        The new sender had no lesson.
+        % endif
+        % if new_listener and warm_up_steps
+        The new listener had {{ count(warm_up_steps, "update") }} with the sender frozen, before
+        both learned together.
+        % endif
+    """
 
     def __init__(
         self,

@@ -16,6 +16,25 @@ class Peers(Protocol):
     that many a step from the graph.
 
     An agent that plays is updated with its `chance`, which is one number or one for each agent.
+
+    In the Methods:
+        Each of {{ agents }} agents was both a sender and a listener, with one core of shared
+        weights and one optimiser.
+        % if pairing == "ring"
+        Each agent could speak only to its neighbours in a ring.
+        % else
+        Each agent could speak to every other.
+        % endif
+        % if pairs or pairing == "random"
+        Each batch was played by {{ count(pairs or 1, "such pair") }}, drawn at random.
+        % else
+        Each batch was played by every such pair.
+        % endif
+        % if chance is iterable
+        The agents, in order, were updated with chances of {{ listed(chance) }} when they played.
+        % elif chance < 1
+        An agent that played was updated with a chance of {{ chance }}.
+        % endif
     """
 
     has_peers = True

@@ -16,6 +16,27 @@ class Population(Protocol):
     in which sender i meets listeners i and i + 1. `pairs` draws that many a step from the graph.
 
     An agent that plays is updated with its chance, which is one number or one for each agent.
+
+    In the Methods:
+        A population had {{ count(senders, "sender") }} and {{ count(listeners, "listener") }}.
+        % if pairing == "ring"
+        Each sender i could meet only listeners i and i + 1, in a ring.
+        % else
+        Each sender could meet every listener.
+        % endif
+        % if pairs or pairing == "random"
+        Each batch was played by {{ count(pairs or 1, "such pair") }}, drawn at random.
+        % else
+        Each batch was played by every such pair.
+        % endif
+        % for role, chance in (("sender", sender_chance), ("listener", listener_chance))
+        % if chance is iterable
+        The {{ role }}s, in order, were updated with chances of {{ listed(chance) }} when they
+        played.
+        % elif chance < 1
+        A {{ role }} that played was updated with a chance of {{ chance }}.
+        % endif
+        % endfor
     """
 
     def __init__(

@@ -9,7 +9,24 @@ from gamebias.protocols.phases import Phase, Play, Restart
 
 class Resets(Protocol):
     """One sender speaks to some listeners, and after `every` epochs `all` of them are replaced,
-    the `oldest`, or `none`. With `restart_sender`, its optimiser starts afresh at those times."""
+    the `oldest`, or `none`. With `restart_sender`, its optimiser starts afresh at those times.
+
+    In the Methods:
+        One sender spoke to {{ "one listener" if listeners == 1 else count(listeners, "listener") }}
+        at a time, in generations of {{ count(every, "epoch") }}.
+        % if replace == "none" or run.generations == 1
+        No listener was ever replaced.
+        % elif listeners == 1
+        The listener was replaced by a new, untrained one between generations.
+        % elif replace == "all"
+        All listeners were replaced by new, untrained ones between generations.
+        % else
+        The oldest listener was replaced by a new, untrained one between generations.
+        % endif
+        % if restart_sender and run.generations > 1
+        The sender's optimiser was restarted between generations, and the sender kept its weights.
+        % endif
+    """
 
     def __init__(
         self,

@@ -39,6 +39,9 @@ def file(
     """Any table that `gamebias measure` reads, with a column for each of the dataset's attributes.
 
     The run has its own split, whatever the file's was.
+
+    In the Methods:
+        The language was read from the file {{ file_name(path) }}.
     """
     if eos is True:
         raise GamebiasError("language.eos takes the end symbol, or false where there is none.")

@@ -27,7 +27,8 @@ from gamebias.report.figures import charts
 from gamebias.report.figures.fonts import fonts_for
 from gamebias.report.figures.style import colour
 from gamebias.report.glossary import glossary
-from gamebias.report.methods import meaning_distance, methods
+from gamebias.report.methods import methods
+from gamebias.report.methods.measures import meaning_distance
 from gamebias.report.planning import stopping
 from gamebias.report.table import ReportTable, blocks
 from gamebias.report.tables import tables
@@ -66,9 +67,9 @@ def write_report(study: Analysis, out: Path) -> Path:
         "same_numbers": reproduce.same_numbers(study),
         "versions": study.versions,
     }
-    paragraph = methods(study)
-    texts["methods.tex"] = latex.escape(paragraph) + "\n"
-    texts["index.html"] = _page(study, figures=figures, tables=found, methods=paragraph, **record)
+    paragraphs = methods(study).split("\n\n")
+    texts["methods.tex"] = "\n\n".join(map(latex.escape, paragraphs)) + "\n"
+    texts["index.html"] = _page(study, figures=figures, tables=found, methods=paragraphs, **record)
     files |= {name: text.encode() for name, text in texts.items()}
     claims = found["claims"].data if "claims" in found else study.claim_results
     claims = claims.drop(columns="verdict").assign(verdict=claims["result"])

@@ -14,6 +14,7 @@ from gamebias.errors import GamebiasError
 from gamebias.fingerprint import Fingerprint, digest, file_of, values_in
 from gamebias.measures import Measure
 from gamebias.part import Part, option_title
+from gamebias.runner.own_sentences import own_sentences
 from gamebias.store import Run
 from gamebias.store.identity import NEW_STUDY
 from gamebias.store.older_formats.code_digests import format_2_digests
@@ -140,7 +141,8 @@ class OwnCode:
                 )
             )
             same_as = sorted(known - {version})
-            found[use] = Code(now.name, version, same_as, PYTHON, now.entries, now.source)
+            said = own_sentences(owner, use, config) if isinstance(owner, Part) else []
+            found[use] = Code(now.name, version, same_as, PYTHON, now.entries, now.source, said)
         return found
 
     def _study(self, folder: Path) -> dict[Run, dict[str, StoredCode]]:

@@ -124,6 +124,7 @@ class Code:
     python: str  # each minor version has its own bytecode
     loaded: dict[str, str]  # a digest of each function, class and value that it reaches, by name
     source: str | None  # a digest of their files and values for another Python, if all have files
+    sentences: list[str] = field(default_factory=list)  # what the part says of itself, if anything
 
 
 @dataclass

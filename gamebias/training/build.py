@@ -27,6 +27,21 @@ from gamebias.training.updater import Updater
 
 
 def training_for(config: RunConfig, dataset: Dataset, device: torch.device) -> Loop:
+    """The loop of a run's own training.
+
+    In the Methods:
+        % if warm_start
+        The {{ "players" if warm_players == "both" else warm_players ~ "s" }} that a run began with
+        took their first weights from the earlier runs in {{ file_name(warm_start) }}.
+        % endif
+        % if listener_lr and not run.has_fixed_language
+        The learning rate was {{ lr }} for a sender and {{ listener_lr }} for a listener.
+        % else
+        The learning rate was {{ listener_lr or lr }}.
+        % endif
+        % include "gamebias.training.schedules.schedule_for"
+        % include "gamebias.training.stage.Stage"
+    """
     train, players = config.train, TrainingPlayers(config, dataset)
 
     def build_player(seat: Seat) -> Player:
@@ -45,7 +60,24 @@ def transfer_for(
     dataset: Dataset,
     device: torch.device,
 ) -> Loop:
-    """Fresh listeners, whatever agent made the language. Each of several languages has its own."""
+    """Fresh listeners, whatever agent made the language. Each of several languages has its own.
+
+    In the Methods:
+        % if at
+        The language was that of epoch {{ at }}, or the final one if the run had ended by then.
+        % endif
+        % if listeners > 1
+        Each language had {{ listeners }} new listeners that learned apart, and its score was their
+        mean.
+        % else
+        Each language had one new listener.
+        % endif
+        % set eos = false
+        % include "gamebias.channels.links.symbol_link"
+        % include "gamebias.channels.links.vector_link"
+        The optimiser was Adam, at a learning rate of {{ lr }}.
+        % include "gamebias.training.stage.Stage"
+    """
     languages = [language] if isinstance(language, Language) else language
     transfer, players = config.transfer, TransferPlayers(config, target, languages, dataset)
 

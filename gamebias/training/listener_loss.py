@@ -39,7 +39,32 @@ class Reward:
 
 @dataclass(frozen=True)
 class ListenerLoss:
-    """The part that the `listener_*` keys describe."""
+    """The part that the `listener_*` keys describe.
+
+    In the Methods:
+        % if listener_loss == "game"
+        The listener learned from the game's loss.
+        % else
+        The listener learned by REINFORCE in place of the game's loss, from a reward of 1 for a
+        right answer and otherwise 0,
+        {{ "less the rest of the batch's mean" if listener_baseline else "with no baseline" }}.
+        % endif
+        % if listener_loss == "batch_reward"
+        The listener's log-likelihood of an answer was a softmax over the answers chosen in its
+        batch, and not over its own options.
+        % endif
+        % if listener_loss != "game" or run.rewards_success
+        The listener answered in training
+        {{ "with its likeliest option" if listener_choice == "argmax" else "by sampling" }}.
+        % endif
+        % if listener_entropy
+        The listener had a bonus of {{ listener_entropy }} times the entropy of its answer.
+        % endif
+        % if listener_guesses == "every_symbol"
+        The listener guessed after every symbol, learned from the mean loss of those guesses, and
+        was scored on the last.
+        % endif
+    """
 
     guess: Callable[[Turn, Tensor, LossOf], Losses] = guess_at_end  # which states are scored
     reward: Reward | None = None  # or else it learns from the game's loss

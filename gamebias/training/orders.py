@@ -45,6 +45,25 @@ Order = Shuffled | ByFrequency
 
 
 def order_for(settings: Learning, frequencies: np.ndarray | None) -> Order:
+    """Items are drawn with replacement where they have frequencies, or the batches are counted.
+
+    In the Methods:
+        % set size = batch_size if batches else [batch_size, run.train_items] | min
+        % set how = "by their frequencies" if run.has_frequencies else "uniformly"
+        % set unless = ", unless the protocol set another size" if run.has_own_protocol else ""
+        % if batches
+        An epoch was {{ batches }} {{ "batch" if batches == 1 else "batches" }} of
+        {{ count(size, "training item") }}, drawn {{ how }} with replacement{{ unless }}.
+        % elif run.has_frequencies
+        An epoch was as many draws as there were training items, by their frequencies and with
+        replacement, in batches of up to {{ size }}{{ unless }}.
+        % elif size == run.train_items
+        An epoch was one batch of all the training items{{ unless }}.
+        % else
+        An epoch was one shuffled pass through the training items, in batches of up to
+        {{ size }}{{ unless }}.
+        % endif
+    """
     if frequencies is not None:
         return ByFrequency(frequencies)
     return Uniform() if settings.batches else Shuffled()

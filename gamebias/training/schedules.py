@@ -40,6 +40,15 @@ Schedule = Constant
 
 
 def schedule_for(train: Train) -> Schedule:
+    """The schedule that the `schedule*` keys describe.
+
+    In the Methods:
+        % if schedule != "constant"
+        The learning rate followed {{ "an" if schedule == "exponential" else "a" }} {{ schedule }}
+        schedule, with a floor of {{ schedule_floor }} times its first value after
+        {{ count(schedule_epochs, "epoch") }}.
+        % endif
+    """
     if train.schedule_epochs is None:
         return Constant()
     return Falling(train.schedule, train.schedule_epochs, train.schedule_floor, train.lr)

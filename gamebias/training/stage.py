@@ -15,7 +15,18 @@ from gamebias.training.stopping import Rule, rules_for
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
-    """The parts that its settings describe, built once. The loop reads nothing else."""
+    """The parts that its settings describe, built once. The loop reads nothing else.
+
+    In the Methods:
+        % include "gamebias.training.listener_loss.ListenerLoss"
+        % if clip
+        Each player's gradient was clipped to a norm of {{ clip }}.
+        % endif
+        % include "gamebias.training.orders.order_for"
+        Evaluations came every {{ "epoch" if eval_every == 1 else count(eval_every, "epoch") }}, and
+        at the end of {{ "each generation and of" if run.generations > 1 else "" }} training.
+        % include "gamebias.training.stopping.rules_for"
+    """
 
     seed: int
     protocol: Protocol

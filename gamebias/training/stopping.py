@@ -38,6 +38,25 @@ Rule = Threshold | Patience
 
 
 def rules_for(settings: Learning) -> list[Rule]:
+    """The rules that `stop_at` and `patience` describe.
+
+    In the Methods:
+        % set split, _, column = stop_on.partition("_")
+        % set score = column.replace("channel_score", "score through noise").replace("_", " ")
+        % set items = "validation items" if split == "validation" else "training items"
+        % set weights = ", weighted by their frequencies," if split == "weighted" else ""
+        % if stop_at is not none
+        Training was to end early once the {{ score }} on the {{ items }}{{ weights }} reached
+        {{ stop_at }}.
+        % endif
+        % if patience | default(none)
+        Training was to end early once the {{ score }} on the validation items had not risen in
+        {{ count(patience, "check") }}.
+        % endif
+        % if run.generations > 1 and (stop_at is not none or patience | default(none))
+        Whether to end early was checked only at the ends of generations.
+        % endif
+    """
     rules: list[Rule] = []
     if settings.stop_at is not None:
         rules.append(Threshold(settings.stop_on, settings.stop_at))

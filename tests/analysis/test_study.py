@@ -350,11 +350,11 @@ def test_methods_and_commands_come_from_the_runs(tmp_path):
         "--level=0.99",
     ]
     for fact in (
-        "3 seeds each",
+        "3 seeds",
         "a vocabulary of 9",
         "173 items",
         "99% t intervals",
-        "0.05 for topsim",
+        "0.05 for “topsim”",
     ):
         assert fact in methods(study)
     assert "multiplied" not in methods(study)

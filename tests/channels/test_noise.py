@@ -254,8 +254,8 @@ def test_a_taught_language_has_its_noise_in_its_id_and_in_the_report(tmp_path, f
     assert rows["condition"].str.contains("noise=0.3").sum() == 1
     assert tables(study)["scores"].data["through noise"].notna().all()
     text = methods(study)
-    assert "each symbol was erased with a chance of 0.3" in text
-    assert "In transfer, each symbol was replaced with a chance of 0.2" in text
+    assert "each symbol was erased on its way with a chance of 0.3" in text
+    assert "was replaced on its way, with a chance of 0.2" in text.partition("in transfer")[2]
 
 
 @pytest.mark.parametrize(

@@ -122,11 +122,12 @@ def test_the_report_says_which_member_is_which(tmp_path):
     config = tiny_config(tmp_path, "protocol=peers", *MIXED)
     train(config)
     study = load_study(config.study_dir)
-    assert (
-        "The agents were (0) LSTMs of 8 units, (1) GRUs of 12 units with layers = 2 and (2) "
-        "transformers of 16 units, taken in turn by the players' numbers. In training, 4 agents "
-        "each both spoke and listened"
-    ) in methods(study)
+    text = methods(study)
+    assert "Each sender had a number from 0, and its kind was that number modulo 3." in text
+    assert "Each sender of kind 0 was an LSTM with 1 layer of 8 units" in text
+    assert "Each listener of kind 1 was a GRU with 2 layers of 12 units" in text
+    assert "Each listener of kind 2 was a causal transformer with 1 layer of 16 units" in text
+    assert "Each of 4 agents was both a sender and a listener" in text and "also had" not in text
     players = f"{LABELS[0]} (0, 3), {LABELS[1]} (1) and {LABELS[2]} (2)"
     (sentence,) = member_sentences(study)
     assert sentence.endswith(f"the senders are {players}; the listeners are {players}.")

@@ -30,15 +30,15 @@ def test_the_options_of_a_rule_that_one_side_lacks_do_not_confound(tmp_path, oth
 
 def test_noise_in_a_dialogue_is_said_to_reach_the_questions(tmp_path):
     text = methods(study_of(tmp_path, "game=dialogue channel.length=1 channel.erasure=0.1"))
-    assert "the same happened to the questions" in text and "with 1 symbol from" in text
-    assert "several senders" not in text
+    assert "went through the same noise" in text and "had 1 symbol from" in text
+    assert "its senders' languages" not in text
 
 
 def test_vectors_under_zipf_are_not_said_to_have_a_length(tmp_path):
     peers = "protocol=peers protocol.agents=2"
     text = methods(study_of(tmp_path, f"channel=continuous train.frequencies=zipf {peers}"))
     assert "Length and entropy" not in text and "took all items alike" in text
-    assert "means over their languages" in text
+    assert "means over its senders' languages" in text
     assert "1 failed" in text and "with shuffled messages" in text
 
 
@@ -46,7 +46,7 @@ def test_vectors_against_symbols_have_a_caution_on_topsim(tmp_path):
     study = study_of(tmp_path, "channel=gumbel", "channel=continuous", "channel=vq")
     cautioned = [any("Euclidean" in c for c in answer.cautions) for answer in study.answers]
     assert sorted(cautioned) == [False, True, True]
-    assert "mean square below 1; or vector quantisation" in methods(study)
+    assert "In continuous, each vector was shrunk" in methods(study)
 
 
 @pytest.mark.parametrize(

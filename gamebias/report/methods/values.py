@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.run_result import Result
 from gamebias.analysis.study_measures import StudyMeasure
-from gamebias.words import listed
+from gamebias.report.methods.holders import whole_list
 
 OF_FINAL_PLAYERS = "that of its final players"
 # By column, for the measures that are not read at the end of a curve.
 OTHER_VALUES = {
-    "ease_of_teaching": "the mean of the whole curve of training scores",
-    "acquisition_speed": "the epoch of the first evaluation that reached it, and a run that never "
-    "did ranks last",
-    "acquired": "1 if any evaluation reached it, and otherwise 0",
+    "ease_of_teaching": "the mean of the whole curve of training scores, in which a listener that "
+    "ended early keeps its last score",
+    "acquisition_speed": "the epoch of the first evaluation that reached the threshold, and a run "
+    "that never did ranks last",
+    "acquired": "1 if any evaluation reached the threshold, and otherwise 0",
     **dict.fromkeys(["self_play", "cross_play", "stranger_play"], OF_FINAL_PLAYERS),
 }
 # Each way to read the end of a curve, with the runs that it is for. The usual one is last.
@@ -23,6 +24,11 @@ ENDINGS = {
     "generations": (
         "its mean over the ends of generations in the last tenth of epochs",
         "where it had several generations",
+    ),
+    "unfinished": (
+        "its mean over those evaluations of its last generation that were in the last tenth of "
+        "epochs",
+        "where that generation was cut short",
     ),
     "usual": ("its mean over the evaluations in the last tenth of epochs", "otherwise"),
 }
@@ -36,7 +42,7 @@ def value_sentences(study: Analysis) -> Iterator[str]:
         if value := OTHER_VALUES.get(measure.column) or _at_the_end(measure, results):
             labels.setdefault(value, []).append(f"“{measure.label}”")
     for value, names in labels.items():
-        yield f"A run's value of {listed(names, 20)} is {value}."
+        yield f"A run's value of {whole_list(names)} is {value}."
 
 
 def _at_the_end(measure: StudyMeasure, results: list[Result]) -> str:
@@ -54,6 +60,6 @@ def _ending(measure: StudyMeasure, result: Result) -> str:
     is_measured = result.curves[measure.key][measure.column].notna().to_numpy()
     if is_measured[-1] and is_measured.sum() == 1:
         return "once"
-    if measure.key is None and result.generation_ends[-1]:
-        return "generations"
+    if measure.key is None and result.generation_ends.any():
+        return "generations" if result.generation_ends[-1] else "unfinished"
     return "usual"
