@@ -33,7 +33,7 @@ SECTIONS = {
 }
 VALUES = [0, 1, 2, 4, 16, 32, 0.25, 0.5, True, False, None, "train_score", "validation_a", [2, 3]]
 VALUES += [["a"], ["b", "c", "d"], [[1, 2], [3, 4]], [[1, 0], [0, 1]], [0.5, 0.25]]
-VALUES += [{"a": 2.0}, {"b": 3.0}]
+VALUES += [[4, 5, 6], {"a": 2.0}, {"b": 3.0}]
 
 
 def owner_of(target):

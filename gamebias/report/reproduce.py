@@ -33,6 +33,8 @@ class _Request(NamedTuple):
 
 def commands(study: Analysis) -> list[str]:
     """In an empty folder, they make these runs and then this report."""
+    choices = replace(study.choices, margins=study.margins, plan=study.plan)
+    study = study.unselected  # the runs that the report dropped for their outcome are made too
     stored = {r: checked(r) for condition in study.requested for r in condition.results}
     requests = [
         _Request(condition, result, overrides | _of_condition(condition, study))
@@ -48,8 +50,7 @@ def commands(study: Analysis) -> list[str]:
     for overrides in _launches(study, requests, "imported"):
         lines.append(shlex.join(["gamebias", "transfer", *_words(overrides), *_labels(study)]))
     folder = Path("outputs", _name(study))
-    choices = replace(study.choices, paths=[folder], margins=study.margins, plan=study.plan)
-    lines.append(report_command(choices))
+    lines.append(report_command(replace(choices, paths=[folder])))
     # A terminal obeys a control character that is pasted, even within quotes.
     return [re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "\ufffd", line) for line in lines]
 
@@ -146,7 +147,8 @@ def _of_condition(condition: Condition, study: Analysis) -> Overrides:
         key: os.path.realpath(path) if os.path.exists(path) else str(path)
         for key, path in _files(condition).items()
     }
-    if study.choices.where and condition.kind == "trained":  # or fewer runs would rename it
+    is_filtered = study.choices.where or study.choices.bounds
+    if is_filtered and condition.kind == "trained":  # or fewer runs would rename it
         values["condition"] = condition.name
     return {key: literal(escaped(value)) for key, value in values.items()}
 

@@ -153,11 +153,8 @@ def test_the_report_says_what_was_sent(trained):
     config, _ = trained
     study = gamebias.load_study(config.study_dir)
     text = methods(study)
-    assert (
-        "3 vectors of 4 real numbers" in text
-        and "Euclidean" in text
-        and "edit distance" not in text
-    )
+    assert "3 vectors of 4 real numbers" in text
+    assert "Euclidean" in text and "edit distance" not in text
     assert text.count("measures of symbols do not apply") == 1 and "vocabulary" not in text
     assert not problems(study)
     assert study.runs["channel_score_transfer_referential"].notna().all()

@@ -20,6 +20,7 @@ from tests.analysis.simulated import add_transfer, write_condition, write_paper,
 from tests.studies import tiny_config
 
 SMALL = ["dataset.values=3", "train.epochs=6", "transfer.epochs=0"]  # 22 training items
+OWN_GAME = {"name": "mine", "_target_": "tests.stored.own_game.Mine"}
 STORED = Path(__file__).parents[1] / "stored"
 
 
@@ -173,6 +174,15 @@ def test_seeds_are_counted_for_each_condition_with_those_that_diverged(tmp_path)
     assert "In b, 1 of 5 runs diverged, and so ended sooner." in text
 
 
+def test_runs_that_were_dropped_for_their_outcome_are_counted_as_trained(tmp_path):
+    for name, agent, scores in (("a", "lstm", [1, 1, 0.9]), ("b", "gru", [1, 0.5, 0.9])):
+        for seed, score in enumerate(scores):
+            write_run(tmp_path, seed, {"agent": agent}, condition=name, train_score=score)
+    text = methods(load_study(tmp_path, where=["train_score>=0.99"]))
+    assert "Each had 3 seeds." in text and "Of 6 runs, 1 failed" in text and "stayed" not in text
+    assert "met train_score>=0.99, which were 1 of 3 runs of b and 2 of 3 runs of a." in text
+
+
 class Riddle(Referential):
     """A game of one's own.
 
@@ -224,16 +234,17 @@ def test_a_received_studys_text_stays_text_and_odd_settings_are_listed(tmp_path)
     assert "decay = {{ 6 * 7 }} More" in text and "42" not in text
 
 
-def test_the_studies_of_earlier_releases_get_sentences_with_no_torch_and_no_own_code():
+def test_the_studies_of_earlier_releases_get_sentences_with_no_torch_and_no_own_code(tmp_path):
     script = (
         "import sys, gamebias\n"
         "from gamebias.report.methods import methods\n"
         "print(methods(gamebias.load_study(*sys.argv[1:])))\n"
         "assert not [name for name in sys.modules if name == 'torch' or 'own_game' in name]"
     )
-    studies = [STORED / "release-1/images", STORED / "release-2/own-game"]
-    studies += [STORED / "release-2/second-generation", STORED / "release-2/taught"]
+    own = write_run(tmp_path, 0)
+    write_settings(own.path / "config.yaml", own.config() | {"game": OWN_GAME})
+    studies = [STORED / "release-1/gumbel-eos-noise", STORED / "release-2/ring", tmp_path]
     command = [sys.executable, "-c", script, *studies]
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
-    assert "4×4 convolutions" in text and "a lesson had" in text
+    assert "but the end symbol was replaced" in text and "in a ring" in text
     assert text.count("from outside gamebias") == 1 and "was gamebias." not in text

@@ -10,7 +10,7 @@ from gamebias.report.methods import measures, statistics, training, transfer
 
 def methods(study: Analysis) -> str:
     """Paragraphs with a blank line between them."""
-    run = study
+    run = study.unselected  # the runs that were dropped for their outcome were trained too
     paragraphs = [
         training.design(run),
         training.game(run),

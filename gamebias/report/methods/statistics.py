@@ -18,6 +18,7 @@ TESTS = {
 
 def sentences(study: Analysis) -> Iterator[str]:
     yield from _failures(study)
+    yield from _selection(study)
     tests = study.comparisons.query("test != 'none' and family in ('primary', 'references')")
     if tests.empty:
         yield "No statistical test was possible."
@@ -51,9 +52,25 @@ def _failures(study: Analysis) -> Iterator[str]:
             "Under unequal frequencies, the agents' score by frequency was compared for this "
             "with the same score with shuffled messages."
         )
+    dropped = study.selection.counts["failed"].sum() if study.selection else 0
+    if failed > dropped:
+        which = f"Of those, {failed - dropped:,}" if dropped else "Failed runs"
+        yield (
+            f"{which} stayed in the comparisons, where a language of one message had a topsim of "
+            "0 and a diverged run ranked last."
+        )
+
+
+def _selection(study: Analysis) -> Iterator[str]:
+    if not (selection := study.selection):
+        return
+    kept = [
+        f"{row.kept:,} of {count(row.runs, 'run')} of {row.condition}"
+        for row in selection.counts.itertuples()
+    ]
     yield (
-        "Failed runs stayed in the comparisons, where a language of one message had a topsim of 0 "
-        "and a diverged run ranked last."
+        f"The results are of only those runs whose outcome met {whole_list(selection.rules)}, "
+        f"which were {whole_list(kept)}."
     )
 
 
