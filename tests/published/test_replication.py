@@ -4,37 +4,46 @@ import pandas as pd
 
 from benchmarks import halves
 from gamebias import load_study
-from tests.published.pages import (
-    PUBLISHED,
-    ROOT,
-    assert_on_page,
-    claims_table,
-    differences,
-    effect,
-    effects,
-    fresh_report,
-    label,
-    markdown,
-    means,
-    order,
-)
+from gamebias.analysis import failures, signs
+from tests.published.page_numbers import assert_page_says, cost, only_row
+from tests.published.pages import PUBLISHED, ROOT, effect, fresh_report, markdown
+
+PAIRS = {
+    "Neither annealed, as in the paper": ("referential", "reconstruction"),
+    "Both annealed": ("referential-annealed", "reconstruction-annealed"),
+    "Only reconstruction annealed, as in their code": ("referential", "reconstruction-annealed"),
+}
 
 
-def claims(table, a, b):
-    pair = table[(table["a"] == a) & (table["b"] == b)]
-    assert len(pair) == 3
-    return claims_table(pair, f"{a} − {b}")
+def claims_by_schedule(claims):
+    rows = []
+    for text, own in claims.groupby("claim", sort=False):
+        found = [only_row(own, f"a == '{a}' and b == '{b}'") for a, b in PAIRS.values()]
+        rows.append([text, *(f"**{row.result}**: {effect(row)}" for row in found)])
+    return markdown(["The paper's claim", *PAIRS], rows)
+
+
+def overfitting(study):
+    own = study.curves().query("condition == 'reconstruction'")
+    curve = own.groupby("epoch")["test_score"].mean()
+    end = study.runs.query("condition == 'reconstruction'")["test_score"].mean()
+    return (
+        f"peaks at {curve.max():.3f} near epoch {curve.idxmax()} and ends at {end:.3f}, "
+        f"where a listener that ignores the message scores {31 / 36:.3f}."
+    )
 
 
 def false_alarms(study):
-    table = halves.count(study)
-    rows = [
-        [label(r.measure), r.condition, r.splits, r.released, r.ours] for r in table.itertuples()
-    ]
-    splits = table["splits"].sum()
-    shares = [f"{table[test].sum() / splits:.1%}" for test in ("released", "ours")]
-    header = ["Measure", "Language", "Splits", "Released test", "Welch over seeds"]
-    return markdown(header, [*rows, ["All", "", splits, *shares]])
+    counts = halves.count(study)[["splits", "released", "ours"]].sum()
+    shares = counts / counts["splits"]
+    return [f"in {shares['released']:.1%} of the splits", f"does so in {shares['ours']:.1%}."]
+
+
+def assert_topsim_has_not_settled(study):
+    topsim = study.measures["topsim"]
+    curves = {condition.name: failures.curves(condition, topsim) for condition in study.conditions}
+    assert all(signs.fall(each, margin=0.02) for each in curves.values())
+    assert signs.drift(curves["referential"], margin=0.02) < 0
 
 
 def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
@@ -43,57 +52,43 @@ def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
     seeds = pd.read_csv(report / "runs.csv").groupby("condition")["seed"].agg(sorted)
     assert list(seeds) == [list(range(10))] * 4
 
-    planned = pd.read_csv(report / "tables/claims.csv")
-    tests = pd.read_csv(report / "comparisons.csv")
-    study = load_study(PUBLISHED / "paper", baseline="referential")
-    schedule = (
-        "differs_in == 'channel.decay' and (family == 'primary' or measure == 'distinct_messages')"
-    )
-    assert_on_page(
-        means(report),
-        claims(planned, "referential", "reconstruction"),
-        order(report),
-        claims(planned, "referential-annealed", "reconstruction-annealed"),
-        effects(report),
-        differences(
-            tests,
-            "measure == 'attribute_accuracy_transfer_reconstruction'"
-            " and (a == 'reconstruction' or b == 'reconstruction')",
-        ),
-        differences(tests, schedule),
-        claims(planned, "referential", "reconstruction-annealed"),
-        differences(
-            study.comparisons, "measure == 'topsim_spearman' and a == 'reconstruction-annealed'"
-        ),
-        false_alarms(study),
-        name="replication",
-    )
+    order = pd.read_csv(report / "tables/expressivity.csv").set_index(["a", "b"])["outcome"]
+    assert order["referential", "reconstruction"] == "more"
+    assert order["referential-annealed", "reconstruction-annealed"] == "less"
+    effects = pd.read_csv(report / "effects.csv").query("family == 'primary'")
+    assert list(effects.query("kind == 'interaction'")["verdict"]) == ["positive"] * 3
+    assert list(effects.query("kind == 'main effect'")["verdict"]) == ["inconclusive"] * 6
 
-    primary = tests.query("family == 'primary'")
-    undecided = primary.query("verdict == 'inconclusive'")[["a", "b", "measure"]]
-    assert len(primary) == 12
-    assert undecided.to_numpy().tolist() == [
-        ["referential", "referential-annealed", "transfer_reconstruction"],
-        ["referential-annealed", "reconstruction-annealed", "transfer_referential"],
-    ]
+    study = load_study(PUBLISHED / "paper", baseline="reconstruction-annealed")
+    assert_topsim_has_not_settled(study)
+    spearman = only_row(study.comparisons, "measure == 'topsim_spearman' and a == 'referential'")
+    attributes = only_row(
+        pd.read_csv(report / "comparisons.csv"),
+        "measure == 'attribute_accuracy_transfer_reconstruction' and b == 'reconstruction'",
+    )
+    assert (spearman.verdict, attributes.verdict) == ("higher", "inconclusive")
+    claims = pd.read_csv(report / "tables/claims.csv")
+    assert_page_says(
+        "replication",
+        computed=[
+            cost("paper"),
+            claims_by_schedule(claims),
+            overfitting(study),
+            f"is {effect(attributes)}, which is inconclusive",
+            f"supports the first claim, with {effect(spearman)}",
+            *false_alarms(study),
+        ],
+        quoted=["by 0.9 each epoch, down to 0.1"],
+    )
 
     readme = " ".join((ROOT / "README.md").read_text().split())
-    for row in planned.query("a != 'referential' or b == 'reconstruction'").itertuples():
+    for row in claims.query("a != 'referential' or b == 'reconstruction'").itertuples():
         assert effect(row) in readme
 
 
-def test_the_manual_gives_the_numbers_of_the_candidates_study(tmp_path):
+def test_the_candidates_study_has_no_verdict_and_two_trends(tmp_path):
     report = fresh_report("candidates", tmp_path)
     tests = pd.read_csv(report / "comparisons.csv")
     assert list(tests.query("family == 'primary'")["verdict"]) == ["inconclusive"] * 30
-    assert set(pd.read_csv(report / "tables/expressivity.csv")["outcome"]) == {"undecided"}
-    (games,) = tests.query(
-        "measure == 'transfer_reconstruction' and a == 'referential' and b == 'reconstruction'"
-    ).itertuples()
-    assert_on_page(
-        means(report),
-        effect(games),
-        differences(tests, "measure == 'distinct_messages' and b != 'reconstruction'"),
-        effects(report, ["trend"]),
-        name="replication",
-    )
+    trends = pd.read_csv(report / "effects.csv").query("kind == 'trend'").set_index("measure")
+    assert list(trends.loc[["distinct_messages", "topsim"], "verdict"]) == ["positive", "negative"]
