@@ -42,7 +42,7 @@ def subject(study: Analysis) -> Subject:
     for along, lines in sorted(sweeps(study), key=lambda sweep: -len(sweep[0].levels)):
         sizes = [len(line.conditions) for line in lines]
         is_whole = sum(sizes) == len(own) and len(lines) <= MAX_LINES
-        if is_whole and max(sizes) >= FEWEST_LEVELS and sum(sizes) >= 2 * len(lines):
+        if is_whole and max(sizes) >= FEWEST_LEVELS:
             return Subject("sweep", measures, own, along, lines)
     if _is_one_interaction(study, own):
         across, along = study.grid.factors

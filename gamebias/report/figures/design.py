@@ -1,6 +1,6 @@
 """Final values against a setting: sweeps and interactions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -60,7 +60,7 @@ def along_a_setting(
         for line, style in zip(lines, styles, strict=True):
             found = {i: seeds_of(study, c, measure) for i, c in line.conditions.items()}
             seeds = {i: each for i, each in found.items() if each}
-            series.append(Series(_line_name(line.settings), style, seeds))
+            series.append(Series(_line_name(line), style, seeds))
         marks |= _add_panel(sheet, study, along, series, measure)
         names = _names(series)
     sheet.explain(names | marks)
@@ -107,7 +107,10 @@ def _style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number], "marker": MARKERS[number]}
 
 
-def _line_name(settings: Mapping[str, str]) -> str:
+def _line_name(line: Line) -> str:
+    if len(line.conditions) == 1:
+        return next(iter(line.conditions.values())).name
+    settings = line.settings
     labels = [setting_label(key) for key in settings]
     if len(set(labels)) < len(labels):
         labels = list(settings)
