@@ -42,6 +42,7 @@ class Facts:
     has_fixed_language: bool = False
     has_frequencies: bool = False
     has_own_protocol: bool = False
+    stops_only_at_generation_ends: bool = False
     is_noisy: bool = False
     rewards_success: bool = False  # whether the sender learns from the listener's being right
 

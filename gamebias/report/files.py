@@ -17,7 +17,7 @@ from gamebias.analysis.dictionaries import dictionary_table
 from gamebias.analysis.results import Analysis
 from gamebias.errors import GamebiasWarning
 from gamebias.files import atomic, check_inside, csv_text, remove
-from gamebias.report import first_screen, latex, reproduce
+from gamebias.report import checkouts, first_screen, latex, reproduce
 from gamebias.report.answers import find_answers, overview, shown_in_full
 from gamebias.report.cautions import cautions, unfinished
 from gamebias.report.claims import dependence
@@ -64,7 +64,7 @@ def write_report(study: Analysis, out: Path) -> Path:
         "gamebias": version("gamebias"),
         "choices": asdict(study.choices),
         "commands": reproduce.commands(study),
-        "same_numbers": reproduce.same_numbers(study),
+        "same_numbers": checkouts.same_numbers(study),
         "versions": study.versions,
     }
     paragraphs = methods(study).split("\n\n")

@@ -17,7 +17,6 @@ from gamebias.defaults import default_options, differing
 from gamebias.part import literal
 from gamebias.report.stored_settings import Checked, checked, outside_code
 from gamebias.sections import Transfer
-from gamebias.store import Record
 from gamebias.words import count, escaped, listed
 
 Overrides = dict[str, str]
@@ -45,47 +44,15 @@ def commands(study: Analysis) -> list[str]:
     ]
     requests = _with_references(requests)
     lines = _notes(study, stored)
-    for overrides in _merged(_launches(study, requests, "trained", "reference")):
+    folders = _folders(study)
+    for overrides in _merged(_launches(folders, requests, "trained", "reference")):
         lines.append(shlex.join(["gamebias", "launch", "-m", *_words(overrides)]))
-    for overrides in _launches(study, requests, "imported"):
+    for overrides in _launches(folders, requests, "imported"):
         lines.append(shlex.join(["gamebias", "transfer", *_words(overrides), *_labels(study)]))
-    folder = Path("outputs", _name(study))
-    lines.append(report_command(replace(choices, paths=[folder])))
+    paths = [Path("outputs", name) for name in dict.fromkeys(folders.values())]
+    lines.append(report_command(replace(choices, paths=paths)))
     # A terminal obeys a control character that is pasted, even within quotes.
     return [re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "\ufffd", line) for line in lines]
-
-
-def same_numbers(study: Analysis) -> str:
-    """Where the commands give the numbers of this report, in sentences."""
-    records = [result.record for condition in study.conditions for result in condition.finished]
-    cpus = listed(sorted({record.cpu or "not recorded" for record in records}))
-    sentences = [
-        "In an empty folder, these repeat the experiment. A run gives the same numbers only with "
-        f"the versions and the commit that made it, and on the same kind of CPU ({cpus}). "
-        "Elsewhere the rounding differs, and it may end as another seed's run would."
-    ]
-    commits = Counter(filter(None, map(_commit_to_repeat, records)))
-    unrepeatable = len(records) - commits.total()
-    if commits:
-        checkouts = [
-            f"git checkout {commit[:12]} for {count(runs, 'run')}"
-            for commit, runs in commits.most_common()
-        ]
-        sentences.append(f"In a clone, use {listed(checkouts, 3)}.")
-    if unrepeatable:
-        sentences.append(
-            f"No checkout repeats {count(unrepeatable, 'run')}, made on a GPU, without a recorded "
-            "commit, with uncommitted edits, or in part with other code or another CPU."
-        )
-    return " ".join(sentences)
-
-
-def _commit_to_repeat(record: Record) -> str | None:
-    commit = record.commit or ""
-    made = {"commit": commit, "cpu": record.cpu, "device": "cpu"}
-    stages = (vars(record), *record.earlier)
-    is_alike = all(stage.get(key) == value for stage in stages for key, value in made.items())
-    return commit if is_alike and re.fullmatch(r"[0-9a-f]{7,64}", commit) else None
 
 
 def report_command(choices: Choices) -> str:
@@ -130,6 +97,21 @@ def _name(study: Analysis) -> str:
     """The report is written into the folder of this name, so it must be no path."""
     name = str(study.conditions[0].results[0].config.get("study", "default"))
     return name if re.fullmatch(r"[^./\\:][^/\\:]*", name) else "default"
+
+
+def _folders(study: Analysis) -> dict[Condition, str]:
+    """The study that each condition is launched into.
+
+    Merged studies may have one training at two lengths. In one folder the longer would continue
+    the shorter, so each further length has a folder of its own.
+    """
+    name, found = _name(study), {}
+    lengths: Counter[str] = Counter()
+    for condition in study.requested:
+        training = condition.results[0].record.id
+        lengths[training] += condition.kind == "trained"
+        found[condition] = f"{name}-{lengths[training]}" if lengths[training] > 1 else name
+    return found
 
 
 def _files(condition: Condition) -> dict[str, Path]:
@@ -191,14 +173,18 @@ def _setting(request: _Request) -> tuple[Any, ...]:
     return record.data.fingerprint, record.seed, *sorted(words)
 
 
-def _launches(study: Analysis, requests: list[_Request], *kinds: str) -> list[Overrides]:
+def _launches(
+    folders: dict[Condition, str], requests: list[_Request], *kinds: str
+) -> list[Overrides]:
     seeds = defaultdict(set)
     for condition, result, overrides in requests:
         if condition.kind in kinds:
             words = _without_files(overrides) if condition.kind == "imported" else overrides
-            seeds[tuple(words.items())].add(result.record.seed)
-    name = literal(escaped(_name(study)))
-    return [dict(words) | {"seed": _seeds(s), "study": name} for words, s in seeds.items()]
+            seeds[tuple(words.items()), folders[condition]].add(result.record.seed)
+    return [
+        dict(words) | {"seed": _seeds(own), "study": literal(escaped(folder))}
+        for (words, folder), own in seeds.items()
+    ]
 
 
 def _without_files(overrides: Overrides) -> Overrides:
@@ -268,7 +254,7 @@ def _game(label: str, game: dict[str, Any]) -> str:
     is_counted = label == f"{name}-{game.get('candidates')}" and changed.keys() <= {"candidates"}
     if is_counted or (label == name and not changed):
         return literal(label)
-    return literal({"game": name, **options})
+    return literal({"game": name, **(options if is_outside(game) else changed)})
 
 
 def _seeds(seeds: set[int]) -> str:
@@ -280,7 +266,8 @@ def _seeds(seeds: set[int]) -> str:
 def _merged(launches: list[Overrides]) -> list[Overrides]:
     """Launches that differ in one value become one sweep over it."""
     for key in dict.fromkeys(key for launch in launches for key in launch):
-        if key in ("seed", "references", "compile", "stack") or key.startswith("transfer."):
+        is_of_launch = key in ("seed", "study", "references", "compile", "stack")
+        if is_of_launch or key.startswith("transfer."):
             continue
         merged: dict[tuple, Overrides] = {}
         for launch in launches:

@@ -53,7 +53,7 @@ def rules_for(settings: Learning) -> list[Rule]:
         Training was to end early once the {{ score }} on the validation items had not risen in
         {{ count(patience, "check") }}.
         % endif
-        % if run.generations > 1 and (stop_at is not none or patience | default(none))
+        % if run.stops_only_at_generation_ends and (stop_at is not none or patience | default(none))
         Whether to end early was checked only at the ends of generations.
         % endif
     """

@@ -181,6 +181,9 @@ def test_runs_that_were_dropped_for_their_outcome_are_counted_as_trained(tmp_pat
     text = methods(load_study(tmp_path, where=["train_score>=0.99"]))
     assert "Each had 3 seeds." in text and "Of 6 runs, 1 failed" in text and "stayed" not in text
     assert "met train_score>=0.99, which were 1 of 3 runs of b and 2 of 3 runs of a." in text
+    assert "only the runs with" not in text
+    text = methods(load_study(tmp_path, where=["seed<2", "agent=gru"]))
+    assert "There were 2 seeds." in text and "only the runs with agent=gru and seed<2." in text
 
 
 class Riddle(Referential):

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from gamebias import load_study, train
 from gamebias.part import literal
-from gamebias.report.reproduce import commands, same_numbers
+from gamebias.report.checkouts import same_numbers
+from gamebias.report.reproduce import commands
 from gamebias.store import find_runs
 from gamebias.store.settings import write_settings
 from gamebias.sweep.launching.plan import plan
@@ -117,4 +118,36 @@ def test_the_report_says_where_the_numbers_repeat(tmp_path):
         set_in_record(write_run(tmp_path, seed), **made | changes)
     said = same_numbers(load_study(tmp_path))
     assert "kind of CPU (x86_64 AVX2)" in said and "No checkout repeats 4 runs" in said
-    assert "git checkout 3e7e2603e7e2 for 2 runs and git checkout 1234567 for 1 run." in said
+    assert "seeds 5 and 6 of referential, install a clone after git checkout 3e7e2603e7e2." in said
+    assert "For seed 4 of referential, install a clone after git checkout 1234567." in said
+
+
+def test_the_words_that_an_older_commit_would_refuse_are_named(tmp_path):
+    made = {"commit": "1234567", "device": "cpu", "format_version": 1}
+    run = write_run(tmp_path, 0, {"channel.length": 5, "channel.vocab_size": 9})
+    # At that commit, a length of 5 was the default.
+    then = [word for word in run.record().overrides if word != "channel.length=5"]
+    set_in_record(run, **made, overrides=then)
+    study = load_study(tmp_path)
+    assert {"compile=false", "channel.length=5"} < set(shlex.split(commands(study)[0]))
+    said = same_numbers(study)
+    assert said.endswith("checkout 1234567, and launch without channel.length=5 compile=false.")
+    assert "For all runs," in said and "CPU, which these runs did not record" in said
+
+
+def test_one_training_at_two_lengths_stays_two_conditions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, epochs in (("a", 100), ("b", 200)):
+        write_run(tmp_path / name, 0, {"train.epochs": epochs})
+    lines = commands(load_study("a", "b"))
+    assert {(c.study, c.train.epochs) for c in asked_by(lines)} == {("a", 100), ("a-2", 200)}
+    assert lines[-1] == "gamebias report outputs/a outputs/a-2"
+
+
+def test_a_transfers_game_is_asked_for_by_the_options_that_were_set(tmp_path):
+    game = "{game:referential,candidates:3,encoder:linear}"
+    words = tiny(tmp_path, "train.epochs=1", "transfer.epochs=1", f"transfer.games=[{game}]")
+    run = train(configs_of(*words)[0])
+    lines = commands(load_study(tmp_path / "default"))
+    assert f"transfer.games=[{game}]" in shlex.split(lines[0])
+    assert list(asked_by(lines)[0].transfers()) == list(run.record().transfers)

@@ -28,13 +28,19 @@ def facts_of(result: Result, key: str | None = None) -> Facts:
     }
     if key:
         return Facts(**shared, has_fixed_language=True)
-    protocol = result.config.get("protocol")
+    protocol = result.config.get("protocol") or {}
+    is_own = bool(protocol) and not is_built_in(target_of("protocol", protocol))
+    generations = generations_begun(result)
     return Facts(
         **shared,
-        generations=generations_begun(result),
+        generations=generations,
         has_fixed_language="language" in result.config,
         has_frequencies=settings.get("frequencies", "uniform") != "uniform",
-        has_own_protocol=bool(protocol) and not is_built_in(target_of("protocol", protocol)),
+        has_own_protocol=is_own,
+        # Before format 3 a rule read every evaluation, as it may under an own protocol.
+        stops_only_at_generation_ends=(
+            generations > 1 and result.record.format_version >= 3 and not is_own
+        ),
         is_noisy=result.is_noisy,
         rewards_success=result.settings.get("channel.reward") == "success",
     )

@@ -1,11 +1,13 @@
 """The paragraph on which runs were compared, and by which tests."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from gamebias.analysis.results import Analysis
-from gamebias.report.methods.holders import whole_list
+from gamebias.part_sentences import as_text
+from gamebias.report.methods.holders import either, whole_list
 from gamebias.report.planning import stopping
 from gamebias.report.wording import percent
 from gamebias.words import count
@@ -62,7 +64,12 @@ def _failures(study: Analysis) -> Iterator[str]:
 
 
 def _selection(study: Analysis) -> Iterator[str]:
-    if not (selection := study.selection):
+    choices, selection = study.choices, study.selection
+    rules = [f"{key}={either(map(as_text, values))}" for key, values in choices.where.items()]
+    outcomes = set(map(_key_of, selection.rules if selection else ()))
+    if settings := [rule for rule in (*rules, *choices.bounds) if _key_of(rule) not in outcomes]:
+        yield f"We describe and compare only the runs with {whole_list(settings)}."
+    if not selection:
         return
     kept = [
         f"{row.kept:,} of {count(row.runs, 'run')} of {row.condition}"
@@ -72,6 +79,10 @@ def _selection(study: Analysis) -> Iterator[str]:
         f"The results are of only those runs whose outcome met {whole_list(selection.rules)}, "
         f"which were {whole_list(kept)}."
     )
+
+
+def _key_of(rule: str) -> str:
+    return re.split("[<>=!]", rule)[0].strip()
 
 
 def _differences(study: Analysis, tests: pd.DataFrame) -> Iterator[str]:
