@@ -27,6 +27,7 @@ def test_the_manual_gives_the_numbers_of_the_iterated_learning_study(tmp_path):
     means = runs.groupby("condition").mean(numeric_only=True)
     treated, control = means.loc["no-leak"], means.loc["no-resets"]
     ratio = treated / control
+    assert control["transfer_reconstruction"] < 1 - (1 / 8) * (7 / 8)  # the mean item's 1−MSE
     assert_page_says(
         "iterated_learning",
         computed=[
