@@ -85,6 +85,7 @@ class Dataset:
     scaled: np.ndarray | None = field(default=None, kw_only=True)  # (features,) bool, if not all
     own_sides: np.ndarray | None = field(default=None, kw_only=True)  # a split that it came with
     files: Sequence[Path] = field(default=(), kw_only=True)  # the pictures behind the inputs
+    picture_names: Sequence[str] = field(default=(), kw_only=True)  # their paths in their folder
     _of_inputs: dict[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
 
     @classmethod

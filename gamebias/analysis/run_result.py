@@ -1,6 +1,7 @@
 """What the analysis knows of one run."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -37,6 +38,14 @@ class Result:
         """Which rows of its own curve end a generation, if it has several."""
         ended = self.record.training.generations if self.record.training else 0
         return finals.generation_ends(self.curves[None], ended)
+
+    @cached_property
+    def generations_by_end(self) -> dict[int, int]:
+        """The generation that each such epoch ends."""
+        if "generation" not in self.curves.get(None, ()):
+            return {}
+        ends = self.curves[None][self.generation_ends]
+        return dict(zip(ends["epoch"], map(int, ends["generation"]), strict=True))
 
     @property
     def epochs(self) -> int:

@@ -10,7 +10,6 @@ from gamebias.analysis.conditions import Condition
 from gamebias.analysis.run_result import Result
 from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.language import Language
-from gamebias.vector_text import rounded
 
 
 @dataclass(frozen=True)
@@ -24,13 +23,6 @@ class Specimen:
         label = self.result.settings.get("language.label")
         which = label if self.condition.unit == "language" else f"seed {self.result.record.seed}"
         return f"{self.condition.name}, {which}"
-
-    def table(self, rows: int) -> pd.DataFrame:
-        """The first rows of its language, with any vectors rounded."""
-        table = self.language.to_frame().head(rows)
-        if self.language.has_vector_messages:
-            return table.assign(message=table["message"].map(rounded))
-        return table
 
 
 def typical(condition: Condition, measure: StudyMeasure) -> Result:

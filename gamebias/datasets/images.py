@@ -64,13 +64,14 @@ def images(
     choices = TableChoices(table, images, attributes, spellings, reading)
     files, found = read_album(source, path, class_level, choices)
     labels, sides, others = found
+    names = [file.relative_to(path).as_posix() for file in files]
     if encoder is None:
         dataset = of_items(source, squares(source, files, size or 32, levels=levels), labels, sides)
-        return replace(dataset, others=others)
+        return replace(dataset, others=others, picture_names=names)
     vectors, origin = embedded(source, files, Encoder(encoder), levels)
     dataset = of_items(source, vectors, labels, sides)
     dataset = of_vectors(source, dataset, scale or "each", distance or "cosine")
     told = f"{origin}{dataset.meanings.to_csv(lineterminator=' ')}"
     fingerprint = hashlib.sha256(told.encode()).hexdigest()[:16]
     dataset = replace(dataset, fingerprint=fingerprint, content=fingerprint).bringing(sides)
-    return replace(dataset, others=others, files=files)
+    return replace(dataset, others=others, files=files, picture_names=names)

@@ -22,11 +22,11 @@ from gamebias.report.answers import find_answers, overview, shown_in_full
 from gamebias.report.cautions import cautions, unfinished
 from gamebias.report.claims import dependence
 from gamebias.report.design_tables import without_effects
-from gamebias.report.dictionaries import shown_dictionaries
 from gamebias.report.figures import charts
 from gamebias.report.figures.fonts import fonts_for
 from gamebias.report.figures.style import colour
 from gamebias.report.glossary import glossary
+from gamebias.report.languages import explorer
 from gamebias.report.methods import methods
 from gamebias.report.methods.measures import meaning_distance
 from gamebias.report.planning import stopping
@@ -36,8 +36,6 @@ from gamebias.report.wording import percent
 from gamebias.words import count, listed
 
 MAX_ROWS = 300  # of a table on the page; its files have them all
-MAX_MEANINGS = 1000  # of a language
-MAX_CHOICES = 100  # values of an attribute, in the list that filters a language
 PAGE_WIDTH = 125  # characters in a row of a table
 NUMBERS = ("runs", "comparisons", "effects", "correlations", "over_time")
 _OURS = re.compile(r"(figures|tables)/[^/\\:]+\.(png|pdf|csv|tex)")
@@ -154,9 +152,7 @@ def _page(study: Analysis, **content: Any) -> str:
         distance=meaning_distance(study),
         no_font=_no_font(lacking) if (lacking := fonts_for(study)[1]) else None,
         glossary=glossary(study),
-        dictionaries=shown_dictionaries(study),
+        languages=explorer(study),
         max_rows=MAX_ROWS,
-        max_meanings=MAX_MEANINGS,
-        max_choices=MAX_CHOICES,
         **content,
     )

@@ -27,7 +27,7 @@ from gamebias.runner.changes import warn_of_changes
 from gamebias.runner.checks import check
 from gamebias.runner.conclusions import conclude
 from gamebias.runner.fitting import Fitting
-from gamebias.runner.gallery import gallery
+from gamebias.runner.gallery import gallery, save_pictures
 from gamebias.runner.machine import resolve_device, tuned, unused_gpu_note
 from gamebias.runner.transcripts import transcripts
 from gamebias.runner.upgrade import refuse_other_reading
@@ -192,6 +192,7 @@ class _Job:
         cross_play = [{"epoch": progress.epoch} | pair for pair in pairs]
         if sheet := gallery(self.dataset, next(iter(languages.values()))):
             self.run.save_gallery(*sheet)
+        save_pictures(self.run.path, self.dataset)
         spoken = self._transcripts(loop)
         # Last, so that a measure that changes the agents changes nothing else that is stored.
         last = loop.rows[-1] | self._of_agents(loop, config.further_measures, training)

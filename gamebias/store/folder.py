@@ -33,6 +33,7 @@ CROSS_PLAY, TRANSCRIPTS, GALLERY = "cross_play.csv", "transcripts.csv", "message
 LOG = "run.log"
 _UNUSED_LINKS = ["wandb/*/logs/debug-core.log"]  # W&B leaves one, to its cache, for each session
 _HISTORY = re.compile(r"history/epoch-(\d+)\.csv")
+_OTHER_LANGUAGE = re.compile(r"(?:history/epoch-(\d+)-?|senders/)(?:sender-(\d+))?\.csv")
 
 
 def language_name(epoch: int | None = None, sender: int | None = None) -> str:
@@ -45,6 +46,14 @@ def language_name(epoch: int | None = None, sender: int | None = None) -> str:
 def epochs_among(names: Iterable[str]) -> list[int]:
     """Those whose language has a file of these."""
     return sorted(int(found[1]) for name in names if (found := _HISTORY.fullmatch(name)))
+
+
+def languages_among(names: Iterable[str]) -> Iterator[tuple[str, int | None, int | None]]:
+    """Those of an earlier epoch or another sender, each with what `language_name` takes."""
+    for name in names:
+        if found := _OTHER_LANGUAGE.fullmatch(name):
+            epoch, sender = (None if part is None else int(part) for part in found.groups())
+            yield name, epoch, sender
 
 
 def curve_name(key: str | None) -> str:
@@ -119,6 +128,14 @@ class Folder:
         table = self._language(record, name)
         with reading(self.path / name):
             return Language.from_frame(table, symbols)
+
+    def language_columns(self, record: Record, name: str) -> dict[str, tuple[str, ...]]:
+        """The text in one of its languages' files, for those who read thousands of them."""
+        digest = record.training.digests.get(name) if record.training else None
+        with reading(self.path / name):
+            if columns := tables.plain_columns(self.path / name, digest):
+                return columns
+        return {str(column): tuple(cells) for column, cells in self._language(record, name).items()}
 
     def language_on(self, dataset: Dataset, name: str = LANGUAGE) -> Language:
         """The final language, with a row for each of the dataset's items in turn."""

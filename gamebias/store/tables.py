@@ -17,7 +17,7 @@ import pandas as pd
 
 from gamebias.dataset import Dataset
 from gamebias.files import csv_text, unquote
-from gamebias.language_columns import FREQUENCY, added_column, item_column
+from gamebias.language_columns import FREQUENCY, ITEM, added_column, item_column
 from gamebias.store.language_text import frequency_text
 from gamebias.store.older_formats.languages import is_in_original_order
 
@@ -70,8 +70,7 @@ def check_epochs(curve: pd.DataFrame, last: int, every: int | None) -> None:
 
 def read_language(path: Path, digest: str | None) -> pd.DataFrame:
     """Every cell as text. Rows that have an `item` come in its order."""
-    names, rows = _cells(path, is_whole=digest is not None)
-    table = pd.DataFrame(rows, columns=names).rename(columns=unquote).map(unquote)
+    table = _as_table(*_cells(path, is_whole=digest is not None))
     if "message" not in table:
         raise ValueError("it has no column called message")
     if not is_as_written(path, digest):
@@ -81,6 +80,25 @@ def read_language(path: Path, digest: str | None) -> pd.DataFrame:
     if item := item_column(table):
         table = table.sort_values(item, key=lambda column: column.astype(int), ignore_index=True)
     return table
+
+
+def plain_columns(path: Path, digest: str | None) -> dict[str, tuple[str, ...]] | None:
+    """The columns of `read_language`, many times as fast. None if the file needs more care."""
+    if not is_as_written(path, digest):
+        return None
+    names, rows = _cells(path, is_whole=True)
+    columns = dict(zip(map(unquote, names), zip(*rows, strict=True), strict=True))
+    for name in names[names.index("message") + 1 :]:
+        if name.rstrip("_") == ITEM and columns[name] != tuple(map(str, range(len(rows)))):
+            return None
+    if "'" in _text(path):
+        return {name: tuple(map(unquote, cells)) for name, cells in columns.items()}
+    return columns
+
+
+def read_text_table(path: Path, column: str) -> pd.DataFrame:
+    """A table that has this column and no digest, with every cell as text."""
+    return _as_table(*_cells(path, is_whole=False, known=[column]))
 
 
 def check_language(table: pd.DataFrame, train: int, test: int, symbols: Sequence[str]) -> None:
@@ -109,7 +127,7 @@ def in_order_of(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
 def as_text(meanings: pd.DataFrame) -> pd.DataFrame:
     """Meanings as `read_language` gives them."""
     names, *rows = csv.reader(io.StringIO(csv_text(meanings), newline=""))
-    return pd.DataFrame(rows, columns=names).rename(columns=unquote).map(unquote)
+    return _as_table(names, rows)
 
 
 def _is_rounded(path: Path, numbers: str) -> bool:
@@ -125,7 +143,13 @@ def _text(path: Path) -> str:
     return path.read_bytes().decode("utf-8-sig")
 
 
-def _cells(path: Path, is_whole: bool) -> tuple[list[str], list[list[str]]]:
+def _as_table(names: list[str], rows: list[list[str]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=names).rename(columns=unquote).map(unquote)
+
+
+def _cells(
+    path: Path, is_whole: bool, known: Sequence[str] = ("epoch", "message")
+) -> tuple[list[str], list[list[str]]]:
     """`is_whole` is true where a digest will show a cut. Otherwise only the last newline does."""
     text = _text(path)
     if not text.strip():
@@ -134,7 +158,7 @@ def _cells(path: Path, is_whole: bool) -> tuple[list[str], list[list[str]]]:
         raise ValueError("it stops in the middle of a row")
     for separator in ",;\t":
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-        if {"epoch", "message"} & set(names := next(reader)):
+        if set(known) & set(names := next(reader)):
             rows = [row for row in reader if any(row)]
             if not rows or any(len(row) != len(names) for row in rows):
                 raise ValueError(f"it should have rows of {len(names)} cells")

@@ -116,8 +116,7 @@ def test_accuracy_is_of_items_that_the_dictionary_was_not_made_from():
     assert table.attrs["dictionary_accuracy"] == 0.5
     found = measure_language(language, measures=["dictionary_accuracy"])
     assert found.values["dictionary_accuracy"] == 0.5
-    glossed = Dictionary.of(language).gloss(0)
-    assert [(form, word and word.values) for form, word in glossed] == [("a", (0,)), ("q", None)]
+    assert Dictionary.of(language).parse(np.array([0])).values.tolist() == [[0, -1]]
 
 
 def test_without_a_split_each_part_is_held_out_in_turn():

@@ -1,24 +1,17 @@
-"""The report's dictionaries, glosses, lengths by rank and dialects."""
-
-from dataclasses import replace
-from types import SimpleNamespace
+"""The report's dictionaries, lengths by rank and dialects."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import gamebias
-from gamebias import Language, load_study, train
+from gamebias import load_study, train
 from gamebias.analysis.dialects import agreement_tables
 from gamebias.analysis.dictionaries import (
-    Entry,
     dictionaries,
-    glossed_transcripts,
-    glosses,
     words_by_values,
 )
 from gamebias.analysis.lengths import lengths_by_rank
-from gamebias.metrics.lexicon.dictionary import Dictionary
 from tests.studies import tiny_config
 
 
@@ -36,14 +29,11 @@ def test_the_report_has_the_dictionary_that_the_run_s_file_gives(tmp_path):
     words = gamebias.dictionary(run.path / "language.csv")
     assert study.dictionary[list(words)].equals(words) and set(shapes) <= set(words["value"])
     page = study.write_report(tmp_path / "report").read_text()
-    assert '<td data-name="value">&lt;b&gt;' in page
-    assert "Quantities are cut into ranges: size." in page and "figures/dictionary.pdf" in page
+    assert "figures/dictionary.pdf" in page
     assert "'=1+1" in (tmp_path / "report/dictionary.csv").read_text()
 
     dictionary = dictionaries(study)[0].dictionary
     assert np.diag(words_by_values(dictionary, dictionary.words[:8], 8)) == pytest.approx(1)
-    for gloss in glosses(dictionary):
-        assert gloss.meaning.startswith(gloss.pieces[0].sense + ", ")
 
 
 def test_the_optimal_code_lies_on_its_own_curve(tmp_path):
@@ -62,28 +52,6 @@ def test_the_senders_agreements_average_to_their_synchronisation(tmp_path):
     pairs = table.to_numpy()[np.triu_indices(4, 1)]
     assert pairs.mean() == pytest.approx(run.curve()["synchronisation"].iloc[-1])
     assert study.figure("dialects").axes
-
-
-def test_a_reply_is_glossed_by_what_it_means_in_its_task(tmp_path):
-    study, _ = study_of(tmp_path, "game=dialogue", "dataset.values=3", "game.rounds=1")
-    assert len(glossed_transcripts(dictionaries(study)[0])) == 6
-
-    meanings = pd.DataFrame(list(np.ndindex(6, 6)), columns=["a", "b"]).astype(str)
-    rows = [
-        (*meaning, item, "train", task, turn, speaker, message, 1)
-        for item, meaning in meanings.iterrows()
-        for task in "ab"
-        for turn, speaker, message in [(1, "listener", "9"), (2, "sender", meaning[task])]
-    ]
-    table = pd.DataFrame(rows).rename(columns={0: "a", 1: "b"}).astype(str)
-    specimen = study.specimens[0]
-    result = replace(specimen.result, run=SimpleNamespace(transcripts=lambda: table))
-    whole = Dictionary.of(Language.from_messages(meanings, meanings.to_numpy()))
-    found = glossed_transcripts(Entry(replace(specimen, result=result), whole))
-    for gloss, task in zip(found, "aabb", strict=True):
-        question, reply = gloss.pieces
-        assert (question.sense, reply.sense) == ("", f"{task}={reply.form}")
-        assert reply.sense in gloss.meaning and f"Task: {task}" in gloss.meaning
 
 
 def test_vectors_have_no_dictionary(tmp_path):

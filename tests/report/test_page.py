@@ -90,21 +90,8 @@ def test_the_page_works_alone_and_offline_on_a_laptop_and_a_phone(report, tmp_pa
             f"{NAMES[1]} is more expressive than {NAMES[0]}.",
         ]
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        language = page.locator(".language").first
-        language.locator("summary").click()
-        language.get_by_label("shape").select_option("1")
-        language.get_by_label("colour").select_option("2")
-        assert language.locator("tbody tr:visible").count() == 6
-        page.goto("about:blank")
-        page.go_back()
+        page.wait_for_selector("#explorer-items tbody tr", state="attached")
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-        page.wait_for_timeout(50)
-        is_filtered = language.get_by_label("shape").input_value() == "1"
-        assert language.locator("tbody tr:visible").count() == (6 if is_filtered else 216)
-        for name in ("shape", "colour"):
-            language.get_by_label(name).select_option(index=0)
-        language.locator("input").fill("message=3 1 6")
-        assert language.locator("tbody tr:visible").count() == 18
         for width in (1280, 962, 900, 390, 360):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -114,7 +101,6 @@ def test_the_page_works_alone_and_offline_on_a_laptop_and_a_phone(report, tmp_pa
         page.emulate_media(media="print")
         page.set_viewport_size({"width": 700, "height": 800})
         assert page.evaluate(CUT_OFF) == []
-        assert language.locator("tbody tr:visible").count() == 216
     assert faults == []
     assert {url for url in requests if not url.startswith("data:")} == {address}
 

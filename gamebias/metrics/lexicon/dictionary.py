@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from gamebias.language import PAD, Language
+from gamebias.language import Language
 from gamebias.measures import Undefined
 from gamebias.metrics.copies import Repeats
 from gamebias.metrics.lexicon.chance import Overlaps
 from gamebias.metrics.lexicon.induction import find_words
 from gamebias.metrics.lexicon.items import BINS, Attributes, Rows
-from gamebias.metrics.lexicon.words import UNREAD, Parse, Word, parse
+from gamebias.metrics.lexicon.words import Parse, Word, parse
 from gamebias.metrics.vector_messages import NOT_SYMBOLS
 
 ALPHA = 0.05
@@ -103,20 +103,6 @@ class Dictionary:
             " & ".join(names[attribute] for attribute in word.attributes),
             " & ".join(values[attribute][value] for attribute, value in pairs),
         )
-
-    def gloss(self, row: int) -> list[tuple[str, Word | None]]:
-        """An item's message, piece by piece, with None for symbols that are in no word."""
-        read, message = self.parse(np.array([row])), self.language.messages[row]
-        message = message[message != PAD]
-        found = set(zip(read.positions[0], read.words[0], strict=True)) - {(UNREAD, UNREAD)}
-        pieces: list[tuple[np.ndarray, Word | None]] = []
-        end = 0
-        for start, number in sorted(found):
-            word = self.words[number]
-            pieces += [(message[end:start], None), (np.array(word.form), word)]
-            end = start + len(word.form)
-        pieces.append((message[end:], None))
-        return [(spelt(self.language, tuple(form)), word) for form, word in pieces if len(form)]
 
     def _words_of(self, rows: np.ndarray) -> list[Word]:
         words = find_words(self.language.messages[rows], self.attributes.codes[rows], self.alpha)

@@ -44,7 +44,8 @@ def parse(words: Sequence[Word], messages: np.ndarray, attributes: int) -> Parse
     text = Text.of(messages)
     found = Parse(*np.full((3, len(messages), attributes), UNREAD))
     is_used = np.zeros(len(text.symbols), bool)
-    for number, word in sorted(enumerate(words), key=lambda each: -_sureness(each[1])):
+    for number in surest_first(words):
+        word = words[number]
         starts = text.starts_of(word.form, word.position)
         is_open = (found.words[text.items[starts]][:, word.attributes] == UNREAD).all(axis=1)
         is_free = ~is_used[spans(starts, len(word.form))].any(axis=1)
@@ -54,6 +55,10 @@ def parse(words: Sequence[Word], messages: np.ndarray, attributes: int) -> Parse
         found.values[cells], found.words[cells] = word.values, number
         found.positions[cells] = text.positions[starts, None]
     return found
+
+
+def surest_first(words: Sequence[Word]) -> list[int]:
+    return sorted(range(len(words)), key=lambda number: -_sureness(words[number]))
 
 
 def _sureness(word: Word) -> float:
