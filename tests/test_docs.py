@@ -48,25 +48,63 @@ def follow(page, number, folder, epochs=12):
 
 
 @pytest.mark.slow
-def test_the_tutorial_goes_from_a_first_sweep_to_a_verdict(tmp_path):
+def test_the_tutorial_goes_from_make_run_to_a_verdict_and_a_dictionary(
+    tmp_path, monkeypatch, capsys
+):
     save_files("tutorial.md", tmp_path)
-    _, first, look, idea = blocks("tutorial.md", "sh")
-    launch(first.replace("range(8)", "0"), tmp_path, 3)
-    printed = subprocess.check_output([sys.executable, *look.split()[1:]], cwd=tmp_path, text=True)
-    assert 0 < float(printed.split("held-out accuracy:")[1]) < 1
-    launch(idea, tmp_path, 0)
-    assert list(load_study(tmp_path / "outputs/picky").claims["result"]) == ["reproduced"]
+    monkeypatch.chdir(tmp_path)
+    make, idea, dictionary = blocks("tutorial.md", "sh")
+
+    recipe = subprocess.check_output(["make", "--dry-run", make.split()[1]], cwd=ROOT, text=True)
+    quick = recipe.partition("launch.py")[2].splitlines()[0]
+    launch(f"gamebias launch {quick} seed=0 train.epochs=3 transfer.epochs=3", tmp_path, 3)
+    assert list(load_study("outputs/quick").runs["game"]) == ["referential", "reconstruction"]
+
+    launch(idea.splitlines()[-1], tmp_path, 0)
+    study = load_study("outputs/picky")
+    assert list(study.claims["result"]) == ["reproduced"]
+    means = study.runs.groupby("condition")[["distinct_messages", "test_score"]].mean()
+    assert means.loc["picky"].tolist() == pytest.approx([6, 1], rel=0.15)
+    assert means.loc["thorough", "distinct_messages"] == pytest.approx(90, abs=15)
+
+    _, command, pattern = dictionary.split()
+    [language] = tmp_path.glob(pattern)
+    assert main([command, str(language)]) == 0
+    printed = capsys.readouterr().out
+    assert re.findall(r"(attribute_\d) +(\d)", printed) == [("attribute_1", v) for v in "012345"]
+    assert "dictionary_accuracy 0.3333" in printed
 
 
-def test_the_manual_lists_the_public_imports():
-    section = (ROOT / "docs/how-to/extending.md").read_text().partition("## Public imports")[2]
-    listed = {
-        module: re.findall(r"`(\w+)`", names)
-        for module, names in re.findall(r"^\| `(gamebias\S*)` \|(.*)", section, re.M)
-    }
-    assert sorted(listed["gamebias"]) == sorted(gamebias.__all__)
-    for module, names in listed.items():
-        assert all(hasattr(importlib.import_module(module), name) for name in names), module
+def test_the_manual_lists_the_public_names_and_each_has_a_docstring():
+    table = (ROOT / "docs/reference/api.md").read_text()
+    listed = [
+        (module, name)
+        for module, names in re.findall(r"^\|[^|]+\| `(gamebias\S*)` \|(.*)", table, re.M)
+        for name in re.findall(r"`(\w+)`", names)
+    ]
+    assert {name for module, name in listed if module == "gamebias"} == set(gamebias.__all__)
+    for module, name in listed:
+        assert getattr(importlib.import_module(module), name).__doc__, name
+
+
+def test_the_guide_to_ones_own_data_trains_on_a_table_and_on_embeddings(tmp_path, monkeypatch):
+    save_files("how-to/data.md", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("how-to/data.md", "python")[0], {})
+    for command, items in zip(blocks("how-to/data.md", "sh"), [10, 100], strict=True):
+        words = shlex.split(re.sub(r"epochs=\d+", "epochs=1", command.replace("\\\n", "")))
+        for config in configs_of(*words[3:], "seed=0", multirun=True):
+            assert len(gamebias.train(config).language()) == items
+
+
+def test_the_guide_to_measuring_finds_its_languages_compositional(tmp_path, capsys):
+    (tmp_path / "language.csv").write_text(blocks("how-to/measure.md", "csv")[0])
+    assert gamebias.measure(tmp_path / "language.csv")["topsim"].item() == 1
+    assert gamebias.dictionary(tmp_path / "language.csv").empty
+    exec(blocks("how-to/measure.md", "python")[0], {})
+    printed = capsys.readouterr().out
+    assert printed.startswith("1.0\n")
+    assert printed.count("attribute_") == 12
 
 
 @pytest.mark.slow
@@ -78,7 +116,7 @@ def test_the_new_game_is_swept_and_used_as_a_target(tmp_path):
 
 @pytest.mark.slow
 def test_the_new_agent_is_measured_and_probed(tmp_path):
-    study = follow("how-to/extending.md", 1, tmp_path)
+    study = follow("how-to/new-agent.md", 0, tmp_path)
     assert study.runs["orderless"].between(0.1, 1).all()
     assert study.comparisons.set_index("measure").loc["orderless", "margin"] == 0.05
     probe = [sys.executable, "mine/probe.py"]
@@ -88,7 +126,7 @@ def test_the_new_agent_is_measured_and_probed(tmp_path):
 
 def test_the_new_channel_erases_symbols_and_keeps_the_usual_keys(tmp_path):
     names = {}
-    exec(blocks("how-to/extending.md", "python")[3], names)
+    exec(blocks("how-to/new-channel.md", "python")[0], names)
     channel = gamebias.Part(names["Erasure"], length=2, lost=0.25).build()
     torch.manual_seed(0)
     [heard] = channel.deliver([torch.eye(7).repeat(1000, 1)])
@@ -97,7 +135,7 @@ def test_the_new_channel_erases_symbols_and_keeps_the_usual_keys(tmp_path):
 
 @pytest.mark.slow
 def test_the_new_channel_changes_the_training(tmp_path):
-    curves = follow("how-to/extending.md", 2, tmp_path, epochs=200).curves()
+    curves = follow("how-to/new-channel.md", 0, tmp_path, epochs=200).curves()
     losses = curves.pivot_table("train_loss", "seed", "condition")
     assert (losses["erasure"] > losses["gumbel"]).all()
     assert (losses < 0.6).all(axis=None)  # chance is ln 2
@@ -116,7 +154,7 @@ def test_the_game_of_two_turns_is_learned_and_transcribed(tmp_path, monkeypatch)
 
 @pytest.mark.slow
 def test_the_new_protocol_takes_turns(tmp_path):
-    curves = follow("reference/protocols.md", 0, tmp_path, epochs=20).curves()
+    curves = follow("how-to/new-protocol.md", 0, tmp_path, epochs=20).curves()
     assert list(curves[curves["condition"] == "turns"]["generation"]) == [0, 1] * 2
 
 
