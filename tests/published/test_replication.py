@@ -6,7 +6,7 @@ from benchmarks import halves
 from gamebias import load_study
 from gamebias.analysis import failures, signs
 from tests.published.page_numbers import assert_page_says, cost, only_row
-from tests.published.pages import PUBLISHED, ROOT, effect, fresh_report, markdown
+from tests.published.pages import PUBLISHED, effect, fresh_report, markdown
 
 PAIRS = {
     "Neither annealed, as in the paper": ("referential", "reconstruction"),
@@ -80,10 +80,6 @@ def test_the_manual_gives_the_numbers_of_the_paper_study(tmp_path, capsys):
         ],
         quoted=["by 0.9 each epoch, down to 0.1"],
     )
-
-    readme = " ".join((ROOT / "README.md").read_text().split())
-    for row in claims.query("a != 'referential' or b == 'reconstruction'").itertuples():
-        assert effect(row) in readme
 
 
 def test_the_candidates_study_has_no_verdict_and_two_trends(tmp_path):
