@@ -168,7 +168,7 @@ OF_CLASSES = tuple(
 )
 # They are taken unasked where the items have frequencies.
 WEIGHTED = (
-    _builtin("weighted_length", "length by frequency"),
+    _builtin("weighted_length", "length by frequency", direction="lower"),
     _builtin("weighted_entropy", "entropy by frequency (bits)"),
 )
 ON_REQUEST += OF_CLASSES + WEIGHTED

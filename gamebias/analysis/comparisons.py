@@ -237,7 +237,7 @@ def _censored(measure: StudyMeasure, *sides: Side) -> tuple[list[float], list[fl
     horizon = min(ends, default=math.inf)
     x, y = (
         [
-            math.inf if unit in units or value > horizon or value == failures.LAST else value
+            math.inf if unit in units or value > horizon or value == failures.BEYOND else value
             for unit, value in side.ranked.items()
         ]
         for side, units in zip(sides, gave_up, strict=True)
@@ -256,14 +256,14 @@ def _missing(side: Side, measure: StudyMeasure) -> list[str]:
     ended = [result for result in condition.finished if measure.key in result.finals]
     undefined = [condition.unit_of(r) for r in ended if math.isnan(measure.of(r))]
     if undefined:
-        fate = "counts as 0" if measure.is_of_structure else "takes the lowest value"
+        fate = "counts as 0" if measure.is_of_structure else "takes the worst value"
         filled = sum(unit in side.values for unit in undefined)
         runs = f"{count(len(ended), 'run')} of {condition.name}"
         if filled:
             notes.append(f"undefined in {filled} of {runs}, where it {fate}")
         if left_out := len(undefined) - filled:
             notes.append(f"undefined in {left_out} of {runs}, which the test leaves out")
-    if diverged := list(side.ranked.values()).count(failures.LAST):
+    if diverged := list(side.ranked.values()).count(failures.last(measure)):
         notes.append(f"{count(diverged, 'diverged run')} of {condition.name} ranked last")
     return notes
 

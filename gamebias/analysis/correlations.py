@@ -14,7 +14,7 @@ from scipy import special
 
 from gamebias.analysis import spearman
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.failures import LAST, ranked
+from gamebias.analysis.failures import last, ranked
 from gamebias.analysis.statistics import ROUNDING, Estimate
 from gamebias.analysis.study_measures import StudyMeasure
 
@@ -79,7 +79,8 @@ def _z(points: np.ndarray) -> float:
 def _points(condition: Condition, x: StudyMeasure, y: StudyMeasure) -> pd.DataFrame:
     """A diverged run has no values of its own, and so no point."""
     a, b = ranked(condition, x), ranked(condition, y)
-    points = {str(u[0]): (a[u], b[u]) for u in a if u in b and LAST not in (a[u], b[u])}
+    sound = [unit for unit in a if unit in b and a[unit] != last(x) and b[unit] != last(y)]
+    points = {str(unit[0]): (a[unit], b[unit]) for unit in sound}
     return pd.DataFrame.from_dict(points, "index", float, ["x", "y"])
 
 

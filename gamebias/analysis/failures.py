@@ -16,7 +16,7 @@ from gamebias.analysis.study_measures import StudyMeasure
 
 DIVERGED, ONE_MESSAGE, NO_GAIN = KINDS = ("diverged", "one message", "no better than no message")
 DIVERGENCE = "Training diverged"  # how the error of such a run begins, in every format
-LAST = -1e9  # ranks below every real value. It is finite, so that two such runs differ by zero.
+BEYOND = 1e9  # every real value. It is finite, so that two diverged runs differ by zero.
 ALPHA = 0.05
 COLUMNS = ["condition", "n", "failed", "share", "ci_low", "ci_high", *KINDS]
 
@@ -55,7 +55,7 @@ def sample(condition: Condition, measure: StudyMeasure) -> Sample:
     """One number for each unit, the failed ones included.
 
     A language of one message has no structure, so its topsim is 0. A run that failed without a
-    value takes the lowest in its condition, or that of no communication if that is lower.
+    value takes the worst in its condition, or that of no communication if that is worse.
     """
     values = defaultdict(list)
     for result, value in _values(condition, measure).items():
@@ -63,16 +63,23 @@ def sample(condition: Condition, measure: StudyMeasure) -> Sample:
     return {unit: mean(each) for unit, each in values.items()}
 
 
+def last(measure: StudyMeasure) -> float:
+    """The value that ranks behind every real one."""
+    return BEYOND if measure.is_better_low else -BEYOND
+
+
 def ranked(condition: Condition, measure: StudyMeasure) -> Sample:
     """The same for a rank test, in which a unit whose runs all diverged comes last."""
     others = (r for r in _values(condition, measure) if not has_diverged(r, measure.key))
     units = set(map(condition.unit_of, others))
-    return {u: value if u in units else LAST for u, value in sample(condition, measure).items()}
+    values = sample(condition, measure)
+    return {unit: value if unit in units else last(measure) for unit, value in values.items()}
 
 
 def censored(condition: Condition, measure: StudyMeasure) -> set[tuple[Any, ...]]:
     """The units that never reached the threshold, whether they gave up or diverged."""
-    diverged = (unit for unit, value in ranked(condition, measure).items() if value == LAST)
+    values = ranked(condition, measure)
+    diverged = (unit for unit, value in values.items() if value == last(measure))
     return {*condition.censored(measure), *diverged}
 
 
@@ -85,8 +92,10 @@ def curves(condition: Condition, measure: StudyMeasure) -> pd.DataFrame:
         messages = condition.curves(replace(measure, column="distinct_messages"))
         table = table.mask(messages.reindex_like(table) == 1, 0)
     lacking = {u: value for u, value in sample(condition, measure).items() if u not in table}
-    lowest = table.min(axis=1)
-    added = [lowest.clip(upper=value) for value in lacking.values()]
+    if measure.is_better_low:
+        added = [table.max(axis=1).clip(lower=value) for value in lacking.values()]
+    else:
+        added = [table.min(axis=1).clip(upper=value) for value in lacking.values()]
     units = pd.Index([*table.columns, *lacking], tupleize_cols=False)
     return pd.concat([table, *added], axis=1, ignore_index=True).set_axis(units, axis=1)
 
@@ -140,7 +149,7 @@ def _values(condition: Condition, measure: StudyMeasure) -> dict[Result, float]:
 
 
 def _worst(condition: Condition, measure: StudyMeasure, values: Sequence[float]) -> float:
-    if measure.is_censored:
+    if measure.is_better_low:
         return max(values)
     if measure.is_of_structure:
         return min(0, *values)

@@ -9,7 +9,7 @@ from gamebias.analysis.finals import OF_STRUCTURE
 from gamebias.analysis.labels import OF_LEARNING, column_label, game_label, transfer_label
 from gamebias.analysis.run_result import Result
 from gamebias.config import GROUPS, NEWER_GROUPS
-from gamebias.measures import BUILTIN
+from gamebias.measures import BUILTIN, Direction
 from gamebias.sections import Transfer
 
 ACCURACY_MARGIN = 0.02  # of attribute accuracy; a game's score carries its own
@@ -43,6 +43,7 @@ class StudyMeasure:
     target: str | None = None  # that transfer's label
     settings: dict[str, Any] = field(default_factory=dict, compare=False)  # and its settings
     margin: float | None = None  # as declared with one's own measure
+    direction: Direction | None = None  # likewise
     game: str = ""  # that transfer's game as it reads in a sentence
 
     @property
@@ -59,6 +60,12 @@ class StudyMeasure:
     def is_censored(self) -> bool:
         """Whether a run may give only a lower bound on it, so that it has no mean."""
         return self.column == "acquisition_speed"
+
+    @property
+    def is_better_low(self) -> bool:
+        """Whether a lower value is more of what the measure looks for, as with an error."""
+        built_in = OF_LANGUAGE[self.column]["direction"] if self.column in OF_LANGUAGE else None
+        return self.is_censored or (built_in or self.direction) == "lower"
 
     @property
     def is_tested(self) -> bool:
@@ -127,8 +134,7 @@ def find_measures(results: Sequence[Result]) -> dict[str, StudyMeasure]:
             if key == (stage.key if stage else None) and not is_skipped:
                 measure = _further(column, stage, transfers)
                 if stage is None and column in declared:
-                    own = declared[column]
-                    measure = replace(measure, label=own["label"], margin=own["margin"])
+                    measure = replace(measure, **declared[column])
                 while measure.name in taken:
                     measure = replace(measure, name=f"{measure.name}_")
                 taken.add(measure.name)

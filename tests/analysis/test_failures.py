@@ -76,6 +76,19 @@ def test_a_diverged_run_ranks_last(tmp_path):
     assert set(study.over_time["n"]) == {9}
 
 
+@pytest.mark.parametrize("measure", ["tre", "conflict_count", "weighted_length"])
+def test_where_lower_is_better_a_diverged_run_counts_as_the_highest(tmp_path, measure):
+    for seed in range(9):
+        write_run(tmp_path, seed, **{measure: 5.0})
+    for seed in range(8):
+        write_run(tmp_path, seed, GRU, **{measure: 1 + seed / 4})
+    diverge(write_run(tmp_path, 8, GRU, status="pending"))
+    found = row(load_study(tmp_path, baseline="lstm"), measure)
+    assert found["seeds_agree"] == 8
+    assert found["p_ranks"] == pytest.approx(stats.wilcoxon([*range(-8, 0), 9]).pvalue)
+    assert found["mean_a"] == pytest.approx(np.mean([1 + seed / 4 for seed in (*range(8), 7)]))
+
+
 def test_so_does_a_diverged_transfer_but_not_a_crash(tmp_path):
     for settings in ({}, GRU):
         write_condition(tmp_path, settings, range(7))
