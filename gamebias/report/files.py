@@ -57,7 +57,9 @@ def write_report(study: Analysis, out: Path) -> Path:
     found = tables(study)
     for name, table in found.items():
         texts[f"tables/{name}.csv"] = csv_text(table.data, "%.6g")
-        texts[f"tables/{name}.tex"] = latex.tabular(table.text, table.numeric, table.caption)
+        texts[f"tables/{name}.tex"] = latex.tabular(
+            table.text, table.numeric, table.caption, table.minor
+        )
     record = {
         "gamebias": version("gamebias"),
         "choices": asdict(study.choices),

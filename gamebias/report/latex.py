@@ -1,6 +1,9 @@
 """LaTeX in which any text stays text."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,8 @@ from gamebias.report.table import blocks
 
 LINE = 77  # digits of \footnotesize in a line of the article class, at any of its sizes
 GAP, WIDEST_WORD, WIDEST_NUMBER = 1.5, 15, 22
+PAGE = 40  # such lines that fit on its page, with room for a caption
+MAX_HEADINGS = 2
 
 _SPECIAL = str.maketrans(
     {
@@ -27,6 +32,8 @@ _SPECIAL = str.maketrans(
         "±": r"$\pm$",
         "×": r"$\times$",
         "∞": r"$\infty$",
+        "≥": r"$\geq$",
+        "σ": r"$\sigma$",
         "≤": r"$\leq$",
         "“": "``",
         "”": "''",
@@ -39,46 +46,166 @@ def escape(text: object) -> str:
     return re.sub("-(?=-)", "-{}", plain.translate(_SPECIAL))
 
 
-def tabular(table: pd.DataFrame, numeric: list[bool], caption: str) -> str:
-    """Booktabs to \\input, with the caption as a comment. It fits the width of the text: words
-    wrap, and columns that are still too many go into a further tabular below."""
-    columns = [[str(name), *map(str, cells)] for name, cells in table.items()]
-    natural = [max(map(_width, cells)) + GAP for cells in columns]
-    least = [
-        _least(cells, is_number) + GAP for cells, is_number in zip(columns, numeric, strict=True)
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: list[str]
+    is_number: bool
+
+    @cached_property
+    def natural(self) -> float:
+        return max(map(_width, [self.name, *self.cells])) + GAP
+
+    @cached_property
+    def least(self) -> float:
+        """A number stays on one line, and text breaks between words."""
+        body = self.cells if self.is_number else " ".join(self.cells).split()
+        widest = max(map(_width, {*self.name.split(), *body}), default=1)
+        return min(widest, WIDEST_NUMBER if self.is_number else WIDEST_WORD) + GAP
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: list[Column]
+    headings: list[Column]  # whose cells stand on lines of their own, above their rows
+
+    @cached_property
+    def widths(self) -> list[float] | None:
+        """None where every column has room for its longest cell."""
+        natural, least = np.array([(column.natural, column.least) for column in self.columns]).T
+        if natural.sum() <= LINE and not self.headings:
+            return None
+        wanted = natural - least
+        if natural.sum() > LINE:  # text gets the room that is left over
+            wanted *= [0.1 if column.is_number else 1 for column in self.columns]
+        wanted += 1e-6 * least
+        widths = least + max(0, LINE - least.sum()) * wanted / wanted.sum()
+        return list(widths * LINE / widths.sum())
+
+    @cached_property
+    def pages(self) -> list[list[int]]:
+        """The rows of each tabular."""
+        pages: list[list[int]] = [[]]
+        used = 0.0
+        for row in range(len(self.columns[0].cells)):
+            if pages[-1] and used + self.lines(row) > PAGE:
+                pages.append([])
+                used = 0
+            used += self.lines(row, is_first=not pages[-1])
+            pages[-1].append(row)
+        return pages
+
+    def lines(self, row: int, *, is_first: bool = False) -> float:
+        """About how many a row takes, with its headings."""
+        above = sum(_lines(text, LINE) + 0.2 for text in self.above(row, is_first=is_first))
+        if self.widths is None:
+            return 1
+        cells = zip(self.columns, self.widths, strict=True)
+        return above + max(_lines(column.cells[row], width - GAP) for column, width in cells)
+
+    def above(self, row: int, *, is_first: bool) -> list[str]:
+        """The headings that are new at this row. They share a line if they fit on one."""
+        texts = [f"{column.name}: {column.cells[row]}" for column in self.headings]
+        is_new = [is_first or c.cells[row] != c.cells[max(0, row - 1)] for c in self.headings]
+        if not any(is_new):
+            return []
+        if _width(joined := "; ".join(texts)) <= LINE:
+            return [joined]
+        return texts[is_new.index(True) :]
+
+
+def tabular(
+    table: pd.DataFrame, numeric: list[bool], caption: str, minor: Sequence[str] = ()
+) -> str:
+    """Booktabs to \\input, with the caption as a comment. It fits the width of the text.
+
+    To keep each row whole, words wrap, the first columns become headings, and the `minor` columns
+    are left out in their order. Columns that are still too many go into a further tabular below,
+    and so do the rows that overflow a page.
+    """
+    columns = [
+        Column(str(name), list(map(str, cells)), is_number)
+        for (name, cells), is_number in zip(table.items(), numeric, strict=True)
     ]
-    parts = []
-    for block in blocks(numeric, least, LINE):
-        most, widths = (np.array([each[i] for i in block]) for each in (natural, least))
-        is_plain = most.sum() <= LINE
-        if not is_plain:  # text gets the room that is left over
-            wanted = (most - widths) * np.array([0.1 if numeric[i] else 1 for i in block])
-            widths = widths + (LINE - widths.sum()) * wanted / (wanted.sum() or 1)
-        chosen = [(columns[i], numeric[i], None if is_plain else w) for i, w in zip(block, widths)]  # noqa: B905
-        parts.append(_one_tabular(chosen))
+    layouts = _layouts(columns, [name for name in minor if name in table])
+    parts = [_one_tabular(layout, rows) for layout in layouts for rows in layout.pages]
+    comments = [caption]
+    kept = {column.name for layout in layouts for column in (*layout.columns, *layout.headings)}
+    if left_out := [column.name for column in columns if column.name not in kept]:
+        comments.append(f"Left out for room, and given in the CSV: {', '.join(left_out)}.")
+    if sum(layout.lines(row) for layout in layouts for row in range(len(table))) > PAGE:
+        comments.append("It may be longer than a page. Outside a float, it breaks between pages.")
+    comment = "".join(f"% {escape(line)}\n" for line in comments)
     body = "\\par\\medskip\n".join(parts)
-    return (
-        f"% {escape(caption)}\n{{\\footnotesize\\setlength{{\\tabcolsep}}{{3pt}}\n{body}\\par}}\n"
-    )
+    return f"{comment}{{\\footnotesize\\setlength{{\\tabcolsep}}{{3pt}}\n{body}\\par}}\n"
 
 
-def _one_tabular(columns: list[tuple[list[str], bool, float | None]]) -> str:
-    layout, cells = "", []
-    total = max(sum(width or 0 for *_, width in columns), LINE)
-    for texts, is_number, width in columns:
-        if width is None:
-            layout += "r" if is_number else "l"
-            cells.append(list(map(escape, texts)))
-        else:
-            layout += rf"p{{\dimexpr {0.995 * width / total:.3f}\linewidth-6pt\relax}}"
-            side = r"\raggedleft " if is_number else r"\raggedright "
-            cells.append([side + _breakable(text, width * LINE / total - GAP) for text in texts])
-    end = r" \\" if columns[0][2] is None else r" \tabularnewline"
-    header, *rows = (" & ".join(row) + end for row in zip(*cells, strict=True))
-    lines = [rf"\noindent\begin{{tabular}}{{{layout}}}", r"\toprule", header, r"\midrule", *rows]
+def _layouts(columns: list[Column], minor: Sequence[str]) -> list[Layout]:
+    """One that has whole rows, if any does: on one page if it can be, and with most columns."""
+    keys = [*(column.is_number for column in columns), True].index(True)
+    whole = []
+    for dropped in range(len(minor) + 1):
+        kept = [column for column in columns if column.name not in minor[:dropped]]
+        options = [Layout(kept[n:], kept[:n]) for n in range(max(1, min(keys, MAX_HEADINGS + 1)))]
+        if fitting := [o for o in options if sum(column.least for column in o.columns) <= LINE]:
+            rows = range(len(columns[0].cells))
+            whole.append(min(fitting, key=lambda layout: sum(map(layout.lines, rows))))
+            if len(whole[-1].pages) == 1:
+                return whole[-1:]
+    if whole:
+        return whole[:1]
+    groups = blocks([c.is_number for c in columns], [c.least for c in columns], LINE)
+    return [Layout([columns[i] for i in group], []) for group in groups]
+
+
+def _one_tabular(layout: Layout, rows: list[int]) -> str:
+    columns, widths = layout.columns, layout.widths
+    if widths is None:
+        formats = "".join("r" if column.is_number else "l" for column in columns)
+    else:
+        formats = "".join(map(_paragraph, widths))
+
+    def line(texts: list[str]) -> str:
+        if widths is None:
+            return " & ".join(map(escape, texts)) + r" \\"
+        cells = [
+            (r"\raggedleft " if column.is_number else r"\raggedright ")
+            + _breakable(text, width - GAP)
+            for column, text, width in zip(columns, texts, widths, strict=True)
+        ]
+        return " & ".join(cells) + r" \tabularnewline"
+
+    lines = [rf"\noindent\begin{{tabular}}{{{formats}}}", r"\toprule"]
+    lines += [line([column.name for column in columns]), r"\midrule"]
+    for row in rows:
+        headings = layout.above(row, is_first=row == rows[0])
+        if headings and row != rows[0]:
+            lines.append(r"\addlinespace[2pt]")
+        for heading in headings:
+            text = rf"\raggedright\itshape {_breakable(heading, LINE - GAP)}"
+            span = rf"\multicolumn{{{len(columns)}}}{{{_paragraph(LINE)}}}"
+            lines.append(rf"{span}{{{text}}} \tabularnewline")
+        lines.append(line([column.cells[row] for column in columns]))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
+def _paragraph(width: float) -> str:
+    return rf"p{{\dimexpr {0.995 * width / LINE:.3f}\linewidth-6pt\relax}}"
+
+
+@lru_cache(maxsize=4096)
+def _lines(text: str, width: float) -> int:
+    lines, used = 1, 0.0
+    for word in map(_width, text.split()):
+        if used and used + word > width + 0.01:
+            lines, used = lines + 1, 0
+        while word > width + 0.01:
+            lines, word = lines + 1, word - width
+        used += word + _width(" ")
+    return lines
+
+
+@lru_cache(maxsize=4096)
 def _width(text: str) -> float:
     """In digits. It errs high."""
     return sum(
@@ -86,13 +213,6 @@ def _width(text: str) -> float:
         if c.isupper() or c in "mw+=<>&#" else 1.05
         for c in text
     )  # fmt: skip
-
-
-def _least(cells: list[str], is_number: bool) -> float:
-    """A number stays on one line, and text breaks between words."""
-    header, *body = cells
-    pieces = [*header.split(), *(body if is_number else " ".join(body).split())]
-    return min(max(map(_width, pieces), default=1), WIDEST_NUMBER if is_number else WIDEST_WORD)
 
 
 def _breakable(text: str, width: float) -> str:

@@ -18,6 +18,7 @@ class ReportTable:
     caption: str
     data: pd.DataFrame
     text: pd.DataFrame
+    minor: tuple[str, ...] = ()  # columns that LaTeX leaves out if it lacks room, in this order
 
     @cached_property
     def numeric(self) -> list[bool]:

@@ -130,7 +130,7 @@ def comparisons(study: Analysis, data: pd.DataFrame) -> ReportTable:
         caption += " " + unseen(fewest["n"], fewest["unit"], fewest["unseen_share"])
     if any(row["verdict"].endswith("*") for row in rows):
         caption += " * The conditions differ in more than one setting."
-    return ReportTable(caption, data, text)
+    return ReportTable(caption, data, text, minor=("d", "margin", "agree"))
 
 
 def own_game(study: Analysis) -> ReportTable:

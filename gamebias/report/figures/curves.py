@@ -50,10 +50,18 @@ DOTTED: dict[str, Any] = {"ls": ":", "lw": 1.4}
 
 
 def band(
-    curves: pd.DataFrame, level: float, within: tuple[float, float] = (-math.inf, math.inf)
+    curves: pd.DataFrame,
+    level: float,
+    within: tuple[float, float] = (-math.inf, math.inf),
+    generations: int = 0,
 ) -> pd.DataFrame:
     """The mean over units and its t interval, after averaging neighbouring evaluations."""
-    bins = np.arange(len(curves)) // math.ceil(len(curves) / MAX_POINTS)
+    size = math.ceil(len(curves) / MAX_POINTS)
+    each = len(curves) // generations if generations else 0
+    if size > 1 and 1 < each <= 2 * size:
+        # Steps that cut across such short generations would beat against them.
+        size = each * math.ceil(size / each)
+    bins = np.arange(len(curves)) // size
     epochs = curves.index.to_series().groupby(bins).mean()
     curves = curves.groupby(bins).mean()
     half = special.stdtrit(curves.count(axis=1) - 1, (1 + level) / 2) * curves.sem(axis=1)
@@ -190,7 +198,7 @@ def _line(
     if is_log and len(curves) > MAX_POINTS:  # averaging would lose the first epochs
         rows = np.geomspace(1, len(curves), MAX_POINTS).round().astype(int) - 1
         curves = curves.iloc[np.unique(rows)]
-    points = band(curves, study.choices.level, within)
+    points = band(curves, study.choices.level, within, len(condition.generation_ends))
     epochs, centre, low, high = points.to_numpy().T
     style = look(study, condition)
     panel.fill_between(epochs, low, high, color=style["color"], alpha=0.18, lw=0)

@@ -13,7 +13,7 @@ from gamebias.report.figures.sheet import NARROW, WIDE, Sheet
 from gamebias.report.figures.style import GREY, TITLE, label, name_rows, row_height, shortened
 from gamebias.report.wording import number
 
-MAX_DICTIONARIES, MAX_WORDS, MAX_VALUES = 4, 24, 20
+MAX_DICTIONARIES, MAX_WORDS, MAX_VALUES = 4, 20, 20
 MAX_ATTRIBUTES, MAX_POSITIONS = 20, 12
 MAX_WRITTEN = 6  # positions whose shares are written in their cells
 LETTERS = 34  # that fit along a dictionary's plot
@@ -82,9 +82,16 @@ def of_symbols(study: Analysis) -> list[Specimen]:
     return [each for each in distinct(study) if not each.language.has_vector_messages]
 
 
+def _shares(specimen: Specimen) -> pd.DataFrame:
+    """An attribute that has one value is left out, unless all have."""
+    table = information(specimen.language)
+    varied = table.dropna(how="all")
+    return (table if varied.empty else varied).iloc[:MAX_ATTRIBUTES, :MAX_POSITIONS]
+
+
 def positions(study: Analysis) -> Sheet:
     specimens = of_symbols(study)
-    tables = [information(s.language).iloc[:MAX_ATTRIBUTES, :MAX_POSITIONS] for s in specimens]
+    tables = list(map(_shares, specimens))
     is_narrow = max(table.shape[1] for table in tables) <= 3 and len(tables) not in (1, 2, 4)
     sheet = Sheet(NARROW if is_narrow else WIDE)
     for specimen, table in zip(specimens, tables, strict=True):

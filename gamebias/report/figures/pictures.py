@@ -9,7 +9,7 @@ from gamebias.errors import GamebiasError
 from gamebias.report.figures.sheet import PLAIN, Sheet
 from gamebias.report.figures.style import TITLE, label, shortened
 
-LINE = 0.17  # inches above each row of a gallery, for its caption
+LINE = 0.19  # inches above each row of a gallery, for its caption
 LONGEST_MESSAGE = 40  # letters
 
 
@@ -22,8 +22,9 @@ def pictures(study: Analysis) -> dict[str, np.ndarray]:
             if stage.key not in result.curves or not (path := result.run.samples(stage.key)):
                 continue
             try:
+                title = specimen.title + (", a fresh listener" if stage.key else "")
                 with Image.open(path) as image:
-                    found[f"{specimen.title}: {stage.label}"] = np.asarray(image.convert("RGB"))
+                    found[title] = np.asarray(image.convert("RGB"))
                 break
             except OSError:
                 problem = Problem(str(result.run), "damaged picture", f"{path} cannot be shown.")

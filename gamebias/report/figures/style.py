@@ -43,6 +43,7 @@ RC: Any = {
 }
 NAME, ENTRY, TITLE = 21, 42, 44  # letters in a line: of a row's name, a legend and a wide title
 PLOT = 1.9  # inches, the usual height of a plot
+UPRIGHT = 26  # letters along that height
 CHANCE: dict[str, Any] = {"color": GREY, "ls": "--", "lw": 1}
 
 
@@ -58,7 +59,7 @@ def look(study: Analysis, condition: Condition) -> dict[str, Any]:
     return {"color": colour(study, condition), "marker": marker}
 
 
-def label(text: object, width: int = 28) -> str:
+def label(text: object, width: int = UPRIGHT) -> str:
     """Wrapped, and with no dollar sign left to start mathtext."""
     wide = sum(unicodedata.east_asian_width(letter) == "W" for letter in str(text))
     if wide:
@@ -77,7 +78,7 @@ def _pieces(word: str, width: int) -> list[str]:
     return pieces
 
 
-def measure_label(study: Analysis, measure: StudyMeasure, width: int = 28) -> str:
+def measure_label(study: Analysis, measure: StudyMeasure, width: int = UPRIGHT) -> str:
     score = study.score_name(measure).removesuffix(" candidates")
     if "candidates" in measure.label:
         score = score.partition(" among ")[0]
