@@ -34,6 +34,8 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
+extra_css: [site.css]
+
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
@@ -58,7 +60,7 @@ plugins:
             separate_signature: true
             merge_init_into_class: true
             members_order: source
-            show_if_no_docstring: true
+            show_labels: false
             filters: ["!^_"]
 
 hooks:

@@ -13,16 +13,27 @@ from gamebias.defaults import reference_values, target_of
 from gamebias.errors import GamebiasError
 
 Count = Annotated[int, Field(strict=True, ge=1)]
+"""A whole number from 1."""
 Several = Annotated[int, Field(strict=True, ge=2)]
+"""A whole number from 2."""
 Natural = Annotated[int, Field(strict=True, ge=0)]
+"""A whole number from 0."""
 Width = Annotated[int, Field(strict=True, ge=1, le=8192)]
+"""The number of units in a layer, from 1 to 8,192."""
 Depth = Annotated[int, Field(strict=True, ge=1, le=64)]
+"""A number of layers, from 1 to 64."""
 Crowd = Annotated[int, Field(strict=True, ge=1, le=256)]
+"""A number of players, from 1 to 256."""
 Positive = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
+"""A finite number above 0."""
 NonNegative = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
+"""A finite number from 0."""
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
+"""A number from 0 to 1."""
 Fraction = Annotated[float, Field(strict=True, gt=0, lt=1)]
-Folder = Annotated[Path, "folder"]  # any other Path must be a file
+"""A number strictly between 0 and 1."""
+Folder = Annotated[Path, "folder"]
+"""The path of a folder. Any other `Path` must be a file."""
 
 REQUIRED = inspect.Parameter.empty
 

@@ -30,6 +30,7 @@ from gamebias.metrics.topsim import Histogram, TooFine, correlations, histogram,
 from gamebias.metrics.vector_messages import NOT_SYMBOLS, OF_VECTORS, VectorMessages, each_pair
 
 MEASURES = tuple(measure.name for measure in ALWAYS)
+"""The names of the measures that are always taken."""
 MANTEL = ("mantel_p", "mantel_z", "mantel_p_spearman")
 
 EXACT_LIMIT = 10_000
