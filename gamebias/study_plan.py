@@ -103,6 +103,10 @@ class StudyPlan:
     def measures(self) -> list[str]:
         return [*self.primary, *(claim.measure for claim in self.claims), *self.margins]
 
+    @property
+    def conditions(self) -> list[str]:
+        return [side for claim in self.claims for side in (claim.a, claim.b)]
+
 
 KEYS = tuple(each.name for each in fields(StudyPlan))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import combinations
@@ -15,6 +15,7 @@ import pandas as pd
 from gamebias.analysis.collect import AS_THE_AGENT
 from gamebias.analysis.editions import ConditionRuns, Edition, find_editions
 from gamebias.analysis.run_result import Result
+from gamebias.analysis.short_names import MAX_NAME, short_name
 from gamebias.analysis.statistics import mean
 from gamebias.analysis.study_measures import StudyMeasure, game_order
 from gamebias.config import LINK
@@ -148,25 +149,46 @@ class Condition:
         return mean([v for s in self.scores(key) if (v := getattr(s, which)) is not None])
 
 
-def find_conditions(results: Sequence[Result]) -> list[Condition]:
-    """Named and in order: trained, imported, then references."""
+def find_conditions(results: Sequence[Result], asked: Collection[str] = ()) -> list[Condition]:
+    """Named and in order: trained, imported, then references.
+
+    A long name that was made from settings is shortened, unless it is `asked` for in full.
+    """
     ordered = sorted(results, key=lambda r: (r.record.id, r.record.seed))
     conditions = [Condition(group) for group in _grouped(ordered, _identity)]
+    _name(conditions)
+    full = {condition: condition.name for condition in conditions}
+    if long := {c for c in conditions if len(c.name) > MAX_NAME and c.name not in asked}:
+        _name(conditions, long)
+        for condition in conditions:
+            if condition not in long:
+                condition.name = full[condition]
+        _add_ids(conditions, long)
+    return sorted(conditions, key=_order)
+
+
+def _name(conditions: Sequence[Condition], shortened: Collection[Condition] = ()) -> None:
     for condition in conditions:
         condition.name = _given_name(condition)
-    _tell_apart(conditions)
+    _tell_apart(conditions, shortened)
     for condition in conditions:
         condition.name = condition.name or condition.settings["game"]
-    _tell_apart(conditions)  # a name made from settings may equal one that was given
+    if not shortened:  # equal short names get their ids
+        _tell_apart(conditions)  # a name made from settings may equal one that was given
     by_runs = {ConditionRuns(c.settings, c.results): c for c in conditions if c.kind != "imported"}
     for runs, edition in find_editions(list(by_runs)).items():
         condition = by_runs[runs]
         condition.name = _printable(f"{condition.name} ({edition.label})")
         condition.edition = edition
+    _add_ids(conditions, conditions)
+
+
+def _add_ids(conditions: Sequence[Condition], free: Collection[Condition]) -> None:
+    """To those of the `free` ones that share their name."""
     for same in _grouped(conditions, lambda c: c.name):
-        for condition in same if len(same) > 1 else ():
-            condition.name += f" {condition.results[0].record.id}"
-    return sorted(conditions, key=_order)
+        for condition in same:
+            if len(same) > 1 and condition in free:
+                condition.name += f" {condition.results[0].record.id}"
 
 
 def differences(a: Condition, b: Condition) -> list[str]:
@@ -301,21 +323,26 @@ def _given_name(condition: Condition) -> str:
     return _printable(str(first.get("language.label") or first.get("language", "")))
 
 
-def _tell_apart(conditions: Sequence[Condition]) -> None:
+def _tell_apart(conditions: Sequence[Condition], shortened: Collection[Condition] = ()) -> None:
     """Add to each shared name the settings in which its holders differ."""
     for same in _grouped(conditions, lambda c: c.name):
         kinds = {condition.kind for condition in same}
         keys = [key for key in varying(same) if key != "language" or kinds != {"imported"}]
         keys = [key for key in keys if len({repr(c.settings.get(key)) for c in same}) > 1]
         options = [key.partition(".")[2] for key in keys]
+        words: dict[Condition, dict[str, str]] = {condition: {} for condition in same}
         for condition in same:
-            words = [condition.name]
             for key, option in zip(keys, options, strict=True):
                 if key in condition.settings:
                     label = option if options.count(option) == 1 else key
                     value = _distinct(key, condition.settings[key], same)
-                    words.append(f"{label}={value}" if option else value)
-            condition.name = _printable(" ".join(words))
+                    words[condition][key] = f"{label}={value}" if option else value
+        for condition, own in words.items():
+            name = " ".join([condition.name, *own.values()])
+            if own and condition in shortened:
+                peers, run_id = list(words.values()), condition.results[0].record.id
+                name = short_name(condition.name, own, peers, condition.changed, run_id)
+            condition.name = _printable(name)
 
 
 def _distinct(key: str, value: Any, peers: Sequence[Condition]) -> str:

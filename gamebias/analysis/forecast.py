@@ -22,7 +22,7 @@ OF_POPULATIONS = ("self_play", "cross_play", "stranger_play", "synchronisation")
 def primary_tests(results: Sequence[Result], plan: StudyPlan, level: float) -> pd.DataFrame:
     """Their rows of comparisons.csv. All that does not depend on the values is as it will be."""
     runs = [_with_placeholders(result, plan) for result in results]
-    conditions = find_conditions(runs)
+    conditions = find_conditions(runs, plan.conditions)
     pairs = with_claims(choose_pairs(conditions, None), conditions, plan.claims)
     measures = [
         measure

@@ -35,7 +35,10 @@ def analyse(choices: Choices, kind: type[Kind]) -> Kind:
     results, skipped = collect([path.expanduser() for path in choices.paths])
     if not results:
         raise GamebiasError(f"No run could be read. {_first_of([p.detail for p in skipped])}")
-    found = find_conditions(results)
+    plans = _stated(choices)
+    plan = (plans[-1].plan if plans else StudyPlan()).updated(choices.plan)
+    asked = [*plan.conditions, choices.baseline, *choices.where.get("condition", ())]
+    found = find_conditions(results, list(map(str, asked)))
     keys, bounds = setting_keys(found), [Bound.of(word) for word in choices.bounds]
     settings = {key: values for key, values in choices.where.items() if key in keys}
     requested = select(found, settings, [bound for bound in bounds if bound.key in keys])
@@ -56,10 +59,8 @@ def analyse(choices: Choices, kind: type[Kind]) -> Kind:
     for name in set(choices.plan.measures) - set(measures):
         raise GamebiasError(f"There is no measure '{name}'. {suggest(name, measures)}")
     names = [condition.name for condition in requested]
-    for name in {side for claim in choices.plan.claims for side in (claim.a, claim.b)} - set(names):
+    for name in set(choices.plan.conditions) - set(names):
         raise GamebiasError(f"There is no condition '{name}'. {suggest(name, names)}")
-    plans = _stated(choices)
-    plan = (plans[-1].plan if plans else StudyPlan()).updated(choices.plan)
     pairs = with_claims(choose_pairs(conditions, choices.baseline), conditions, plan.claims)
     description = _described(choices)
     study = kind(choices, requested, conditions, measures, pairs, skipped, plan, plans, description)
