@@ -1,8 +1,8 @@
 """LaTeX in which any text stays text."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -14,6 +14,22 @@ LINE = 77  # digits of \footnotesize in a line of the article class, at any of i
 GAP, WIDEST_WORD, WIDEST_NUMBER = 1.5, 15, 22
 PAGE = 40  # such lines that fit on its page, with room for a caption
 MAX_HEADINGS = 2
+
+_WIDTHS = {  # in Computer Modern. Other characters count as wide capitals.
+    character: width
+    for characters, width in {
+        ".,:;'[]il": 0.57,
+        " -fj": 0.68,
+        "()rst": 0.8,
+        "cez": 0.9,
+        "0123456789ago/*": 1.01,
+        "bdhknpquvxy": 1.12,
+        "−±×w": 1.57,
+        "m": 1.68,
+        "MW@%": 2.1,
+    }.items()
+    for character in characters
+}
 
 _SPECIAL = str.maketrans(
     {
@@ -95,6 +111,10 @@ class Layout:
             pages[-1].append(row)
         return pages
 
+    @cached_property
+    def length(self) -> float:
+        return sum(map(self.lines, range(len(self.columns[0].cells))))
+
     def lines(self, row: int, *, is_first: bool = False) -> float:
         """About how many a row takes, with its headings."""
         above = sum(_lines(text, LINE) + 0.2 for text in self.above(row, is_first=is_first))
@@ -104,13 +124,13 @@ class Layout:
         return above + max(_lines(column.cells[row], width - GAP) for column, width in cells)
 
     def above(self, row: int, *, is_first: bool) -> list[str]:
-        """The headings that are new at this row. They share a line if they fit on one."""
+        """The headings that are new at this row. The two sides of a pair share a line."""
         texts = [f"{column.name}: {column.cells[row]}" for column in self.headings]
         is_new = [is_first or c.cells[row] != c.cells[max(0, row - 1)] for c in self.headings]
         if not any(is_new):
             return []
-        if _width(joined := "; ".join(texts)) <= LINE:
-            return [joined]
+        if [column.name for column in self.headings] == ["a", "b"]:
+            return ["; ".join(texts)]
         return texts[is_new.index(True) :]
 
 
@@ -133,7 +153,7 @@ def tabular(
     kept = {column.name for layout in layouts for column in (*layout.columns, *layout.headings)}
     if left_out := [column.name for column in columns if column.name not in kept]:
         comments.append(f"Left out for room, and given in the CSV: {', '.join(left_out)}.")
-    if sum(layout.lines(row) for layout in layouts for row in range(len(table))) > PAGE:
+    if sum(layout.length for layout in layouts) > PAGE:
         comments.append("It may be longer than a page. Outside a float, it breaks between pages.")
     comment = "".join(f"% {escape(line)}\n" for line in comments)
     body = "\\par\\medskip\n".join(parts)
@@ -141,21 +161,29 @@ def tabular(
 
 
 def _layouts(columns: list[Column], minor: Sequence[str]) -> list[Layout]:
-    """One that has whole rows, if any does: on one page if it can be, and with most columns."""
-    keys = [*(column.is_number for column in columns), True].index(True)
+    """One that has whole rows, if any does: on the fewest pages, and then with most columns."""
     whole = []
     for dropped in range(len(minor) + 1):
-        kept = [column for column in columns if column.name not in minor[:dropped]]
-        options = [Layout(kept[n:], kept[:n]) for n in range(max(1, min(keys, MAX_HEADINGS + 1)))]
+        options = _with_headings([c for c in columns if c.name not in minor[:dropped]])
         if fitting := [o for o in options if sum(column.least for column in o.columns) <= LINE]:
-            rows = range(len(columns[0].cells))
-            whole.append(min(fitting, key=lambda layout: sum(map(layout.lines, rows))))
-            if len(whole[-1].pages) == 1:
-                return whole[-1:]
+            whole.append(min(fitting, key=lambda layout: layout.length))
     if whole:
-        return whole[:1]
+        return [min(whole, key=lambda layout: len(layout.pages))]
     groups = blocks([c.is_number for c in columns], [c.least for c in columns], LINE)
     return [Layout([columns[i] for i in group], []) for group in groups]
+
+
+def _with_headings(columns: list[Column]) -> Iterator[Layout]:
+    """With none, with the first columns of text, or with the rows grouped by their measure."""
+    yield Layout(columns, [])
+    keys = [*(column.is_number for column in columns), True].index(True)
+    for count in range(1, min(keys, MAX_HEADINGS + 1)):
+        yield Layout(columns[count:], columns[:count])
+    for key in (column for column in columns[1:keys] if column.name == "measure"):
+        order = np.argsort(pd.factorize(np.array(key.cells))[0], kind="stable")
+        grouped = [replace(column, cells=[column.cells[i] for i in order]) for column in columns]
+        heading = grouped.pop(columns.index(key))
+        yield Layout(grouped, [heading])
 
 
 def _one_tabular(layout: Layout, rows: list[int]) -> str:
@@ -208,11 +236,7 @@ def _lines(text: str, width: float) -> int:
 @lru_cache(maxsize=4096)
 def _width(text: str) -> float:
     """In digits. It errs high."""
-    return sum(
-        0.7 if c in " .,:;'[]()il-" else 2 if c in "MW@%" or not c.isascii() else 1.65
-        if c.isupper() or c in "mw+=<>&#" else 1.05
-        for c in text
-    )  # fmt: skip
+    return sum(_WIDTHS.get(c) or (1.65 if c.isascii() else 2) for c in text)
 
 
 def _breakable(text: str, width: float) -> str:

@@ -42,7 +42,9 @@ def test_the_optimal_code_lies_on_its_own_curve(tmp_path):
     table = lengths_by_rank(study.specimens[0])
     assert table["language"].tolist() == table["optimal code"].tolist()
     assert table["language"].iloc[0] == 0 and table["random typing"].iloc[0] > 2
-    assert study.figure("length_by_rank").axes
+    run, mean, optimal, typed = study.figure("length_by_rank").axes[0].lines
+    assert list(run.get_ydata()) == list(mean.get_ydata()) == list(optimal.get_ydata())
+    assert list(typed.get_ydata()) == table["random typing"].tolist()
 
 
 def test_the_senders_agreements_average_to_their_synchronisation(tmp_path):

@@ -56,6 +56,8 @@ def test_the_axis_of_a_score_through_noise_says_so(tmp_path, split, figure, item
     study = study_of(tmp_path, f"channel.noise=0.1 split={split}")
     (panel,) = study.figure(f"{figure}_channel_score").axes
     assert " ".join(panel.get_ylabel().split()) == f"{items} accuracy through noise"
+    entries = [" ".join(text.get_text().split()) for text in panel.get_legend().get_texts()]
+    assert "final training score, without noise" in entries
 
 
 def test_a_dialogue_against_one_turn_has_a_caution_on_its_longer_messages(tmp_path):

@@ -16,7 +16,15 @@ from gamebias.analysis.statistics import one_sample
 from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.analysis.subject import Line
 from gamebias.report.figures import scales
-from gamebias.report.figures.seeds import Keys, Seeds, centre_name, draw_seeds, scale, seeds_of
+from gamebias.report.figures.seeds import (
+    Keys,
+    Seeds,
+    centre_name,
+    distant_floor,
+    draw_seeds,
+    scale,
+    seeds_of,
+)
 from gamebias.report.figures.sheet import NARROW, WIDE, Sheet
 from gamebias.report.figures.style import (
     CHANCE,
@@ -127,7 +135,9 @@ def _add_panel(
     sheet: Sheet, study: Analysis, along: Factor, series: Sequence[Series], measure: StudyMeasure
 ) -> Keys:
     letters = sheet.title_letters
-    panel = sheet.add_panel(PLOT, measure_label(study, measure, letters))
+    every = [seeds for each in series for seeds in each.seeds.values()]
+    distant = distant_floor(every)
+    panel = sheet.add_panel(PLOT, measure_label(study, measure, letters) + distant)
     places, spacing = _places(along)
     step = np.diff(places).min()
     width = min(0.6 * step, 0.11 * np.ptp(places) * len(series)) / len(series)  # of a line's strip
@@ -137,8 +147,9 @@ def _add_panel(
         keys |= _draw_series(panel, each, centres, width)
     key = Line2D([], [], color=GREY, marker="o", lw=0 if measure.is_censored else 1.4)
     keys[centre_name(study, measure)] = key
-    keys |= _draw_floors(panel, series, places)
-    values = np.concatenate([[], *(s.values for each in series for s in each.seeds.values())])
+    if not distant:
+        keys |= _draw_floors(panel, series, places)
+    values = np.concatenate([[], *(seeds.values for seeds in every)])
     scale(panel, panel.yaxis, measure, values, ticks=5)
     _name_levels(panel, along, places, letters)
     edge = max(width * (len(series) + 1) / 2, 0.05 * np.ptp(places))

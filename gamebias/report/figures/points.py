@@ -20,6 +20,7 @@ from gamebias.report.figures.seeds import (
     Seeds,
     centre_key,
     centre_name,
+    distant_floor,
     draw_seeds,
     scale,
     seeds_of,
@@ -60,14 +61,17 @@ def add_rows(sheet: Sheet, study: Analysis, measures: Sequence[StudyMeasure]) ->
     height = max(0.3, row_height(names), 1.0 / len(names)) * len(names)
     keys: Keys = {}
     for measure in measures:
-        panel = sheet.add_panel(height, measure_label(study, measure, sheet.title_letters))
         found = {y: seeds_of(study, condition, measure) for y, condition in enumerate(conditions)}
         rows = {y: seeds for y, seeds in found.items() if seeds}
+        distant = distant_floor(list(rows.values()))
+        title = measure_label(study, measure, sheet.title_letters) + distant
+        panel = sheet.add_panel(height, title)
         for y, seeds in rows.items():
             keys |= _draw_row(panel, y, seeds, look(study, conditions[y]))
         _draw_centres(panel, rows)
         keys[centre_name(study, measure)] = centre_key(measure)
-        keys |= _draw_floors(panel, rows)
+        if not distant:
+            keys |= _draw_floors(panel, rows)
         values = np.concatenate([[], *(seeds.values for seeds in rows.values())])
         scale(panel, panel.xaxis, measure, values, ticks=4)
         name_rows(panel, names)

@@ -1,6 +1,7 @@
 """One condition's final values of one measure, and how every figure draws them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -18,9 +19,10 @@ from gamebias.analysis.results import Analysis
 from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.report.figures import scales
 from gamebias.report.figures.style import GREY, INK
-from gamebias.report.wording import percent
+from gamebias.report.wording import number, percent
 
 Keys = dict[str, Artist]
+SLIVER = 0.2  # of an axis
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,20 @@ def draw_seeds(
             panel.plot(x, y, ls="", alpha=0.6, color=style["color"], **mark)
             keys[name] = Line2D([], [], ls="", color=GREY, **mark)
     return keys
+
+
+def distant_floor(every: Sequence[Seeds]) -> str:
+    """A scale starts from chance, unless that would squeeze all seeds into a sliver of it.
+
+    Then this is the line of the panel's title that gives the level in place of a mark.
+    """
+    floors = [seeds.floor for seeds in every if np.isfinite(seeds.floor[1])]
+    levels = {number(level, places=2) for _, level in floors}
+    if len(levels) != 1:
+        return ""
+    values, (name, level) = np.concatenate([seeds.values for seeds in every]), floors[0]
+    is_sliver = 0 < np.ptp(values) < SLIVER * np.ptp([*values, level])
+    return f"\n({name}: {levels.pop()})" if is_sliver and len(every) > 1 else ""
 
 
 def centre_name(study: Analysis, measure: StudyMeasure) -> str:
