@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
-from itertools import product
+from itertools import product, starmap
 from typing import Any
 
 import pandas as pd
@@ -20,7 +20,7 @@ CLAIMS = [(c.text, c.measure.partition("transfer_")[2] or None, c.verdict) for c
 NUMBERS = ["difference", "ci_low", "ci_high"]
 CORRECTED = ["ci_low_corrected", "ci_high_corrected"]
 COLUMNS = ["claim", "result", "measure", "a", "b", "n", *NUMBERS, "note", "margin", *CORRECTED]
-COLUMNS += ["source", "claimed", "verdict", "unit", "fewest_seeds"]
+COLUMNS += ["source", "claimed", "verdict", "unit", "fewest_seeds", "seeds_to_decide"]
 
 
 def judge(claimed: str, verdict: str, *, is_ruled_out: bool) -> str:
@@ -33,36 +33,66 @@ def judge(claimed: str, verdict: str, *, is_ruled_out: bool) -> str:
 
 def stated(claims: Sequence[Claim], tests: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for claim in claims:
-        row = _rows(tests, claim.a, claim.b).get(claim.measure)
+        row = rows_of(tests, claim.a, claim.b).get(claim.measure)
         yield _checked(claim, row) | {"a": claim.a, "b": claim.b, "source": "plan"}
 
 
-def of_the_paper(
-    conditions: Sequence[Condition],
-    pairs: Sequence[ConditionPair],
-    tests: pd.DataFrame,
-    compare: Callable[[list[ConditionPair]], pd.DataFrame],
-    target_of: dict[str, str | None],
-) -> Iterator[dict[str, Any]]:
-    """The released code anneals reconstruction alone. That pair differs in two settings, so where
-    the report does not compare it, it is a family of tests by itself."""
+def papers_pairs(
+    conditions: Sequence[Condition], pairs: Sequence[ConditionPair]
+) -> list[ConditionPair]:
+    """Those that the paper's claims are about, with the referential condition first.
+
+    The released code anneals reconstruction alone. That pair differs in two settings, so it is
+    here even if it is not among the `pairs` that the report compares.
+    """
     compared = {frozenset([pair.a, pair.b]) for pair in pairs}
     sides = (
         [c for c in conditions if c.settings.get("game") == game and has_its_settings(c)]
         for game in (PAPERS_CLAIMS[0].a, PAPERS_CLAIMS[0].b)
     )
-    for a, b in product(*sides):
-        pair = pair_of(a, b)
-        is_released = not a.changed & SCHEDULE and pair.differs_in == ("game", "channel.decay")
-        if frozenset([a, b]) not in compared and not is_released:
+    return [
+        pair
+        for pair in starmap(pair_of, product(*sides))
+        if frozenset([pair.a, pair.b]) in compared or _is_as_released(pair)
+    ]
+
+
+def with_papers_tests(
+    tests: pd.DataFrame,
+    pairs: Sequence[ConditionPair],
+    compare: Callable[[list[ConditionPair]], pd.DataFrame],
+) -> pd.DataFrame:
+    """Add the tests that the paper's claims need and `tests` has not corrected.
+
+    Those of each pair are a family by themselves, called "paper".
+    """
+    for pair in pairs:
+        rows = rows_of(tests, pair.a.name, pair.b.name)
+        if rows.keys() >= {claim.measure for claim in PAPERS_CLAIMS}:
             continue
-        rows = _rows(tests, a.name, b.name)
-        if not rows.keys() >= {claim.measure for claim in PAPERS_CLAIMS[1:]}:
-            rows = _rows(compare([pair]), a.name, b.name) | rows
+        own = compare([pair])
+        added = own[(own["family"] == "primary") & ~own["measure"].isin(rows)]
+        if not added.empty:
+            is_replaced = _is_of(tests, pair.a.name, pair.b.name)
+            is_replaced &= tests["measure"].isin(added["measure"])
+            kept = tests[~is_replaced]
+            tests = pd.concat([kept, added.assign(family="paper")], ignore_index=True)
+    return tests
+
+
+def of_the_paper(
+    pairs: Sequence[ConditionPair], tests: pd.DataFrame, target_of: dict[str, str | None]
+) -> Iterator[dict[str, Any]]:
+    for pair in pairs:
+        rows = rows_of(tests, pair.a.name, pair.b.name)
         by_target = {target_of[name]: row for name, row in rows.items() if name in target_of}
         for claim, (_, target, _) in zip(PAPERS_CLAIMS, CLAIMS, strict=True):
             row = by_target.get(target)
-            yield _checked(claim, row) | {"a": a.name, "b": b.name, "source": "paper"}
+            yield _checked(claim, row) | {"a": pair.a.name, "b": pair.b.name, "source": "paper"}
+
+
+def _is_as_released(pair: ConditionPair) -> bool:
+    return not pair.a.changed & SCHEDULE and pair.differs_in == ("game", "channel.decay")
 
 
 def has_its_settings(condition: Condition) -> bool:
@@ -77,24 +107,35 @@ def _checked(claim: Claim, row: dict | None) -> dict[str, Any]:
     result = judge(claim.verdict, row["verdict"], is_ruled_out=is_ruled_out)
     kept = ("measure", "n", "margin", "verdict", "unit", "fewest_seeds", *NUMBERS, *CORRECTED)
     note = row["note"] if row["test"] == "none" else ""
+    seeds = row["seeds_to_decide" + ("_equivalence" if claim.verdict == "equivalent" else "")]
+    entry |= {"seeds_to_decide": seeds if result == "inconclusive" else None}
     return entry | {key: row[key] for key in kept} | {"result": result, "note": note}
 
 
-def _rows(tests: pd.DataFrame, a: str, b: str) -> dict[str, dict]:
+def rows_of(tests: pd.DataFrame, a: str, b: str) -> dict[str, dict]:
     """The corrected tests of a minus b, by measure."""
-    ours = tests[tests["a"].isin([a, b]) & tests["b"].isin([a, b])]
-    rows = ours[ours["family"] != "exploratory"].to_dict("records")
-    return {row["measure"]: row if row["a"] == a else _flipped(row) for row in rows}
+    ours = tests[_is_of(tests, a, b) & (tests["family"] != "exploratory")]
+    return {row["measure"]: with_first(row, a) for row in ours.to_dict("records")}
 
 
-def _flipped(row: dict) -> dict:
-    """The same row of comparisons.csv, for b minus a."""
+def with_first(row: dict, a: str) -> dict:
+    """The same row of comparisons.csv, turned if need be so that this condition is its a."""
+    if row["a"] == a:
+        return row
     opposite = {"higher": "lower", "lower": "higher"}
-    flipped = row | {
+    turned = row | {
         "verdict": opposite.get(row["verdict"], row["verdict"]),
         "rules_out": " ".join(opposite.get(word, word) for word in row["rules_out"].split()),
         "difference": -row["difference"],
+        "effect_size": -row["effect_size"],
     }
     for low, high in (NUMBERS[1:], CORRECTED):
-        flipped |= {low: -row[high], high: -row[low]}
-    return flipped
+        turned |= {low: -row[high], high: -row[low]}
+    for name in ("{}", "mean_{}", "n_{}", "failed_{}", "p_noninferior_{}", "p_noninferior_{}_holm"):
+        first, second = name.format("a"), name.format("b")
+        turned |= {first: row[second], second: row[first]}
+    return turned
+
+
+def _is_of(tests: pd.DataFrame, a: str, b: str) -> pd.Series:
+    return tests["a"].isin([a, b]) & tests["b"].isin([a, b])

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gamebias.analysis import evidence, failures, statistics, verdicts
+from gamebias.analysis import evidence, failures, power, statistics, verdicts
 from gamebias.analysis.conditions import Condition, Sample
 from gamebias.analysis.protocol_checks import protocol_obstacle, unequal_updates
 from gamebias.analysis.selection import ConditionPair
@@ -24,8 +24,10 @@ COLUMNS = [
     *("differs_in", "note", "p_equivalent_holm", "p_noninferior_a_holm", "p_noninferior_b_holm"),
     *("ci_low_corrected", "ci_high_corrected", "unseen_share", "p_ranks", "p_equivalent_ranks"),
     *("rules_out", "seeds_agree", "fewest_seeds", "failed_a", "failed_b"),
+    *("seeds_to_decide", "seeds_to_decide_equivalence"),
 ]
-COUNTS = ["seeds_needed", "seeds_needed_holm", "seeds_agree", "fewest_seeds"]
+COUNTS = [column for column in COLUMNS if "seeds" in column]
+OF_MEDIANS = "the means and their difference are of medians"
 
 
 @dataclass(frozen=True)
@@ -171,9 +173,13 @@ def _test(
             notes.append(f"with a single {unit}, no test is possible")
     elif test == "ranks":
         found = evidence.censored(x, y, looks)
-        notes.append("the means and their difference are of medians")
-        if math.inf in x + y:
-            notes.append(f"never reached by {x.count(math.inf)} of a and {y.count(math.inf)} of b")
+        notes.append(OF_MEDIANS)
+        ranked_x, ranked_y = x, y
+        notes += [
+            f"never reached by {never} of {count(len(values), unit)} of {side.condition.name}"
+            for side, values in ((a, x), (b, y))
+            if (never := values.count(math.inf))
+        ]
     elif shared:
         ranked = np.subtract(ranked_x, ranked_y)
         found = evidence.paired(np.subtract(x, y), margin, looks, ranked)
@@ -227,6 +233,7 @@ def _test(
         "estimate": estimate,
         "evidence": found,
         "is_void": is_void,
+        "seen": power.Seen(ranked_x, ranked_y, estimate, is_paired=test == "paired"),
     }
 
 
@@ -287,6 +294,7 @@ def _decide(family: Sequence[dict[str, Any]], alpha: float, looks: tuple[int, ..
         if clearest[i] >= alpha:
             row["fewest_seeds"] = _fewest_seeds(row, tests, alpha, looks)
         _advise(row, alpha, {"seeds_needed": 1, "seeds_needed_holm": tests})
+        row |= _seeds_to_decide(row, tests, alpha)
 
 
 def _explore(rows: Sequence[dict[str, Any]], alpha: float, looks: tuple[int, ...]) -> None:
@@ -308,6 +316,21 @@ def _clearest_p(row: dict[str, Any], looks: tuple[int, ...]) -> float:
 
 def _fewest_seeds(row: dict[str, Any], tests: int, alpha: float, looks: tuple[int, ...]) -> int:
     return verdicts.fewest_seeds(tests, alpha, looks, is_paired=row["test"] == "paired")
+
+
+def _seeds_to_decide(row: dict[str, Any], tests: int, alpha: float) -> dict[str, float]:
+    """For a claim of a difference and for one of equivalence, where that is still open."""
+    if row["test"] == "none" or row["verdict"] == "equivalent":
+        return {}
+    margin = math.nan if row["is_void"] or row["test"] == "ranks" else row["margin"]
+    bounds = {}
+    if not {"higher", "lower"} & set(row["rules_out"].split()):
+        bounds["seeds_to_decide"] = 0.0
+    if "equivalent" not in row["rules_out"] and not math.isnan(margin):
+        bounds["seeds_to_decide_equivalence"] = margin
+    least = max(row["n"] + 1, _fewest_seeds(row, tests, alpha, ()))
+    seeds = partial(power.seeds_to_decide, row["seen"], margin, alpha / tests)
+    return {column: np.maximum(least, seeds(beyond=bound)) for column, bound in bounds.items()}
 
 
 def _advise(row: dict[str, Any], alpha: float, sizes: dict[str, int]) -> None:

@@ -46,7 +46,7 @@ def order(
     level: float,
 ) -> pd.DataFrame:
     tests: dict[tuple[Any, Any], dict[Any, Any]] = defaultdict(dict)
-    for row in comparisons[comparisons["family"] != "exploratory"].itertuples():
+    for row in comparisons[comparisons["family"].isin(["primary", "references"])].itertuples():
         tests[row.a, row.b][row.measure] = row
     table = []
     for pair in pairs:

@@ -27,31 +27,48 @@ SETTINGS = {
     "channel.decay": "temperature decay",
     "channel.entropy_weight": "entropy weight",
     "channel.eos": "end symbol",
+    "channel.erasure": "chance of erasure",
     "channel.length": "message length",
     "channel.length_cost": "length cost",
+    "channel.noise": "channel noise",
     "channel.sigma": "channel noise (σ)",
     "channel.temperature": "temperature",
     "channel.vocab_size": "vocabulary size",
     "dataset.attributes": "number of attributes",
     "dataset.values": "number of values",
     "game.candidates": "number of candidates",
-    "game.known": "number of attributes that the listener knows",
+    "game.distractors": "kind of distractors",
+    "game.known": "number of known attributes",
     "game.memory": "memory",
     "game.offsets": "task",
+    "game.question_vocab_size": "size of the questions' vocabulary",
+    "game.rounds": "number of rounds",
     "game.weights": "task",
     "protocol.every": "length of a generation",
+    "protocol.held_out": "use of held-out items in lessons",
+    "protocol.listener_chance": "listener's chance of an update",
     "protocol.listeners": "number of listeners",
+    "protocol.pairing": "pairing",
+    "protocol.replace": "replacement of players",
+    "protocol.restart_sender": "restart of the sender's optimiser",
+    "protocol.sender_chance": "sender's chance of an update",
     "protocol.senders": "number of senders",
     "train.batch_size": "batch size",
     "train.epochs": "number of epochs",
+    "train.frequencies": "frequencies of the items",
+    "train.listener_guesses": "timing of the listener's guesses",
+    "train.listener_loss": "listener's loss",
     "train.listener_lr": "listener's learning rate",
     "train.lr": "learning rate",
 }
 
 
 def setting_label(*keys: str) -> str:
-    """Such as "channel noise". Several keys are settings that always change together."""
-    labels = [SETTINGS.get(key) or _in_words(key.removeprefix("train.")) for key in keys]
+    """Such as "channel noise". Several keys are settings that always change together.
+
+    A setting that has no label, as a user's own option, goes by its key.
+    """
+    labels = [SETTINGS.get(key, key) for key in keys]
     return listed(list(dict.fromkeys(labels)))
 
 
@@ -93,4 +110,4 @@ def game_label(target: str, settings: Mapping[str, Any], others: Sequence[Mappin
 
 
 def _in_words(key: str) -> str:
-    return key.replace(".", " ").replace("_", " ")
+    return key.replace("_", " ")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,15 +42,44 @@ def over_time(
     )
 
 
-def reversals(table: pd.DataFrame) -> pd.DataFrame:
-    """The curves with the verdict `higher` at one time and `lower` at another, and when most."""
-    rows = []
-    for key, curve in table.groupby(["measure", "a", "b"], sort=False):
-        higher, lower = (curve[curve["verdict"] == word] for word in ("higher", "lower"))
-        if len(higher) and len(lower):
-            above, below = higher["band_low"].idxmax(), lower["band_high"].idxmin()
-            rows.append([*key, curve.at[above, "epoch"], curve.at[below, "epoch"]])
-    return pd.DataFrame(rows, columns=["measure", "a", "b", "a_ahead_at", "b_ahead_at"])
+class Timing(NamedTuple):
+    """When one pair's verdict on one measure holds. An epoch is None where there is none such."""
+
+    verdict: str  # the final one, or else the latest that the curve shows
+    first: int | None = None  # at which the curve shows it
+    last: int | None = None
+    since: int | None = None  # from which it shows it without a gap, to the end
+    opposite: tuple[int, int] | None = None  # the first and last epochs of the opposite verdict
+    crossed: int | None = None  # from which the mean difference keeps the verdict's sign
+
+
+def timing(curve: pd.DataFrame, final: str, margin: float) -> Timing:
+    """From one pair's rows of over_time.csv for one measure, and its final verdict."""
+    epochs, verdicts = curve["epoch"].to_numpy(), curve["verdict"].to_numpy()
+    if final == "equivalent":
+        is_inside = (curve["band_low"] > -margin) & (curve["band_high"] < margin)
+        return Timing(final, since=_since(epochs, is_inside.to_numpy()))
+    decided = verdicts[verdicts != "inconclusive"]
+    verdict = final if final != "inconclusive" or not len(decided) else str(decided[-1])
+    if verdict == "inconclusive":
+        return Timing(verdict)
+    same = epochs[verdicts == verdict].tolist()
+    opposite = epochs[~np.isin(verdicts, [verdict, "inconclusive"])].tolist()
+    sign = 1 if verdict == "higher" else -1
+    return Timing(
+        verdict,
+        first=min(same, default=None),
+        last=max(same, default=None),
+        since=_since(epochs, verdicts == verdict),
+        opposite=(opposite[0], opposite[-1]) if opposite else None,
+        crossed=_since(epochs, sign * curve["difference"].to_numpy() > 0),
+    )
+
+
+def _since(epochs: np.ndarray, holds: np.ndarray) -> int | None:
+    """The first of the epochs from which it holds to the end."""
+    length = int(np.cumprod(holds[::-1]).sum())
+    return int(epochs[-length]) if length else None
 
 
 def half_widths(differences: np.ndarray, level: float) -> np.ndarray:

@@ -214,10 +214,21 @@ class Analysis:
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         """comparisons.csv: one row for each pair and measure."""
-        measures, level = list(self.measures.values()), self.choices.level
-        return comparisons.compare(
-            self.pairs, measures, self.headline, self.margins, level, self.plan, self.looks
+        compare = partial(
+            comparisons.compare,
+            measures=list(self.measures.values()),
+            headline=self.headline,
+            margins=self.margins,
+            level=self.choices.level,
+            looks=self.looks,
         )
+        tests = compare(self.pairs, plan=self.plan)
+        return claims.with_papers_tests(tests, self.papers_pairs, compare)
+
+    @cached_property
+    def papers_pairs(self) -> list[ConditionPair]:
+        """The pairs on which the claims of Guo et al. (2020) are checked."""
+        return claims.papers_pairs(self.conditions, self.pairs)
 
     @cached_property
     def expressivity(self) -> pd.DataFrame:
@@ -256,19 +267,11 @@ class Analysis:
     @cached_property
     def claim_results(self) -> pd.DataFrame:
         """The plan's claims, and the paper's where the study has its settings."""
-        compare = partial(
-            comparisons.compare,
-            measures=list(self.measures.values()),
-            headline=self.headline,
-            margins=self.margins,
-            level=self.choices.level,
-            looks=self.looks,
-        )
         targets = {m.name: m.target for m in (self.measures[self.headline], *self.targets)}
         tests = self.comparisons
-        papers = claims.of_the_paper(self.conditions, self.pairs, tests, compare, targets)
+        papers = claims.of_the_paper(self.papers_pairs, tests, targets)
         rows = [*claims.stated(self.plan.claims, tests), *papers]
-        return pd.DataFrame(rows, columns=claims.COLUMNS)
+        return pd.DataFrame(rows, columns=claims.COLUMNS).astype({"seeds_to_decide": "Int64"})
 
     @property
     def is_decided(self) -> bool:
@@ -303,7 +306,10 @@ class Analysis:
     @cached_property
     def over_time(self) -> pd.DataFrame:
         """over_time.csv: each pair's difference by epoch, with a simultaneous band."""
-        names = dict.fromkeys([*(m.name for m in self.main_measures), "test_score"])
+        claimed = [claim.measure for claim in self.plan.claims if claim.measure in self.measures]
+        names = dict.fromkeys([*(m.name for m in self.main_measures), *claimed, "test_score"])
         curved = [self.measures[name] for name in names if self.measures[name].key is None]
         measures = list(self.measures.values())
-        return over_time(self.pairs, curved, measures, self.choices.level, self.looks)
+        compared = {frozenset([pair.a, pair.b]) for pair in self.pairs}
+        pairs = self.pairs + [p for p in self.papers_pairs if frozenset([p.a, p.b]) not in compared]
+        return over_time(pairs, curved, measures, self.choices.level, self.looks)

@@ -13,9 +13,11 @@ from rich.table import Column, Table
 from gamebias.cli.flags import Once
 from gamebias.cli.tables import lines_of
 from gamebias.errors import GamebiasError
-from gamebias.report import Study, design_tables, load_study, tables
-from gamebias.report.answers import Answer, main_answers, overview, shown_in_full
+from gamebias.report import Study, design_tables, first_screen, load_study, tables
+from gamebias.report.answers import Answer, main_answers, shown_in_full
 from gamebias.report.cautions import cautions
+from gamebias.report.claims import checked_claims
+from gamebias.report.main_result import main_result
 from gamebias.report.wording import too_few
 from gamebias.words import listed, printable
 
@@ -106,7 +108,7 @@ def _margins(words: Sequence[str]) -> dict[str, float]:
 
 
 def _print_study(study: Study) -> None:
-    """Numbers first, then cautions, so that the last line is a verdict."""
+    """Numbers first, then cautions, so that the last lines are the answer."""
     if not (own_game := tables.own_game(study)).text.empty:
         _print_table(own_game, list(own_game.text))
     captions = []
@@ -120,7 +122,7 @@ def _print_study(study: Study) -> None:
         captions.append(means.caption)
     _say(max(captions, key=len))
     if not (effects := design_tables.effects(study)).text.empty:
-        _print_table(effects, [c for c in effects.text if c not in ("contrast", "n")])
+        _print_table(effects, [c for c in effects.text if c != "n"])
         if len(floors := study.effects.query("family == 'primary'")["fewest_seeds"].dropna()):
             _say(too_few(int(floors.max())))
     answers = shown_in_full(study)
@@ -128,12 +130,18 @@ def _print_study(study: Study) -> None:
     for answer in answers:
         _print_pair(study, answer)
     if not answers:
-        _print_overview(study)
-    claims = study.claims
-    if stated := [
-        f"{r.result}: {r.claim} {r.note}".strip() for r in claims.itertuples() if r.source == "plan"
-    ]:
-        _say("\n".join(["", "Claims:", *stated]))
+        _print_pairs_in_brief(study)
+    _print_claims(study)
+    _say("\n".join(["", first_screen.question(study), *main_result(study)]))
+
+
+def _print_claims(study: Study) -> None:
+    stated = [claim for claim in checked_claims(study) if claim.source == "plan"]
+    if stated:
+        _say("\nClaims:")
+    for claim in stated:
+        words = (claim.sentence, claim.sizes, claim.why_open, claim.cautions_in_brief)
+        _say(f"{claim.result}: {' '.join(filter(None, words))}")
 
 
 def _print_cautions(study: Study, answers: Sequence[Answer]) -> None:
@@ -147,26 +155,20 @@ def _print_cautions(study: Study, answers: Sequence[Answer]) -> None:
         _say("\n".join(["", *lines]))
 
 
-def _print_overview(study: Study) -> None:
-    _say("\n" + "\n".join(overview(study)))
-    answers = main_answers(study)
+def _print_pairs_in_brief(study: Study) -> None:
+    if not (answers := main_answers(study)):
+        return
+    _say("\nPair by pair:")
     if len(answers) > MAX_LINES:
-        answers = sorted(answers, key=lambda answer: not answer.is_decided)[:MAX_LINES]
-        _say(f"Here are {MAX_LINES} pairs, decided ones first. The report has them all.")
-    if answers:
-        others = "Verdicts" if study.plan.primary else "Compositionality"
-        _say("\nDefinition 4.1:" if answers[0].has_order else f"\n{others}:")
-    for answer in answers:
-        _say(f"{_verdicts(answer)} {answer.cautions_in_brief}".strip())
-
-
-def _verdicts(answer: Answer) -> str:
-    findings = [answer.expressivity] if answer.has_order else answer.findings
-    return " ".join(finding.verdict for finding in findings)
+        _say(f"Here are {MAX_LINES} of {len(answers):,}, decided ones first. The report has all.")
+        answers = sorted(answers, key=lambda a: not any(f.is_decided for f in a.findings))
+    for answer in answers[:MAX_LINES]:
+        verdicts = [finding.verdict for finding in answer.findings]
+        _say(" ".join([*verdicts, answer.cautions_in_brief]).strip())
 
 
 def _print_pair(study: Study, answer: Answer) -> None:
-    tests = study.comparisons[study.comparisons["family"] != "exploratory"]
+    tests = study.comparisons[study.comparisons["family"].isin(["primary", "references"])]
     rows = tests[(tests["a"] == answer.a) & (tests["b"] == answer.b)]
     _say(f"\na = {answer.a}, b = {answer.b}")
     table = tables.comparisons(study, rows)
@@ -175,10 +177,9 @@ def _print_pair(study: Study, answer: Answer) -> None:
     for note, same in rows[rows["note"] != ""].groupby("note", sort=False):
         labels = [study.measures[name].label for name in same["measure"]]
         _say(f"{listed(labels, MAX_LINES)}: {note}.")
-    lines = ["", *(f"caution: {caution}" for caution in answer.cautions)]
-    if answer.has_order:
-        lines.append(answer.expressivity.evidence)
-    _say("\n".join([*lines, _verdicts(answer)]))
+    order = [str(answer.expressivity)] if answer.has_order else []
+    cautions = [f"caution: {caution}" for caution in answer.cautions]
+    _say("\n".join(["", *order, *answer.over_time, *cautions]))
 
 
 def _print_table(table: tables.ReportTable, columns: list[str]) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gamebias.analysis import failures
 from gamebias.analysis.collect import MACHINERY, Problem
+from gamebias.analysis.conditions import Condition
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.run_result import Result
 from gamebias.config import Target
@@ -14,13 +15,13 @@ from gamebias.metrics.vector_messages import NOT_SYMBOLS
 from gamebias.report.channel_words import lacking_channel_scores
 from gamebias.report.flags import Flag, flags_of, sentences
 from gamebias.report.planning import plan_cautions
-from gamebias.store import Training
 from gamebias.words import count, listed
 
 
 def problems(study: Analysis) -> list[Problem]:
     found, damaged = [], []
     for condition in study.requested:
+        shared = _never_defined(condition)
         for result in condition.results:
             name = f"{result.run} ({condition.name})"
             damaged += [Problem(name, "damaged", sentence) for sentence in result.damage]
@@ -37,15 +38,38 @@ def problems(study: Analysis) -> list[Problem]:
                 if result.has_collapsed:
                     detail = "Every meaning has the same message, so its topsim counts as 0."
                     found.append(Problem(name, "collapsed", detail))
-                elif undefined := _undefined(result.record.training):
-                    detail = " ".join(f"{k}: {why.rstrip('.')}." for k, why in undefined.items())
+                elif undefined := _undefined(result).items() - shared.items():
+                    detail = " ".join(f"{k}: {why.rstrip('.')}." for k, why in sorted(undefined))
                     found.append(Problem(name, "undefined", detail))
     return found + damaged + study.skipped
 
 
-def _undefined(training: Training) -> dict[str, str]:
+def _undefined(result: Result) -> dict[str, str]:
     """That vectors have no measure of symbols is nobody's fault, and is said elsewhere."""
-    return {name: why for name, why in training.undefined.items() if why != NOT_SYMBOLS}
+    reasons = result.record.training.undefined if result.record.training else {}
+    return {name: why for name, why in reasons.items() if why != NOT_SYMBOLS}
+
+
+def _never_defined(condition: Condition) -> dict[str, str]:
+    """The measures that all of its runs lack for one reason. No one run needs attention then."""
+    each = [_undefined(result) for result in condition.finished if not result.has_collapsed]
+    if not each or condition.kind == "reference":
+        return {}
+    return {name: why for name, why in each[0].items() if all(r.get(name) == why for r in each)}
+
+
+def _without_values(study: Analysis) -> Iterator[str]:
+    measures: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for condition in study.conditions:
+        for name, why in _never_defined(condition).items():
+            label = study.measures[name].label if name in study.measures else name
+            measures[condition.name, why.rstrip(".")].append(label)
+    conditions = defaultdict(list)
+    for (name, why), labels in measures.items():
+        conditions[listed(labels), why].append(name)
+    for (lacking, why), names in conditions.items():
+        where = "" if len(names) == len(study.conditions) else f" for {listed(names)}"
+        yield f"There is no value of {lacking}{where}, because {why}."
 
 
 def problem_table(study: Analysis) -> pd.DataFrame:
@@ -54,7 +78,7 @@ def problem_table(study: Analysis) -> pd.DataFrame:
 
 def unfinished(study: Analysis) -> str | None:
     """What to say first, if results that were asked for are missing."""
-    results = [result for condition in study.requested for result in condition.results]
+    results = [result for condition in study.unselected.requested for result in condition.results]
     unread = len({problem.run for problem in study.skipped if problem.problem == "damaged"})
     lacking = (r for r in results if _missing(r) or r.damage)
     tally = Counter(result.status.replace("done", "incomplete") for result in lacking)
@@ -66,19 +90,59 @@ def unfinished(study: Analysis) -> str | None:
         f"{count(len(results) + unread, 'run')} "
         f"({listed([f'{n} {status}' for status, n in tally.items()])}). "
         "Each n counts only what has finished."
-    ) + " The same launch restores what is damaged." * ("damaged" in tally)
+    ) + (" The same launch restores what is damaged." if "damaged" in tally else "")
 
 
 def cautions(study: Analysis, said: Collection[Flag] = ()) -> list[str]:
     """All of them, but for the flags that have been `said` beside verdicts."""
     flags = (flag for c in study.conditions for flag in flags_of(study)[c] if flag not in said)
-    found = [unfinished(study), *plan_cautions(study), *below_the_floor(study)]
-    found += [*all_diverged(study), *_editions(study), *sentences(flags)]
-    found += lacking_channel_scores(study)
+    found = [unfinished(study), *gravest(study), *_editions(study), *sentences(flags)]
+    found += [*lacking_channel_scores(study), *_without_values(study)]
     return [caution for caution in (*found, *_runs(study), *_pooling(study)) if caution]
 
 
-def below_the_floor(study: Analysis) -> Iterator[str]:
+def gravest(study: Analysis) -> list[str]:
+    """Those on the whole study that stand on the first screen."""
+    found = [*_selected(study), *plan_cautions(study)]
+    return [*found, *_below_the_floor(study), *_all_diverged(study)]
+
+
+def dropped(study: Analysis, names: Collection[str]) -> str:
+    """What a rule on outcomes took from these conditions. It is empty if it took nothing."""
+    if study.selection is None:
+        return ""
+    counts = study.selection.counts
+    if not (own := counts[counts["condition"].isin(list(names))])["dropped"].any():
+        return ""
+    lost = [f"{r.dropped} of {r.runs} of {r.condition}" for r in own.itertuples()]
+    return (
+        f"Only runs with {listed(study.selection.rules)} are kept, which drops "
+        f"{listed(lost, len(lost))}. That biases a comparison, since a condition that often does "
+        "badly is judged by its best runs."
+    )
+
+
+def _selected(study: Analysis) -> Iterator[str]:
+    if study.selection is None:
+        return
+    if not (sentence := dropped(study, list(study.selection.counts["condition"]))):
+        yield f"Only runs with {listed(study.selection.rules)} are kept, which drops none."
+        return
+    if study.selection.emptied:
+        sentence += f" No run of {listed(study.selection.emptied)} is left."
+    kept, everything = (_primary_verdicts(each) for each in (study, study.unselected))
+    if shared := kept.keys() & everything.keys():
+        changed = sum(kept[test] != everything[test] for test in shared)
+        sentence += f" With all runs, {changed} of {count(len(shared), 'verdict')} would differ."
+    yield sentence
+
+
+def _primary_verdicts(study: Analysis) -> dict[tuple, str]:
+    tests = study.comparisons.query("family == 'primary'")
+    return tests.set_index(["measure", "a", "b"])["verdict"].to_dict()
+
+
+def _below_the_floor(study: Analysis) -> Iterator[str]:
     tests = study.comparisons.query("family == 'primary' and test != 'none'")
     if not (few := tests.dropna(subset="fewest_seeds")).empty:
         unit = few["unit"].iloc[0]
@@ -89,7 +153,7 @@ def below_the_floor(study: Analysis) -> Iterator[str]:
         )
 
 
-def all_diverged(study: Analysis) -> Iterator[str]:
+def _all_diverged(study: Analysis) -> Iterator[str]:
     lost = [c.name for c in study.requested if not c.finished and failures.ended(c)]
     if lost:
         yield f"Every run of {listed(lost)} diverged, so there are no numbers to compare."
@@ -124,10 +188,10 @@ def _runs(study: Analysis) -> Iterator[str]:
     if single := [c.name for c in study.conditions if len(failures.ended(c)) == 1]:
         yield f"With a single seed, no test is possible for {listed(single)}."
     if unsplit := [c.name for c in study.conditions if not c.has_test_split]:
+        order = " Their expressivity cannot be judged." if study.has_transfers else ""
         yield (
-            f"With split=none nothing is held out, so the held-out scores of {listed(unsplit)} are "
-            "empty and their expressivity cannot be judged. Their training scores and ease of "
-            "teaching are of the items that were learned."
+            f"With split=none nothing is held out, so there are no held-out scores for "
+            f"{listed(unsplit)}. Their scores are on the items that were learned.{order}"
         )
     own = [result for condition in study.conditions for result in condition.finished]
     if stopped := sum(bool(result.stopped) for result in own):

@@ -6,8 +6,10 @@ import pandas as pd
 
 from gamebias.analysis.correlations import ALL, FEWEST
 from gamebias.analysis.failures import KINDS
+from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
-from gamebias.report.claims import annotated
+from gamebias.report.claims import SOURCES, annotated, checked_claims, how_judged
+from gamebias.report.flags import in_brief
 from gamebias.report.table import ReportTable
 from gamebias.report.wording import MISSING, difference, interval, number, p_value, percent, too_few
 from gamebias.words import listed
@@ -18,7 +20,7 @@ def claims(study: Analysis) -> ReportTable:
     rows = [
         {
             "compared": f"{row['a']} − {row['b']}",
-            "claim": row["claim"],
+            "claim": row["sentence"],
             "result": row["result"],
             "difference": difference(row),
             f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"]),
@@ -28,41 +30,26 @@ def claims(study: Analysis) -> ReportTable:
         }
         for row in data.to_dict("records")
     ]
-    notes = [s.rstrip(".") + "." for note in data["note"] if note for s in note.split(". ")]
-    names = {"plan": "the study's plan", "paper": "Guo et al. (2020)"}
-    lead = (
-        f"The claims of {', then those of '.join(names[s] for s in data['source'].unique())}. A "
-        "claim is reproduced where the t-test and the rank test both find it, and contradicted "
-        "where both rule it out, after correction for multiple tests."
-    )
-    if "negligible" in set(data["result"]):
-        lead += " A claimed difference is negligible if shown to be smaller than the margin."
-    return ReportTable(" ".join([lead, *dict.fromkeys(notes)]), data, pd.DataFrame(rows))
+    sources = ", then those of ".join(SOURCES[source] for source in data["source"].unique())
+    flags = [flag for claim in checked_claims(study) for flag in claim.flags]
+    caption = [f"The claims of {sources}.", how_judged(study), in_brief(flags)]
+    return ReportTable(" ".join(caption).strip(), data, pd.DataFrame(rows))
 
 
 def effects(study: Analysis) -> ReportTable:
     data = study.effects[study.effects["family"] == "primary"]
-    rows = [
-        {
-            "measure": study.measures[row["measure"]].label,
-            "effect": row["effect"],
-            "contrast": row["contrast"],
-            "n": str(row["n"]),
-            "difference": difference(row),
-            f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"]),
-            "Holm's p": p_value(row["p_both_holm"]),
-            "verdict": row["verdict"],
-        }
-        for row in data.to_dict("records")
-    ]
+    rows = [line for row in data.to_dict("records") for line in _effect(study, row)]
     caption = (
         "A main effect is one setting's difference, averaged over the other settings. An "
         "interaction (×) is how much that difference changes with another setting. Holm's p is "
         "from the weaker of an analysis of variance and a rank test."
     )
     if (data["df"] > 1).any():
-        caption += " With over two levels, p is for all of them, with Greenhouse and Geisser's "
-        caption += "correction, and the difference is of the two ends."
+        caption += (
+            " With over two levels, one row tests whether any of them differ, with Greenhouse and "
+            "Geisser's correction. The next gives the difference of the two ends, which has no "
+            "test of its own here."
+        )
     if not (fewest := data["fewest_seeds"].dropna()).empty:
         caption += f" {too_few(fewest.max())}"
     trained = [c for c in study.conditions if c.kind == "trained"]
@@ -72,6 +59,29 @@ def effects(study: Analysis) -> ReportTable:
         if note:
             caption += f" In {study.measures[measure].label}, {note}."
     return ReportTable(caption, data, pd.DataFrame(rows))
+
+
+def _effect(study: Analysis, row: dict) -> list[dict[str, str]]:
+    """A p-value shares a line only with the difference that it tests."""
+    labels = {factor.name: setting_label(*factor.keys) for factor in study.grid.factors}
+    trend = "trend in " if row["kind"] == "trend" else ""
+    factors = row["effect"].removeprefix(trend).split(" × ")
+    size = {
+        "difference": difference(row),
+        f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"]),
+    }
+    test = {"Holm's p": p_value(row["p_both_holm"]), "verdict": row["verdict"]}
+    line = {
+        "measure": study.measures[row["measure"]].label,
+        "effect": trend + " × ".join(labels[factor] for factor in factors),
+        "contrast": f"slope {row['contrast']}" if trend else row["contrast"],
+        "n": str(row["n"]),
+    }
+    line |= size | test
+    if row["df"] == 1:
+        return [line]
+    all_levels = line | {"contrast": "all levels"} | dict.fromkeys(size, "")
+    return [all_levels, line | dict.fromkeys(test, "")]
 
 
 def without_effects(study: Analysis) -> list[str]:
@@ -122,11 +132,15 @@ def correlations(study: Analysis) -> ReportTable:
             "r": number(row["r"], signed=True, places=2),
             f"{percent(study.choices.level)} interval": interval(row["ci_low"], row["ci_high"], 2),
             "p": p_value(row["p"]),
+            "r of ranks": number(row["rho"], signed=True, places=2),
+            "its interval": interval(row["rho_ci_low"], row["rho_ci_high"], 2),
+            "its p": p_value(row["p_ranks"]),
         }
         for row in data.to_dict("records")
     ]
     caption = (
-        "Do the seeds with more of a measure also score higher? Pearson's r within each condition "
-        f"that has {FEWEST} seeds or more, averaged. These tests are exploratory."
+        "Pearson's r of a measure of the language with a score, within each condition "
+        f"that has {FEWEST} seeds or more, averaged. The r of ranks is Spearman's. These tests are "
+        "exploratory."
     )
     return ReportTable(caption, data, pd.DataFrame(rows))

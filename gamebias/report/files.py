@@ -15,23 +15,25 @@ import jinja2
 
 from gamebias.analysis.dictionaries import dictionary_table
 from gamebias.analysis.results import Analysis
+from gamebias.analysis.subject import subject
 from gamebias.errors import GamebiasWarning
 from gamebias.files import atomic, check_inside, csv_text, remove
 from gamebias.report import checkouts, first_screen, latex, reproduce
-from gamebias.report.answers import find_answers, overview, shown_in_full
-from gamebias.report.cautions import cautions, unfinished
-from gamebias.report.claims import dependence
+from gamebias.report.answers import find_answers
+from gamebias.report.cautions import cautions, gravest, unfinished
+from gamebias.report.claims import SOURCES, checked_claims, how_judged, tally
 from gamebias.report.design_tables import without_effects
 from gamebias.report.figures import charts
 from gamebias.report.figures.fonts import fonts_for
-from gamebias.report.figures.style import colour
-from gamebias.report.glossary import glossary
+from gamebias.report.glossary import definitions, glossary
 from gamebias.report.languages import explorer
+from gamebias.report.main_result import main_result
 from gamebias.report.methods import methods
 from gamebias.report.methods.measures import meaning_distance
 from gamebias.report.planning import stopping
 from gamebias.report.table import ReportTable, blocks
 from gamebias.report.tables import tables
+from gamebias.report.time_words import verdicts_over_time
 from gamebias.report.wording import percent
 from gamebias.words import count, listed
 
@@ -125,6 +127,13 @@ def _blocks(table: ReportTable) -> list[list[int]]:
     return blocks(table.numeric, widths, PAGE_WIDTH)
 
 
+def _other_cautions(study: Analysis) -> list[str]:
+    """Those that stand neither on the first screen nor beside a pair."""
+    beside_pairs = {flag for answer in find_answers(study)[:MAX_ROWS] for flag in answer.flags}
+    said = [unfinished(study), *gravest(study)]
+    return [caution for caution in cautions(study, beside_pairs) if caution not in said]
+
+
 def _page(study: Analysis, **content: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("gamebias.report", "."),
@@ -134,22 +143,25 @@ def _page(study: Analysis, **content: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"count": count, "listed": listed, "percent": percent, "blocks": _blocks}
-    answers = shown_in_full(study)
-    names = (str(r.config.get("study", "")) for c in study.conditions for r in c.finished)
     return environment.get_template("page.html.jinja").render(
         study=study,
-        title=listed(list(dict.fromkeys(names))),
+        title=first_screen.title(study),
+        extent=first_screen.extent(study),
+        question=first_screen.question(study),
+        source=list(first_screen.source(study)),
         unfinished=unfinished(study),
-        cautions=cautions(study, {flag for answer in answers for flag in answer.flags}),
-        overview=[] if answers else overview(study),
-        open_answers=answers,
-        closed_answers=find_answers(study)[len(answers) :],
-        colours={condition.name: colour(study, condition) for condition in study.drawn},
-        lead=first_screen.lead(study),
-        topics=first_screen.topics(study),
+        main_result=main_result(study),
+        conditions=first_screen.conditions(study),
+        measures=definitions(subject(study).measures),
         overturning=first_screen.overturning(study),
+        tally=tally(study),
+        claims=checked_claims(study),
+        sources=SOURCES,
+        how_judged=how_judged(study),
+        answers=find_answers(study),
+        cautions=_other_cautions(study),
+        over_time=verdicts_over_time(study),
         stopping=stopping(study),
-        dependence=dependence(study),
         without_effects=without_effects(study),
         distance=meaning_distance(study),
         no_font=_no_font(lacking) if (lacking := fonts_for(study)[1]) else None,

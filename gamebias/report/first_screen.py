@@ -1,108 +1,126 @@
-"""The top of the page: what was studied, what was found, and what could overturn it."""
+"""The top of the page: what was asked, of which conditions, and what could overturn the answer."""
 
+import re
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from collections.abc import Iterator
 
+from gamebias.analysis.conditions import Condition, shown
 from gamebias.analysis.failures import size
+from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
-from gamebias.report import flags
-from gamebias.report.answers import Answer, Finding, main_answers, overview
-from gamebias.report.cautions import all_diverged, below_the_floor
-from gamebias.report.claims import dependence, depends_on
-from gamebias.report.planning import plan_cautions
+from gamebias.analysis.subject import subject
+from gamebias.report.answers import main_answers
+from gamebias.report.cautions import gravest
+from gamebias.report.flags import Flag, Kind, flags_of
+from gamebias.report.glossary import OF_GAMES
+from gamebias.report.wording import capitalised
 from gamebias.words import count, listed
 
-MAX_SENTENCES = 4  # on one topic
-IN_PLAIN_WORDS = {
-    flags.LEAK: "Test items were taught, so held-out scores are too high",
-    flags.NEVER_ACTED: "Training ended before the protocol first acted",
-    flags.CUT: "Training ended inside a generation",
-    flags.EMPTY: "Some new senders had nothing to imitate",
-    flags.FAILED: "Some runs failed, and they count in the verdicts",
-    flags.IDLE: "Some listeners are not clearly better than if they ignored the message",
-    flags.CHANGING: "Some numbers were still changing when training ended",
-    flags.FALLEN: "Some numbers had fallen from their peak, so a shorter run may differ",
-    flags.SHORT: "Training was far shorter than in Guo et al. (2020)",
-}
+MAX_NAMED = 3
+_ADDRESS = r"https?://(?:[^\s()<>]|\([^\s()<>]*\))+"
+_LINK = re.compile(rf"\[([^\[\]]+)\]\(({_ADDRESS})\)|({_ADDRESS}(?<![.,;:]))")
 
 
-class Topic(NamedTuple):
-    name: str
-    meaning: str
-    sentences: list[str]
+def title(study: Analysis) -> str:
+    """The name under which the runs were launched."""
+    names = (str(r.config.get("study", "")) for c in study.conditions for r in c.finished)
+    return listed(list(dict.fromkeys(names)))
 
 
-def lead(study: Analysis) -> str:
+def extent(study: Analysis) -> str:
     sizes = Counter(count(size(c), c.unit) for c in study.conditions)
-    conditions = count(len(study.conditions), "condition")
-    seeds = f"{' or '.join(sizes)}{' each' * (len(study.conditions) > 1)}"
-    return (
-        "A sender sees an item and sends a message, and a listener uses it to play a game. Their "
-        f"language is the table from items to messages. This study has {conditions}, with {seeds}."
-    )
+    each = " each" if len(study.conditions) > 1 else ""
+    return f"{count(len(study.conditions), 'condition')}, {' or '.join(sizes)}{each}"
 
 
-def topics(study: Analysis) -> list[Topic]:
-    answers = main_answers(study)
-    if not answers:
-        return [Topic("Result", "", overview(study))]
-    by_measure = defaultdict(list)
-    for answer in answers:
-        for name, finding in answer.by_measure.items():
-            by_measure[name].append(finding)
-    found = []
-    for name, findings in by_measure.items():
-        if name == study.headline:
-            meaning = f"how far similar items get similar messages ({study.measures[name].label})"
-            found.append(Topic("Compositionality", meaning, _decided(findings)))
-        else:
-            label = study.measures[name].label
-            found.append(Topic(label[0].upper() + label[1:], "", _decided(findings)))
-    if orders := [answer.expressivity for answer in answers if answer.has_order]:
-        meaning = "how well a fresh listener can use the language, in each of the test games"
-        found.append(Topic("Expressivity", meaning, _decided(orders)))
-    claims = study.claim_results
-    if stated := [
-        f"{r.claim[:-1]}: {r.result}." for r in claims.itertuples() if r.source == "plan"
-    ]:
-        found.insert(0, Topic("Claims", "as the study's plan states them", stated))
-    return found
+def question(study: Analysis) -> str:
+    if study.description.question:
+        return study.description.question
+    own = [c for c in study.conditions if c.kind != "reference"] or study.conditions
+    if len(own) == 1:
+        return f"What is the language of {own[0].name} like?"
+    keys = [key for pair in study.pairs if not pair.has_reference for key in pair.differs_in]
+    settings = list(dict.fromkeys(f"the {setting_label(key)}" for key in keys))
+    if not settings or "language" in keys:
+        return "How do these languages differ?"
+    return f"What {'does' if len(settings) == 1 else 'do'} {listed(settings, MAX_NAMED)} change?"
+
+
+def source(study: Analysis) -> Iterator[tuple[str, str | None]]:
+    """The source in pieces, each with the address that it links to, if any."""
+    text, start = study.description.source, 0
+    for link in _LINK.finditer(text):
+        yield text[start : link.start()], None
+        yield link[1] or link[3], link[2] or link[3]
+        start = link.end()
+    if text:
+        yield text[start:], None
+
+
+def conditions(study: Analysis) -> dict[str, str]:
+    """What each condition is: in the experiment's words, or else by its settings."""
+    return {c.name: _about(study, c) or _by_settings(study, c) for c in study.conditions}
 
 
 def overturning(study: Analysis) -> list[str]:
-    """Each kind of caution once, with the conditions that it is about."""
-    answers, subjects = main_answers(study), defaultdict(list)
-    for condition, raised in flags.flags_of(study).items():
-        for kind in {flag.kind for flag in raised}:
-            subjects[kind].append(condition.name)
-    found = [*plan_cautions(study), *below_the_floor(study), *all_diverged(study)]
-    if reversed_in := [f"{a.a} against {a.b}" for a in answers if a.reversals]:
-        found.append(f"The answer depends on the length of training: {listed(reversed_in, 2)}.")
-    if dependence(study):
-        found.append(f"The results on the claims of Guo et al. change with {depends_on(study)}.")
-    if confounded := [f"{a.a} against {a.b}" for a in answers if _is_misleading(a)]:
-        found.append(f"More than one setting differs in {listed(confounded, 2)}.")
-    for kind, words in IN_PLAIN_WORDS.items():
-        if names := subjects.get(kind):
-            is_all = len(names) == len(study.conditions) > 1
-            found.append(f"{words} ({'all conditions' if is_all else listed(names, 2)}).")
-    return found
+    """Each kind of caution that bears on the answer, once, with what it is about."""
+    answers = [a for a in main_answers(study) if any(f.is_comparable for f in a.findings)]
+    measures = {None, *(measure.name for measure in subject(study).measures)}
+    claimed = {frozenset([claim.a, claim.b]) for claim in study.plan.claims}
+    if subject(study).kind == "conditions":  # the answer is then about the claims' pairs
+        answers = [a for a in answers if frozenset([a.a, a.b]) in claimed] or answers
+    raised = [flag for answer in answers for flag in answer.flags]
+    if not answers:
+        raised = [flag for flags in flags_of(study).values() for flag in flags]
+    kinds = defaultdict(list)
+    for flag in raised:
+        if flag.measure in measures and flag.kind != Kind.SELECTED:  # `gravest` has it in full
+            kinds[flag.kind].append(flag)
+    found = [
+        f"{capitalised(kind.value)} ({_where(study, kinds[kind], len(answers))})."
+        for kind in Kind
+        if kind in kinds
+    ]
+    return [*gravest(study), *found]
 
 
-def _is_misleading(answer: Answer) -> bool:
-    return answer.is_confounded and any(finding.is_comparable for finding in answer.findings)
+def _about(study: Analysis, condition: Condition) -> str | None:
+    """A further sweep adds to a given name, and the sentence on that name still holds."""
+    about, given = study.description.about, condition.results[0].config.get("condition")
+    return about.get(condition.name) or about.get(str(given))
 
 
-def _decided(findings: list[Finding]) -> list[str]:
-    decided = [finding.verdict for finding in findings if finding.is_decided]
-    if len(findings) == 1:
-        return [findings[0].verdict]
-    shown = decided[:MAX_SENTENCES]
-    if more := len(decided) - len(shown):
-        shown.append(f"{count(more, 'more pair')} with a verdict are below.")
-    unlike = sum(not finding.is_comparable for finding in findings)
-    if undecided := len(findings) - len(decided) - unlike:
-        shown.append(f"The seeds do not decide {undecided:,} of the {len(findings):,} pairs.")
-    if unlike:
-        shown.append(f"{count(unlike, 'pair')} cannot be compared on it.")
-    return shown
+def _by_settings(study: Analysis, condition: Condition) -> str:
+    if condition.kind == "reference":
+        return "A language made by a fixed rule, which gives the scale."
+    if condition.kind == "imported":
+        return "Read from a file, and not trained here."
+    own = [
+        f"{setting_label(key)}: {shown(key, condition.settings[key])}"
+        for key in study.varying
+        if key in condition.settings and (key != "game" or condition.settings[key] not in OF_GAMES)
+    ]
+    is_told = "game" in study.varying or not own
+    game = OF_GAMES.get(condition.settings["game"], "") if is_told else ""
+    settings = f"{capitalised('; '.join(own))}." if own else ""
+    return f"{game} {settings}".strip() or f"The game is {condition.settings['game']}."
+
+
+def _where(study: Analysis, flags: list[Flag], pairs: int) -> str:
+    """The conditions or pairs that raise one kind of caution, measure by measure."""
+    names: dict[str | None, dict[str, None]] = defaultdict(dict)
+    for flag in flags:
+        names[flag.measure][flag.about] = None
+    everyone = {c.name for c in study.conditions if c.kind != "reference"}
+    measures = defaultdict(list)
+    for measure, own in names.items():
+        who = listed(list(own), MAX_NAMED - 1)
+        if len(own) > 1 and own.keys() == everyone:
+            who = "all conditions"
+        elif own.keys().isdisjoint(everyone) and len(own) > 2:
+            who = f"{len(own):,} of {count(pairs, 'pair')}"
+        measures[who].append(study.measures[measure].label if measure else None)
+    return "; ".join(
+        who if None in labels else f"{listed(labels, MAX_NAMED)}: {who}"
+        for who, labels in measures.items()
+    )

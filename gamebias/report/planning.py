@@ -39,27 +39,38 @@ def plan_cautions(study: Analysis) -> Iterator[str]:
         )
 
 
+def limit_reached(study: Analysis) -> int | None:
+    """The most seeds that a sequential plan allows, if that many were run."""
+    rule = study.plan.sequential
+    return rule.max if rule and _seeds_run(study) >= rule.max else None
+
+
 def stopping(study: Analysis) -> str | None:
+    """The launch stopped on all the runs, whichever of them this report keeps."""
     if not (rule := study.plan.sequential):
         return None
-    tests = study.comparisons.query("family == 'primary' and test != 'none'")
+    launched, seeds = study.unselected, count(_seeds_run(study), "seed")
+    tests = launched.comparisons.query("family == 'primary' and test != 'none'")
     sizes = listed(rule.looks, 20).replace(" and ", " or ")
     sentences = [
         f"The rule was to add seeds in rounds, to {sizes}, and to stop early if every primary "
         "verdict was decided."
     ]
-    own = [c for c in study.conditions if c.kind != "reference"] or study.conditions
-    seeds = max(map(size, own))
-    if study.is_decided:
-        sentences.append(f"At {count(seeds, 'seed')}, every one was.")
+    if launched.is_decided:
+        sentences.append(f"At {seeds}, every one was.")
     elif undecided := (tests["verdict"] == "inconclusive").sum():
-        reach = "The limit was reached" if seeds >= rule.max else "The limit is not yet reached"
+        reach = "The limit was reached" if limit_reached(study) else "The limit is not yet reached"
         sentences.append(
-            f"{reach}, and at {count(seeds, 'seed')}, {undecided:,} of "
-            f"{count(len(tests), 'primary test')} remained inconclusive."
+            f"{reach}, and at {seeds}, {undecided:,} of {count(len(tests), 'primary test')} "
+            "remained inconclusive."
         )
     sentences.append(
         "All p-values and intervals of differences allow for the rounds, by Pocock's (1977) "
         "boundary."
     )
     return " ".join(sentences)
+
+
+def _seeds_run(study: Analysis) -> int:
+    launched = study.unselected.conditions
+    return max(map(size, [c for c in launched if c.kind != "reference"] or launched))

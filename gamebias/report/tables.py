@@ -82,7 +82,7 @@ def summary(study: Analysis, measures: list[StudyMeasure]) -> ReportTable:
     if study.failures["failed"].any():
         caption += " Failed runs count, with the values that they have in a comparison."
     if any(measure.is_censored for measure in measures):
-        caption += " Epochs to a threshold are medians, with the seeds that never reached it."
+        caption += " Epochs to learn are medians, with the seeds that never learned."
     if without_symbols(study) and any(measure.name == "posdis" for measure in measures):
         caption += " " + without_symbols(study)
     if any("(n=" in cell for row in rows for cell in list(row.values())[2:]):
@@ -128,6 +128,10 @@ def comparisons(study: Analysis, data: pd.DataFrame) -> ReportTable:
     if not (equal := data[data["verdict"] == "equivalent"]).empty:
         fewest = equal.sort_values("n").iloc[0]
         caption += " " + unseen(fewest["n"], fewest["unit"], fewest["unseen_share"])
+    if (data["test"] == "ranks").any():
+        caption += " Epochs to learn are compared by their medians and ranks alone."
+    if (data["family"] == "paper").any():
+        caption += " Tests that only the claims of Guo et al. need are corrected apart."
     if any(row["verdict"].endswith("*") for row in rows):
         caption += " * The conditions differ in more than one setting."
     return ReportTable(caption, data, text, minor=("d", "margin", "agree"))

@@ -13,7 +13,7 @@ def number(value: float, *, signed: bool = False, places: int = 3) -> str:
     if math.isnan(value):
         return MISSING
     if math.isinf(value):
-        return "never" if not signed else "+∞" if value > 0 else "−∞"
+        return "never"
     return f"{value:{'+' if signed else ''}z.{places}f}".replace("-", "−")
 
 
@@ -33,7 +33,9 @@ def interval(low: float, high: float, places: int | None = None) -> str:
 
 
 def difference(row: Mapping[Any, Any]) -> str:
-    """To as many places as its interval."""
+    """To as many places as its interval. A median that was never reached gives none."""
+    if math.isinf(row["difference"]):
+        return MISSING
     places = places_for(row["ci_low"], row["ci_high"])
     if math.isnan(row["ci_low"]):
         places = 1 if abs(row["difference"]) >= 10 else 3
@@ -50,11 +52,16 @@ def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def unseen(n: int, unit: str, share: float) -> str:
     """What stands beside a finding of equivalence or non-inferiority."""
     return (
-        f"Equivalence and non-inferiority are about the typical {unit}: {count(n, unit)} cannot "
-        f"exclude that up to {share:.0%} of {unit}s fail. To compare rare failures, run more."
+        f"With {count(n, unit)}, a failure that hits up to {share:.0%} of {unit}s could have been "
+        f"missed, so “equal” and “no worse” hold only for the typical {unit}. Run more {unit}s to "
+        "compare rare failures."
     )
 
 

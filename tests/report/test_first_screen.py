@@ -1,0 +1,182 @@
+"""The question, the answer and its cautions, on studies whose truth is known."""
+
+import html
+import re
+from itertools import product
+
+import numpy as np
+import pytest
+
+from gamebias import load_study
+from gamebias.report import first_screen
+from gamebias.report.claims import checked_claims
+from gamebias.report.main_result import main_result
+from gamebias.report.tables import tables
+from gamebias.store.descriptions import store_description
+from gamebias.store.plans import state_plan
+from gamebias.study_description import Description
+from gamebias.study_plan import StudyPlan
+from tests.analysis.simulated import write_condition, write_paper, write_run
+
+GRU, COLD = {"agent": "gru"}, {"channel.decay": 0.9}
+
+
+def write(study, settings, name=None, seeds=10, sd=0.004, **means):
+    """Each measure's noise has a mean of zero, so that the means are exactly those given."""
+    rng = np.random.default_rng([round(1000 * abs(sum(means.values()))), len(repr(settings))])
+    noise = {key: rng.normal(0, sd, seeds) for key in means}
+    for seed in range(seeds):
+        own = {key: mean + noise[key][seed] - noise[key].mean() for key, mean in means.items()}
+        write_run(study, seed, settings, condition=name, **own)
+
+
+def answer(study, **choices):
+    return " ".join(main_result(load_study(study, **choices)))
+
+
+def test_a_reversal_is_the_answer_and_has_its_sizes(tmp_path):
+    cells = {"a": ({}, 0.4), "b": (GRU, 0.3), "a-cold": (COLD, 0.2), "b-cold": (GRU | COLD, 0.5)}
+    for name, (settings, topsim) in cells.items():
+        write(tmp_path, settings, name, topsim=topsim, posdis=topsim / 2, bosdis=-topsim)
+    assert main_result(load_study(tmp_path, primary=["topsim", "posdis"])) == [
+        "The answer depends on the temperature decay: a is more compositional than b (mean topsim "
+        "0.400 against 0.300), but b-cold is more compositional than a-cold (mean topsim 0.500 "
+        "against 0.200).",
+        "In those comparisons, a and b-cold are also higher on posdis.",
+    ]
+
+
+def test_an_interaction_without_a_reversal_gives_both_differences(tmp_path):
+    cells = {"a": ({}, 0.4), "b": (GRU, 0.4), "a-cold": (COLD, 0.4), "b-cold": (GRU | COLD, 0.7)}
+    for name, (settings, topsim) in cells.items():
+        write(tmp_path, settings, name, topsim=topsim)
+    assert answer(tmp_path) == (
+        "The effect of the kind of agent on topsim depends on the temperature decay. b-cold is "
+        "more compositional than a-cold (mean topsim 0.700 against 0.400). b and a are equally "
+        "compositional, to within 0.02 (mean topsim 0.400 against 0.400)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("means", "sd", "expected"),
+    [
+        ([0.2, 0.3, 0.5], 0.004, "rises from 0.200 at 2 to 0.500 at 4."),
+        ([0.5, 0.2, 0.201], 0.004, "falls from 0.500 at 2 to 0.200 at 3 (it is 0.201 at 4)."),
+        (
+            [0.2, 0.6, 0.3],
+            0.004,
+            "rises from 0.200 at 2 to 0.600 at 3, and then falls to 0.300 at 4.",
+        ),
+        ([0.3, 0.301, 0.302], 0.004, "which is too small a change to matter."),
+        ([0.3, 0.31, 0.32], 0.2, "but the seeds do not show that it changes."),
+    ],
+)
+def test_a_sweep_is_told_only_as_far_as_its_verdicts_go(tmp_path, means, sd, expected):
+    for length, topsim in enumerate(means, 2):
+        write(tmp_path, {"channel.length": length}, sd=sd, topsim=topsim)
+    text = answer(tmp_path)
+    assert text.startswith("As the message length grows, mean topsim") and text.endswith(expected)
+
+
+def test_each_line_of_a_sweep_has_a_sentence(tmp_path):
+    for (agent, slope), length in product({"lstm": 1, "gru": -1}.items(), (2, 3, 4)):
+        settings = {"agent": agent, "channel.length": length}
+        write(tmp_path, settings, message_entropy=5 + slope * length)
+    assert answer(tmp_path, primary=["message_entropy"]) == (
+        "The effect of the kind of agent on message entropy (bits) depends on the message length. "
+        "With kind of agent gru, as the message length grows, mean message entropy (bits) falls "
+        "from 3.000 at 2 to 1.000 at 4. With kind of agent lstm, as the message length grows, mean "
+        "message entropy (bits) rises from 7.000 at 2 to 9.000 at 4."
+    )
+
+
+def test_the_answer_keeps_to_the_pairs_and_the_direction_of_the_claims(tmp_path):
+    for name, settings, length in (("a", {}, 5), ("b", GRU, 3), ("c", COLD, 9)):
+        write(tmp_path, settings, name, mean_length=length)
+    claims = ["b is lower than a on mean_length"]
+    text = answer(tmp_path, primary=["mean_length"], claims=claims)
+    assert text == "b is lower on mean length than a (3.000 against 5.000)."
+
+
+def test_a_study_without_a_description_has_a_plain_question_and_plain_conditions(tmp_path):
+    study = load_study(write_paper(tmp_path, range(2)))
+    assert first_screen.question(study) == "What does the game change?"
+    assert "rebuilds" in first_screen.conditions(study)["reconstruction"]
+    assert not list(first_screen.source(study))
+
+
+def test_a_description_stays_text_and_links_only_to_the_web(tmp_path, monkeypatch):
+    monkeypatch.setattr("gamebias.report.files.charts", lambda study: [])
+    source = '[A (2020)](https://example.org/a_(b)), [B](javascript:x), http://example.org/"c.'
+    about = {"referential": "<i>One</i>."}
+    store_description(tmp_path, Description("<script>Why?", source, about))
+    page = load_study(write_paper(tmp_path, range(2))).write_report(tmp_path / "r").read_text()
+    top = page.partition("<header>")[2].partition("<nav>")[0]
+    links = [html.unescape(link) for link in re.findall('href="([^"]*)"', top)]
+    assert links == ["https://example.org/a_(b)", 'http://example.org/"c']
+    assert "<h1>&lt;script&gt;Why?</h1>" in top and "&lt;i&gt;One" in top
+
+
+def test_a_claim_carries_the_cautions_on_its_measure_and_no_others(tmp_path):
+    write_condition(tmp_path, {})
+    write_condition(tmp_path, {"game": "reconstruction"}, means=(0.3, 0.95, 0.85))
+    claims = checked_claims(load_study(tmp_path))
+    idle = ["ignores the message" in " ".join(claim.cautions) for claim in claims]
+    assert idle == [False, False, True]
+    assert "reconstruction (0.850 against 0.861)" in " ".join(claims[2].cautions)
+
+
+def test_an_open_claim_gives_its_seeds_and_says_that_the_limit_was_reached(tmp_path):
+    plan = {"claims": ["b is higher than a on topsim"], "sequential": {"first": 6, "max": 10}}
+    state_plan(tmp_path, StudyPlan.of(plan))
+    write(tmp_path, {}, "a", sd=0.1, topsim=0.4)
+    write(tmp_path, GRU, "b", sd=0.1, topsim=0.45)
+    study = load_study(tmp_path)
+    (claim,), seeds = checked_claims(study), study.claims["seeds_to_decide"][0]
+    assert claim.sentence == "b is more compositional than a." and seeds > 10
+    assert f"about {seeds} seeds" in claim.why_open
+    assert claim.why_open.endswith("The plan's limit of 10 seeds was reached.")
+
+
+def test_a_rule_on_outcomes_is_the_first_caution_and_stands_beside_the_claim(tmp_path):
+    for seed in range(10):
+        write_run(tmp_path, seed, condition="a", topsim=0.4 + seed / 1000)
+        write_run(tmp_path, seed, GRU, condition="b", topsim=0.7 if seed < 6 else 0.01)
+    study = load_study(tmp_path, where=["topsim>=0.1"], claims=["b is higher than a on topsim"])
+    first = first_screen.overturning(study)[0]
+    assert "drops 4 of 10 of b and 0 of 10 of a" in first
+    assert first.endswith("With all runs, 1 of 1 verdict would differ.")
+    assert "4 of 10 of b" in checked_claims(study)[0].cautions[0]
+
+
+def test_an_effects_p_value_stands_only_beside_the_difference_that_it_tests(tmp_path):
+    for length in (2, 3, 4):
+        write(tmp_path, {"channel.length": length}, topsim=length / 10)
+    text = tables(load_study(tmp_path))["effects"].text
+    assert list(text["contrast"]) == ["all levels", "2 − 4", "slope for each unit"]
+    assert list(text["difference"]) == ["", "−0.200", "+0.100"]
+    assert list(text["verdict"]) == ["differs", "", "positive"]
+
+
+def test_a_measure_that_no_run_can_have_is_said_once(tmp_path):
+    for seed in range(3):
+        write_run(tmp_path, seed, posdis=np.nan)
+        write_run(tmp_path, seed, GRU, posdis=np.nan if seed else 0.2)
+    study = load_study(tmp_path)
+    assert [run.endswith("(gru)") for run in study.problems["run"]] == [True, True]
+    assert sum("no value of posdis for lstm" in caution for caution in study.cautions) == 1
+
+
+@pytest.mark.parametrize(
+    ("targets", "labels"),
+    [
+        (["referential-8"], ["transfer to referential"]),
+        (
+            ["referential", "referential-8"],
+            [f"transfer to referential with {n} candidates" for n in (2, 8)],
+        ),
+    ],
+)
+def test_a_transfer_is_labelled_by_what_tells_it_from_the_others(tmp_path, targets, labels):
+    write_run(tmp_path, 0, transfers=dict.fromkeys(targets, 0.9))
+    assert [target.label for target in load_study(tmp_path).targets] == labels
