@@ -4,6 +4,8 @@ import argparse
 import re
 import shutil
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from rich import box
@@ -189,8 +191,9 @@ def _print_table(table: tables.ReportTable, columns: list[str]) -> None:
     if max(map(cell_len, lines)) > shutil.get_terminal_size().columns:
         numbers = ["  " + line for line in _laid_out(table, columns[1:])]
         lines = numbers[: -len(rows)]
-        for name, line in zip(rows[columns[0]], numbers[-len(rows) :], strict=True):
-            lines += [name, line]
+        named = zip(rows[columns[0]], numbers[-len(rows) :], strict=True)
+        for name, own in groupby(named, key=itemgetter(0)):
+            lines += [name, *(line for _, line in own)]
     _say("\n".join(["", *lines]))
     if (more := len(table.text) - MAX_LINES) > 0:
         _say(f"and {more} more")

@@ -9,7 +9,7 @@ from gamebias.analysis.failures import KINDS
 from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
 from gamebias.report.claims import SOURCES, annotated, checked_claims, how_judged
-from gamebias.report.flags import in_brief
+from gamebias.report.flags import Kind, in_brief, sentences
 from gamebias.report.table import ReportTable
 from gamebias.report.wording import MISSING, difference, interval, number, p_value, percent, too_few
 from gamebias.words import listed
@@ -32,7 +32,9 @@ def claims(study: Analysis) -> ReportTable:
     ]
     sources = ", then those of ".join(SOURCES[source] for source in data["source"].unique())
     flags = [flag for claim in checked_claims(study) for flag in claim.flags]
-    caption = [f"The claims of {sources}.", how_judged(study), in_brief(flags)]
+    unseen = sentences(flag for flag in flags if flag.kind == Kind.UNSEEN)
+    others = in_brief(flag for flag in flags if flag.kind != Kind.UNSEEN)
+    caption = [f"The claims of {sources}.", how_judged(study), *unseen, others]
     return ReportTable(" ".join(caption).strip(), data, pd.DataFrame(rows))
 
 

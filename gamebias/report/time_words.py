@@ -72,7 +72,7 @@ def _reversal(when: Timing, words: Phrases, a: str, b: str) -> str:
     if when.opposite is None:
         return ""
     is_after = when.crossed is not None and when.crossed > when.opposite[1]
-    crossing = f", and the means cross for good at about epoch {when.crossed:,}" if is_after else ""
+    crossing = f", and the means last cross at about epoch {when.crossed:,}" if is_after else ""
     return (
         f"The order depends on the length of training: {_ahead(words, b, a, when.verdict)} "
         f"{_span(*when.opposite)}{crossing}."

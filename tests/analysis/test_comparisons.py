@@ -91,7 +91,7 @@ def test_an_inconclusive_verdict_says_how_many_seeds_would_settle_it(tmp_path):
         for alpha in (0.05, 0.05 / 3)
     ]
     assert [row(study).seeds_needed, row(study).seeds_needed_holm] == needed
-    assert f"about {needed[0]} seeds" in str(study.answers[0].compositionality)
+    assert f"about {row(study).seeds_to_decide} seeds" in str(study.answers[0].compositionality)
 
 
 def test_without_a_margin_it_says_that_it_needs_one(tmp_path):
@@ -230,7 +230,7 @@ def test_with_one_language_a_side_only_transfer_is_tested(tmp_path):
     assert (row(study).test, row(study).verdict) == ("none", "inconclusive")
     assert row(study).difference == pytest.approx(0.2)
     assert row(study, "transfer_referential").verdict == "higher"
-    assert "seeds vary only the listener and the split" in study.answers[0].caveats[0]
+    assert "seeds vary only the listener and the split" in " ".join(study.answers[0].cautions)
 
 
 def test_a_split_confounds_imported_groups_only_if_each_group_keeps_to_its_own(tmp_path):

@@ -124,10 +124,10 @@ def test_a_difference_that_changes_sign_in_training_gets_a_warning(tmp_path):
     curve = study.over_time.query("measure == 'topsim'")
     truth = 0.002 * (curve["epoch"] - 50)
     assert len(curve) == 10 and truth.between(curve["band_low"], curve["band_high"]).all()
-    assert study.answers[0].reversals == [
-        "The verdict on topsim reverses with the length of training: gru is higher around epoch "
-        "10, and lstm around 100."
-    ]
+    assert study.answers[0].cautions[0] == (
+        "The order depends on the length of training: gru is more compositional than lstm at times "
+        "between epochs 10 and 40, and the means last cross at about epoch 60."
+    )
 
 
 def test_too_few_seeds_give_no_verdict_over_time_nor_on_an_effect(tmp_path):
@@ -145,7 +145,8 @@ def test_so_does_expressivity_with_earlier_transfers(tmp_path):
         add_transfer(run, "referential", 0.8 + gain + rng.normal(0, 0.01))
         add_transfer(run, "referential", 0.8 - gain + rng.normal(0, 0.01), at=30)
     study = load_study(tmp_path)
-    assert "gru is higher around epoch 30, and lstm around 100" in study.answers[0].reversals[0]
+    reversal = "gru transfers better to the referential game than lstm at about epoch 30"
+    assert reversal in study.answers[0].cautions[0]
     final = study.over_time.query("measure == 'transfer_referential'").iloc[-1]
     tests = study.comparisons.set_index("measure")
     assert final["difference"] == pytest.approx(tests.loc["transfer_referential", "difference"])

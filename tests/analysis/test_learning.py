@@ -78,7 +78,7 @@ def test_generations_and_populations_reach_the_report(tmp_path):
     crowd = ["protocol=population", "protocol.senders=2", "protocol.listeners=2"]
     study = study_of(tmp_path, leaking, crowd, seeds=range(2), shared=["transfer.at=[4]"])
     assert {"generations", "cross_play", "synchronisation"} <= set(study.figure_names)
-    assert any("are not held out for iterated" in caution for caution in study.cautions)
+    assert any("scores are too high for iterated" in caution for caution in study.cautions)
     runs = study.runs.set_index("protocol")
     assert runs.loc["population", ["self_play", "cross_play"]].notna().all(axis=None)
     assert runs["transfer_referential_at_4"].notna().all()

@@ -11,8 +11,7 @@ from tests.analysis.simulated import write_run
 
 TUNED = {"agent.hidden_size": 128, "channel.length": 10, "channel.vocab_size": 100}
 TUNED |= {"channel.temperature": 0.5, "train.lr": 0.0003, "train.batch_size": 32}
-IN_FULL = "referential gru hidden_size=128 length=10 vocab_size=100 temperature=0.5 batch_size=32"
-IN_FULL += " lr=0.0003"
+IN_FULL = "gru hidden_size=128 length=10 vocab_size=100 temperature=0.5 batch_size=32 lr=0.0003"
 
 
 def names_of(folder, conditions=()):
@@ -36,7 +35,7 @@ def test_a_long_name_keeps_its_parts_and_the_options_that_tell_it_apart(tmp_path
     [
         {"baseline": IN_FULL},
         {"where": {"condition": IN_FULL}},
-        {"claims": [f"{IN_FULL} is higher than referential lstm on topsim"]},
+        {"claims": [f"{IN_FULL} is higher than lstm on topsim"]},
     ],
 )
 def test_a_name_that_is_asked_for_in_full_still_works(tmp_path, choice):
@@ -46,7 +45,7 @@ def test_a_name_that_is_asked_for_in_full_still_works(tmp_path, choice):
 
 def test_a_given_name_is_never_shortened(tmp_path):
     write_run(tmp_path, 0, condition=IN_FULL)
-    assert names_of(tmp_path, [{"agent": "gru"}]) == [IN_FULL, "referential"]
+    assert names_of(tmp_path, [{"agent": "gru"}]) == ["referential", IN_FULL]
 
 
 @pytest.mark.parametrize("size", [5, 20, 64])

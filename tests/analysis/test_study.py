@@ -162,7 +162,7 @@ def test_a_given_name_is_used_and_extended_where_it_is_shared(tmp_path):
 
 def test_a_confound_is_stated_beside_the_verdict(tmp_path):
     (answer,) = study_of(tmp_path, {}, ANNEALED).answers
-    assert "differ in game and channel.decay" in answer.caveats[0]
+    assert "differ in the game and the temperature decay" in answer.cautions[0]
 
 
 def test_an_option_that_only_one_game_has_is_no_second_difference(tmp_path):
@@ -276,8 +276,8 @@ def test_an_error_about_many_damaged_runs_stays_short(tmp_path):
 
 def test_drift_falls_idle_agents_and_mixed_versions_are_flagged(tmp_path):
     assert load_study(write_paper(tmp_path / "settled")).cautions == [
-        f"The {stage} is far shorter than the paper's for referential and reconstruction: "
-        f"100 epochs, not {papers}."
+        f"The {stage} is far shorter than in Guo et al. (2020) for referential and "
+        f"reconstruction: 100 epochs, not {papers}."
         for stage, papers in (("training", "10,000"), ("transfer", "5,000"))
     ]
     overfit = {"reconstruction": lambda epoch: np.where(epoch < 40, 0.92, 0.9)}
@@ -289,9 +289,10 @@ def test_drift_falls_idle_agents_and_mixed_versions_are_flagged(tmp_path):
     record.earlier = [{"versions": {"my_game": digest}} for digest in "ab"]
     run.save_record(record)
     idle, drift, fall, _, _, versions = load_study(tmp_path / "other").cautions
-    assert "no better than a listener that ignores the message" in idle
-    assert drift == "Still changing at the end: topsim, for referential (+0.020)."
-    assert fall == "Fallen from its peak: transfer to reconstruction, for referential (−0.020)."
+    assert "do not clearly beat a listener that ignores the message" in idle
+    assert "Topsim was still changing" in drift and "for referential (+0.020)" in drift
+    assert "Transfer to reconstruction ended below its earlier peak" in fall
+    assert "for referential (by 0.020)" in fall
     assert "gamebias version (0.1.0 and 0.2.0)" in versions
     assert "my_game version (a and b)" in versions
 

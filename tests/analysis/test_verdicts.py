@@ -121,7 +121,9 @@ def test_an_equivalent_says_what_share_of_seeds_could_have_been_missed(tmp_path)
     assert study.comparisons["unseen_share"][~is_equivalent].isna().all()
     found = tables.tables(study)
     for text in (str(study.answers[0]), found["claims"].caption, found["comparisons"].caption):
-        assert "10 seeds cannot exclude that up to 26% of seeds" in text
+        assert (
+            "With 10 seeds, a failure that hits up to 26% of seeds could have been missed" in text
+        )
 
 
 @pytest.mark.parametrize("baseline", [None, "referential"])

@@ -26,7 +26,7 @@ def test_it_says_where_the_report_is_and_ends_with_the_verdict(tmp_path, capsys)
     assert main(["report", "study"]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert lines[0] == "Report: study/report/index.html"
-    assert lines[-1] == "reconstruction is more expressive than referential."
+    assert lines[-1].startswith("reconstruction is more expressive than referential (mean ")
     runs, tests = (pd.read_csv(f"study/report/{name}.csv") for name in ("runs", "comparisons"))
     assert list(runs)[:5] == ["condition", "game", "seed", "topsim", "topsim_spearman"]
     assert list(tests)[:11] == [
@@ -45,7 +45,7 @@ def test_one_seed_gives_numbers_and_says_that_no_test_is_possible(tmp_path, caps
     output = capsys.readouterr().out
     assert "+0.100" in output
     assert "With a single seed, no test is possible" in output
-    assert output.endswith("Expressivity is undecided between referential and reconstruction.\n")
+    assert output.splitlines()[-1].startswith("There is no verdict on expressivity: with a single")
 
 
 def test_one_condition_has_numbers_and_no_verdict(tmp_path, capsys):
@@ -61,7 +61,7 @@ def test_many_pairs_are_summed_up(tmp_path, capsys):
     assert main(["report", "study"]) == 0
     output = capsys.readouterr().out
     assert "from 0.100 for length=1 (1 seed) to 0.800 for length=8" in output
-    assert "Of 28 pairs, compositionality is inconclusive in 28." in output
+    assert "Here are 20 of 28" in output and output.count("is inconclusive.") == 20
 
 
 def at_chance(study, conditions):
@@ -77,7 +77,7 @@ def test_each_pairs_cautions_stand_beside_its_verdicts_in_the_terminal_and_the_p
     beside = capsys.readouterr().out.partition("\na = gru, b = lstm\n")[2]
     page = html.unescape((tmp_path / "study/report/index.html").read_text())
     box = page.partition('<div class="answer">')[2].partition("</div>")[0]
-    assert beside.endswith("Expressivity is undecided between gru and lstm.\n")
+    assert "Expressivity is undecided between gru and lstm." in beside
     cautions = load_study("study").answers[0].cautions
     assert all(caution in beside and caution in box for caution in cautions)
     for words in ("own game", "transfer to referential", "far shorter"):
@@ -87,19 +87,21 @@ def test_each_pairs_cautions_stand_beside_its_verdicts_in_the_terminal_and_the_p
 def test_in_a_list_of_many_pairs_each_verdict_has_its_cautions(tmp_path, capsys):
     at_chance(tmp_path / "study", [{"channel.length": length} for length in range(1, 5)])
     assert main(["report", "study"]) == 0
-    verdicts = capsys.readouterr().out.partition("Definition 4.1:\n")[2].splitlines()
-    assert len(verdicts) == 6
-    for line in verdicts:
-        assert line.endswith("no better than ignoring the message; far shorter than the paper's.")
+    verdicts = capsys.readouterr().out.partition("Pair by pair:\n")[2].partition("\n\n")[0]
+    assert len(verdicts.splitlines()) == 6
+    for line in verdicts.splitlines():
+        assert "one that ignores the message; training was far shorter" in line
 
 
-@pytest.mark.parametrize("conditions", [2, 4])
-def test_without_transfers_there_is_no_definition_4_1(tmp_path, capsys, conditions):
+@pytest.mark.parametrize(
+    ("conditions", "answer"), [(2, "is more compositional than"), (4, "mean topsim rises")]
+)
+def test_without_transfers_there_is_no_definition_4_1(tmp_path, capsys, conditions, answer):
     for length, seed in product(range(conditions), range(8)):
         write_run(tmp_path / "study", seed, {"channel.length": length}, topsim=length / 10)
     assert main(["report", "study"]) == 0
     output = capsys.readouterr().out
-    assert "is more compositional than" in output.splitlines()[-1]
+    assert answer in output.splitlines()[-1]
     for text in (output, (tmp_path / "study/report/index.html").read_text()):
         assert "Definition 4.1" not in text
         assert "xpressiv" not in text

@@ -120,10 +120,12 @@ def test_a_description_stays_text_and_links_only_to_the_web(tmp_path, monkeypatc
 def test_a_claim_carries_the_cautions_on_its_measure_and_no_others(tmp_path):
     write_condition(tmp_path, {})
     write_condition(tmp_path, {"game": "reconstruction"}, means=(0.3, 0.95, 0.85))
-    claims = checked_claims(load_study(tmp_path))
+    study = load_study(tmp_path)
+    claims = checked_claims(study)
     idle = ["ignores the message" in " ".join(claim.cautions) for claim in claims]
     assert idle == [False, False, True]
-    assert "reconstruction (0.850 against 0.861)" in " ".join(claims[2].cautions)
+    score = study.runs.query("game == 'reconstruction'")["transfer_reconstruction"].mean()
+    assert f"reconstruction ({score:.3f} against 0.861)" in " ".join(claims[2].cautions)
 
 
 def test_an_open_claim_gives_its_seeds_and_says_that_the_limit_was_reached(tmp_path):

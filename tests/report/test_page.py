@@ -85,7 +85,7 @@ def test_the_page_works_alone_and_offline_on_a_laptop_and_a_phone(report, tmp_pa
             page.on(event, lambda fault: faults.append(fault))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
-        assert page.locator(".answer strong").all_inner_texts() == [
+        assert page.locator(".answer strong").all_text_contents() == [
             f"{NAMES[0]} is more compositional than {NAMES[1]}.",
             f"{NAMES[1]} is more expressive than {NAMES[0]}.",
         ]
