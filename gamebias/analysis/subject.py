@@ -1,5 +1,6 @@
 """What a study's answer is about: its measures, and how its conditions are arranged."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Literal
 from gamebias.analysis import failures
 from gamebias.analysis.conditions import Condition, shown, varying
 from gamebias.analysis.effects import Factor
+from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.study_measures import StudyMeasure
 
@@ -22,6 +24,24 @@ class Line:
 
     settings: dict[str, str]  # those in which it differs from the other lines
     conditions: dict[int, Condition]  # by the number of their level, in rising order
+
+    @property
+    def labelled(self) -> dict[str, str]:
+        """The settings by their labels, or by their keys where two labels are the same."""
+        found = {setting_label(key): value for key, value in self.settings.items()}
+        return found if len(found) == len(self.settings) else self.settings
+
+    def name(self, lines: Sequence["Line"]) -> str:
+        """How its conditions' names begin, and no others'. It is empty if one setting says more."""
+        first, *others = (condition.name for condition in self.conditions.values())
+        if not others:
+            return first
+        rest = [c.name for line in lines if line is not self for c in line.conditions.values()]
+        starts = [first[: sign.end()] for sign in re.finditer("[-_ ]", first)]
+        shared = [start for start in starts if all(name.startswith(start) for name in others)]
+        if len(self.settings) < 2 or not shared or any(n.startswith(shared[-1]) for n in rest):
+            return ""
+        return shared[-1][:-1]
 
 
 @dataclass(frozen=True)
@@ -80,7 +100,7 @@ def sweeps(study: Analysis) -> list[tuple[Factor, list[Line]]]:
                 Line(dict(zip(rest, values, strict=True)), dict(sorted(line.items())))
                 for values, line in lines.items()
             ]
-            found.append((along, named))
+            found.append((along, sorted(named, key=lambda line: -len(line.conditions))))
     return found
 
 

@@ -146,7 +146,11 @@ def _below_the_floor(study: Analysis) -> Iterator[str]:
     tests = study.comparisons.query("family == 'primary' and test != 'none'")
     if not (few := tests.dropna(subset="fewest_seeds")).empty:
         unit = few["unit"].iloc[0]
-        which = "any verdict" if len(few) == len(tests) else f"a verdict in {len(few):,} of them"
+        which = (
+            "a verdict on any pair"
+            if len(few) == len(tests)
+            else f"a verdict in {len(few):,} of them"
+        )
         yield (
             f"This study has {count(len(tests), 'primary test')}, and too few {unit}s for {which}. "
             f"That takes at least {few['fewest_seeds'].max():,} {unit}s a condition."

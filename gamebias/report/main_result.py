@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gamebias.analysis.claims import with_first
 from gamebias.analysis.conditions import Condition, differences
+from gamebias.analysis.correlations import ALL
 from gamebias.analysis.effects import Factor
 from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
@@ -24,7 +25,7 @@ from gamebias.report.verdict_words import (
     sizes,
     values,
 )
-from gamebias.report.wording import capitalised, difference
+from gamebias.report.wording import capitalised, difference, interval, number, percent
 from gamebias.words import count, listed
 
 MAX_CLAUSES = 3  # on one measure
@@ -66,7 +67,23 @@ def main_result(study: Analysis) -> list[str]:
             left.append(topic.label)
     also = [_also(told.quoted, topics, verdict) for verdict, topics in alike.items()]
     rest = [f"The results on {listed(left)} are further down."] if left else []
-    return [text for text in (told.text, *also, *paragraphs, *rest) if text]
+    found = (told.text, *also, *paragraphs, *rest, _with_topsim(study, about.measures[0]))
+    return [text for text in found if text]
+
+
+def _with_topsim(study: Analysis, score: StudyMeasure) -> str:
+    """A study whose plan is about a score is also asked whether compositionality predicts it."""
+    table = study.correlations
+    rows = table[(table["x"] == study.headline) & (table["y"] == score.name)].to_dict("records")
+    if not rows or score.name not in study.plan.primary:
+        return ""
+    row, level = rows[0], percent(study.choices.level)
+    within = "a condition" if row["condition"] == ALL else row["condition"]
+    return (
+        f"Among the seeds of {within}, the correlation of {study.measures[row['x']].label} with "
+        f"{score.label} is {number(row['r'], signed=True, places=2)} "
+        f"({level} interval {interval(row['ci_low'], row['ci_high'], 2)}; exploratory)."
+    )
 
 
 def _topics(study: Analysis, about: Subject) -> list[Topic]:

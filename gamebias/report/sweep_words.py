@@ -8,7 +8,7 @@ from gamebias.analysis.effects import Factor
 from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.study_measures import StudyMeasure
-from gamebias.analysis.subject import Line
+from gamebias.analysis.subject import Line, subject
 from gamebias.report.verdict_words import centre_of, values
 from gamebias.report.wording import capitalised
 from gamebias.words import listed
@@ -39,11 +39,15 @@ def along_a_line(
         for i, j in combinations(names, 2)
         if (row := by_pair.get(frozenset([names[i], names[j]])))
     }
-    held = listed([f"{setting_label(key)} {value}" for key, value in line.settings.items()])
     course = _course(means, verdicts, at) or _trend(study, measure, along, at, verdicts)
-    return capitalised(
-        f"{f'with {held}, ' if held else ''}as the {setting} grows, {what} {course}."
-    )
+    return capitalised(f"{_held(study, line)}as the {setting} grows, {what} {course}.")
+
+
+def _held(study: Analysis, line: Line) -> str:
+    if name := line.name(subject(study).lines):
+        return f"for {name}, "
+    settings = [f"the {label} set to {value}" for label, value in line.labelled.items()]
+    return f"with {listed(settings)}, " if settings else ""
 
 
 def _course(means: dict[int, float], verdicts: dict[tuple, str], at: dict[int, str]) -> str:

@@ -84,10 +84,33 @@ def test_each_line_of_a_sweep_has_a_sentence(tmp_path):
         write(tmp_path, settings, message_entropy=5 + slope * length)
     assert answer(tmp_path, primary=["message_entropy"]) == (
         "The effect of the kind of agent on message entropy (bits) depends on the message length. "
-        "With kind of agent gru, as the message length grows, mean message entropy (bits) falls "
-        "from 3.000 at 2 to 1.000 at 4. With kind of agent lstm, as the message length grows, mean "
-        "message entropy (bits) rises from 7.000 at 2 to 9.000 at 4."
+        "With the kind of agent set to gru, as the message length grows, mean message entropy "
+        "(bits) falls from 3.000 at 2 to 1.000 at 4. With the kind of agent set to lstm, as the "
+        "message length grows, mean message entropy (bits) rises from 7.000 at 2 to 9.000 at 4."
     )
+
+
+@pytest.mark.parametrize(
+    ("other", "named"), [("odd", "For plain, as"), ("plain-too", "With the kind of agent set to")]
+)
+def test_a_line_of_many_settings_has_the_name_that_only_its_conditions_share(
+    tmp_path, other, named
+):
+    for (name, settings), length in product({"plain": {}, other: GRU | COLD}.items(), (2, 3, 4)):
+        own = settings | {"channel.length": length}
+        write(tmp_path, own, f"{name}-{length}", topsim=length / 10)
+    assert named in answer(tmp_path)
+
+
+def test_a_plan_on_a_score_is_told_whether_topsim_predicts_it(tmp_path):
+    topsim, noise = np.random.default_rng(0).normal(0.5, 0.05, (2, 12))
+    for seed in range(12):
+        write_run(tmp_path, seed, topsim=topsim[seed], test_score=topsim[seed] / 2 + noise[seed])
+        write_run(tmp_path, seed, GRU, topsim=topsim[seed], test_score=0.9)
+    r = np.corrcoef(topsim, topsim / 2 + noise)[0, 1]
+    told = f"Among the seeds of lstm, the correlation of topsim with held-out score is {r:+.2f}"
+    assert told in answer(tmp_path, primary=["test_score"])
+    assert "correlation" not in answer(tmp_path)
 
 
 def test_the_answer_keeps_to_the_pairs_and_the_direction_of_the_claims(tmp_path):

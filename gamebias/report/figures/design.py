@@ -68,7 +68,8 @@ def along_a_setting(
         for line, style in zip(lines, styles, strict=True):
             found = {i: seeds_of(study, c, measure) for i, c in line.conditions.items()}
             seeds = {i: each for i, each in found.items() if each}
-            series.append(Series(_line_name(line), style, seeds))
+            name = line.name(lines) or ", ".join(f"{k}: {v}" for k, v in line.labelled.items())
+            series.append(Series(name, style, seeds))
         marks |= _add_panel(sheet, study, along, series, measure)
         names = _names(series)
     sheet.explain(names | marks)
@@ -113,16 +114,6 @@ def _averaged(study: Analysis, measure: StudyMeasure, values: np.ndarray) -> See
 
 def _style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number], "marker": MARKERS[number]}
-
-
-def _line_name(line: Line) -> str:
-    if len(line.conditions) == 1:
-        return next(iter(line.conditions.values())).name
-    settings = line.settings
-    labels = [setting_label(key) for key in settings]
-    if len(set(labels)) < len(labels):
-        labels = list(settings)
-    return ", ".join(f"{k}: {v}" for k, v in zip(labels, settings.values(), strict=True))
 
 
 def _names(series: Sequence[Series], width: int = ENTRY) -> Keys:
