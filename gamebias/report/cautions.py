@@ -146,14 +146,11 @@ def _below_the_floor(study: Analysis) -> Iterator[str]:
     tests = study.comparisons.query("family == 'primary' and test != 'none'")
     if not (few := tests.dropna(subset="fewest_seeds")).empty:
         unit = few["unit"].iloc[0]
-        which = (
-            "a verdict on any pair"
-            if len(few) == len(tests)
-            else f"a verdict in {len(few):,} of them"
-        )
+        which = "any" if len(few) == len(tests) else f"{len(few):,}"
         yield (
-            f"This study has {count(len(tests), 'primary test')}, and too few {unit}s for {which}. "
-            f"That takes at least {few['fewest_seeds'].max():,} {unit}s a condition."
+            f"This study has {count(len(tests), 'primary test')} of pairs, and too few {unit}s to "
+            f"decide {which} of them. That takes at least {few['fewest_seeds'].max():,} {unit}s a "
+            "condition."
         )
 
 

@@ -51,7 +51,7 @@ def write_report(study: Analysis, out: Path) -> Path:
         warnings.warn(_no_font(lacking), GamebiasWarning, stacklevel=2)
     files: dict[str, bytes] = {}
     figures = []
-    for chart in (chart for chart in charts(study) if chart.section):
+    for chart in charts(study):
         rendered = chart.render()
         path = "figures/" + re.sub(r"[^\w.+=,-]", "_", chart.name)
         files |= {f"{path}.png": rendered.png, f"{path}.pdf": rendered.pdf}

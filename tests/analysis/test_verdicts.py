@@ -81,7 +81,7 @@ def test_three_tests_need_seven_paired_seeds(tmp_path, seeds):
     text = study.answers[0].compositionality.evidence
     assert "a difference of +0.10" in text and "95% interval [0.0" in text
     assert "6 paired seeds, 6 of which agree" in text and "at least 7 a condition" in text
-    assert "too few seeds for any verdict" in study.cautions[0]
+    assert "too few seeds to decide any of them" in study.cautions[0]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -43,7 +43,7 @@ class Rendered:
 @dataclass(frozen=True)
 class Chart:
     name: str
-    section: str | None  # of the page. None leaves it out of the report, which it would repeat.
+    section: str | None  # of the page. None makes only its files, since it would repeat another.
     draw: Callable[[], Sheet]
     caption: str
     fonts: Sequence[str] = (USUAL,)
@@ -67,6 +67,8 @@ class Chart:
         full = Image.frombytes("RGBA", size, pixels).convert("RGB")
         reduced = _with_palette(full, 256 if self.has_pictures else COLOURS)
         reduced.save(png, "png", dpi=(DPI, DPI))
+        if self.section is None:
+            return Rendered(png.getvalue(), pdf.getvalue())
         image = full if self.has_pictures else reduced
         panels = [
             self._tile(image, box, panel.get_title() or panel.get_ylabel() or panel.get_xlabel())
