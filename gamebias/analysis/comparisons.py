@@ -26,6 +26,13 @@ COLUMNS = [
     *("rules_out", "seeds_agree", "fewest_seeds", "failed_a", "failed_b"),
     *("seeds_to_decide", "seeds_to_decide_equivalence"),
 ]
+# These options of a game change its players, and leave its questions and its score as they are.
+OF_THE_PLAYERS = {
+    "reconstruction": {"layers"},
+    "classification": {"layers", "activation"},
+    "modular": {"layers", "activation"},
+    "dialogue": {"layers", "memory", "rounds", "question_vocab_size"},
+}
 COUNTS = [column for column in COLUMNS if "seeds" in column]
 OF_MEDIANS = "the means and their difference are of medians"
 
@@ -113,7 +120,8 @@ def obstacle(pair: ConditionPair, measure: StudyMeasure) -> str | None:
         return "they have different thresholds"
     if measure.column == "weighted_score" and "train.frequencies" in pair.differs_in:
         return "their items have different frequencies"
-    groups = {key.partition(".")[0] for key in pair.differs_in}
+    options = {key.removeprefix("game.") for key in pair.differs_in if key.startswith("game.")}
+    options -= OF_THE_PLAYERS.get(pair.a.settings.get("game", ""), set())
     # A claim may be about the data itself, as that a larger world generalises better.
     if pair.a.data != pair.b.data and measure.name not in pair.claimed:
         return "they were scored on different data"
@@ -127,7 +135,7 @@ def obstacle(pair: ConditionPair, measure: StudyMeasure) -> str | None:
     if measure.key is None and "game.score_pool" in pair.differs_in:
         return "their distractors came from different pools"
     # Options may change how a game with candidates is trained, but not how it is scored.
-    if measure.key is None and "game" in groups and not all(candidates for _, candidates in a):
+    if measure.key is None and options and not all(candidates for _, candidates in a):
         return "they were scored on different games"
     return None
 

@@ -9,6 +9,7 @@ from gamebias.sweep.launching.plan import plan
 from tests.studies import tiny, tiny_config
 
 GAMES = "game=referential,reconstruction"
+DIALOGUES = ["game=dialogue", "seed=range(6)", "primary=[test_score]"]
 SEQUENTIAL = ["seeds=sequential", "sequential.first=4", "sequential.step=3"]
 
 
@@ -32,6 +33,8 @@ def said(folder, *words):
         (["seed=range(2)"], ""),
         ([GAMES, "agent=lstm,gru", "seed=range(2)"], "With 12 primary tests"),
         ([GAMES, "seed=range(6)", "primary=[test_score]"], "scored on different games"),
+        ([*DIALOGUES, "game.memory=true,false"], ""),
+        ([*DIALOGUES, "game.asked=1,2"], "scored on different games"),
         (["agent=lstm,gru", "seed=0,1", "primary=[ease_of_teaching_transfer_referential]"], "(6)"),
         (
             [
