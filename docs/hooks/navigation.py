@@ -6,7 +6,7 @@ from mkdocs.config.defaults import MkDocsConfig
 
 
 def expanded(entries: list[str], docs: Path) -> list[str]:
-    pages = []
+    pages: list[str] = []
     for entry in entries:
         if "*" in entry:
             matches = sorted(path.relative_to(docs).as_posix() for path in docs.glob(entry))

@@ -100,7 +100,11 @@ def has_its_settings(condition: Condition) -> bool:
 
 
 def _checked(claim: Claim, row: dict | None) -> dict[str, Any]:
-    entry = {"claim": claim.text or f"{claim}.", "claimed": claim.verdict, "measure": claim.measure}
+    entry: dict[str, Any] = {
+        "claim": claim.text or f"{claim}.",
+        "claimed": claim.verdict,
+        "measure": claim.measure,
+    }
     if row is None:
         return entry | {"result": "inconclusive", "n": 0, "note": ""}
     is_ruled_out = claim.verdict in row["rules_out"].split()

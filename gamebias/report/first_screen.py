@@ -72,7 +72,7 @@ def overturning(study: Analysis) -> list[str]:
     raised = [flag for answer in answers for flag in answer.flags]
     if not answers:
         raised = [flag for flags in flags_of(study).values() for flag in flags]
-    kinds = defaultdict(list)
+    kinds: dict[Kind, list[Flag]] = defaultdict(list)
     for flag in raised:
         if flag.measure in measures and flag.kind != Kind.SELECTED:  # `gravest` has it in full
             kinds[flag.kind].append(flag)

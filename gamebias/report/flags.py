@@ -187,6 +187,7 @@ def _unsettled(study: Analysis, condition: Condition) -> Iterator[Flag]:
 def _short(study: Analysis, condition: Condition) -> Iterator[Flag]:
     if not _has_the_papers_epochs(condition):
         return
+    lengths: list[tuple[str, int | None, int, str | None]]
     lengths = [("training", condition.settings.get("train.epochs"), Train.epochs, None)]
     lengths += [
         ("transfer", target.settings["epochs"], Transfer.epochs, target.name)

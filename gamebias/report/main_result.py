@@ -55,7 +55,8 @@ def main_result(study: Analysis) -> list[str]:
         return [*filter(None, means), "There is no other condition to compare with."]
     first, *others = _topics(study, about)
     told = _told(study, about, first)
-    alike, paragraphs, left = defaultdict(list), [], []
+    paragraphs: list[str] = []
+    alike, left = defaultdict(list), []
     for topic in others:
         if verdict := _in_each(told.quoted, topic):
             alike[verdict].append(topic)
@@ -238,7 +239,8 @@ def _by_pairs(study: Analysis, topic: Topic, rows: Sequence[dict]) -> Told:
 
 def _grouped(rows: Sequence[dict]) -> list[list[dict]]:
     """Conditions that are ahead of the same others share a clause."""
-    by_leader, by_followers = defaultdict(list), defaultdict(list)
+    by_leader = defaultdict(list)
+    by_followers: dict[tuple[frozenset[str], str], list[dict]] = defaultdict(list)
     for row in rows:
         by_leader[row["a"], row["measure"]].append(row)
     for (_, measure), own in by_leader.items():

@@ -155,7 +155,7 @@ def to_decide(row: Row, seeds: int | None) -> str:
     unit, found = row["unit"], []
     if not pd.isna(row["fewest_seeds"]):
         found.append(too_few(row["fewest_seeds"], unit))
-    if pd.isna(seeds):
+    if seeds is None or pd.isna(seeds):
         found.append(
             f"If the {unit}s are like those seen, even {count(MOST_SEEDS, unit)} a condition "
             "would probably not decide this."

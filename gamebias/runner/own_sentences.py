@@ -13,7 +13,7 @@ def own_sentences(part: Part, use: str, config: RunConfig) -> list[str]:
     group = use.rpartition("/")[2]
     options = {key: value for key, value in part.to_dict().items() if key != "_target_"}
     found, changed = [], part.changed()
-    for role in _roles(use, config) or [None]:
+    for role in _roles(use, config) or [""]:
         more = {"role": role, "speaks": role == "sender"} if role else {}
         try:
             found += described(template, role or group, part.target, options, changed, **more)

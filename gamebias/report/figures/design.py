@@ -152,7 +152,7 @@ def _add_panel(
 def _draw_series(panel: Axes, series: Series, centres: np.ndarray, width: float) -> Keys:
     """The means are the panel's first line of this series, and its seeds lie behind them."""
     x, seeds = centres[list(series.seeds)], list(series.seeds.values())
-    edged = {"mec": "white", "mew": 0.6, "ms": 6.5, "lw": 1.4, "zorder": 3}
+    edged: dict[str, Any] = {"mec": "white", "mew": 0.6, "ms": 6.5, "lw": 1.4, "zorder": 3}
     panel.plot(x, [each.centre for each in seeds], **edged, **series.style)
     lows, highs = [each.low for each in seeds], [each.high for each in seeds]
     panel.vlines(x, lows, highs, series.style["color"], lw=1.6, zorder=2.5)
@@ -184,7 +184,8 @@ def _draw_floors(panel: Axes, series: Sequence[Series], places: np.ndarray) -> K
     for row, colour in lines:
         known = np.isfinite(row)
         marker = "_" if known.sum() == 1 else ""
-        panel.plot(places[known], row[known], marker=marker, ms=12, **CHANCE | {"color": colour})
+        style: dict[str, Any] = CHANCE | {"color": colour}
+        panel.plot(places[known], row[known], marker=marker, ms=12, **style)
     return {name: Line2D([], [], **CHANCE)}
 
 

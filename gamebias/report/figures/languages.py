@@ -1,5 +1,7 @@
 """What the languages are like: words by values, and positions by attributes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -63,8 +65,8 @@ def _name_values(panel: Axes, table: pd.DataFrame) -> None:
     values = [shortened(value, 12) for _, value in table.columns]
     longest, room = max(map(len, values)), LETTERS / len(values)
     is_turned = longest > max(1, room - 0.5)
-    below = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "size": 8}
-    below |= {"ha": "center", "va": "top", "annotation_clip": False}
+    below: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+    below |= {"size": 8, "ha": "center", "va": "top", "annotation_clip": False}
     for column, value in enumerate(values):
         panel.annotate(value, (column, 0), (0, -3), rotation=90 if is_turned else 0, **below)
     names = table.columns.get_level_values(0)

@@ -43,7 +43,8 @@ class Sheet(Figure):
     """Add panels, draw in them, and then call `arrange`."""
 
     def __init__(self, panel_width: float = WIDE) -> None:
-        super().__init__(figsize=(panel_width, 1), layout="none")
+        super().__init__(figsize=(panel_width, 1))
+        self.set_layout_engine("none")
         self.panel_width = panel_width
         self.title_letters = round(TITLE * panel_width / WIDE)  # that fit in a line
         self.panel_boxes: list[Bbox] = []  # in inches, once it is arranged

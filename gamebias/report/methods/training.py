@@ -62,7 +62,7 @@ def course(study: Analysis) -> list[str]:
         train = result.config["train"]
         has_rule = train["stop_at"] is not None or bool(train["patience"])
         groups[result.epochs, has_rule].append(result)
-    lengths = {}
+    lengths: dict[Result, str] = {}
     for (limit, _), results in groups.items():
         lasts = [r.record.training.last_epoch for r in results if r.record.training]
         lengths |= dict.fromkeys(results, length_sentence(lasts, limit, "run"))
