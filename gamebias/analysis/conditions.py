@@ -1,6 +1,7 @@
 """Conditions: which runs pool together, how two differ, and what each is called."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -287,6 +288,16 @@ def _in_order(keys: set[str], conditions: Sequence[Condition]) -> list[str]:
     listed = list(dict.fromkeys(key for c in conditions for key in c.settings))
     groups = [key.partition(".")[0] for key in listed]
     return sorted((k for k in listed if k in keys), key=lambda k: groups.index(k.split(".")[0]))
+
+
+def shared_start(own: Sequence[Condition], others: Sequence[Condition]) -> str:
+    """The first words of all their names, if no other's name begins so. Otherwise it is empty."""
+    first = own[0].name
+    starts = [first[: sign.end()] for sign in re.finditer("[-_ ]", first)]
+    shared = [start for start in starts if all(c.name.startswith(start) for c in own)]
+    if not shared or any(c.name.startswith(shared[-1]) for c in others):
+        return ""
+    return shared[-1][:-1]
 
 
 def shown(key: str, value: Any) -> str:

@@ -17,12 +17,21 @@ from scipy import linalg, special
 from gamebias.analysis import failures, ranks, statistics, verdicts
 from gamebias.analysis import looks as sequential
 from gamebias.analysis.comparisons import obstacle
-from gamebias.analysis.conditions import Condition, Sample, crossed, differences, shown
+from gamebias.analysis.conditions import (
+    Condition,
+    Sample,
+    crossed,
+    differences,
+    shared_start,
+    shown,
+)
+from gamebias.analysis.labels import setting_label
 from gamebias.analysis.selection import ConditionPair
 from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.words import count, listed
 
 MAX_FACTORS = 6
+MAX_KEYS = 2  # of a factor whose levels go by their values, and not by their conditions' names
 COLUMNS = [
     *("measure", "effect", "kind", "n", "contrast", "difference", "ci_low", "ci_high", "f", "df"),
     *("df_error", "p", "p_holm", "p_sphericity", "p_sphericity_holm", "verdict", "family", "note"),
@@ -34,10 +43,17 @@ class Factor(NamedTuple):
     keys: list[str]  # several settings that always change together are one factor
     levels: list[str]
     numbers: list[float] | None  # the levels, if they are numbers
+    is_named: bool = False  # whether the levels are the first words of the conditions' names
 
     @property
     def name(self) -> str:
         return " & ".join(self.keys)
+
+    @property
+    def label(self) -> str:
+        if self.is_named:
+            return f"choice between {listed(self.levels)}"
+        return setting_label(*self.keys)
 
 
 @dataclass(frozen=True)
@@ -115,7 +131,18 @@ def _factor(
     if len(keys) == 1 and len(levels) > 2 and all(type(v) in (int, float) for v in values.values()):
         levels.sort(key=lambda label: float(label))
         numbers = [float(label) for label in levels]
-    return Factor(keys, levels, numbers), [levels.index(label) for label in labels]
+    places = [levels.index(label) for label in labels]
+    if len(keys) > MAX_KEYS and all(names := _level_names(conditions, places)):
+        return Factor(keys, names, None, is_named=True), places
+    return Factor(keys, levels, numbers), places
+
+
+def _level_names(conditions: Sequence[Condition], places: Sequence[int]) -> list[str]:
+    names = []
+    for level in range(max(places) + 1):
+        own = [c for c, place in zip(conditions, places, strict=True) if place == level]
+        names.append(shared_start(own, [c for c in conditions if c not in own]))
+    return names
 
 
 def effects(

@@ -1,6 +1,5 @@
 """What a study's answer is about: its measures, and how its conditions are arranged."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from gamebias.analysis import failures
-from gamebias.analysis.conditions import Condition, shown, varying
+from gamebias.analysis.conditions import Condition, shared_start, shown, varying
 from gamebias.analysis.effects import Factor
 from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
@@ -33,15 +32,11 @@ class Line:
 
     def name(self, lines: Sequence["Line"]) -> str:
         """How its conditions' names begin, and no others'. It is empty if one setting says more."""
-        first, *others = (condition.name for condition in self.conditions.values())
-        if not others:
-            return first
-        rest = [c.name for line in lines if line is not self for c in line.conditions.values()]
-        starts = [first[: sign.end()] for sign in re.finditer("[-_ ]", first)]
-        shared = [start for start in starts if all(name.startswith(start) for name in others)]
-        if len(self.settings) < 2 or not shared or any(n.startswith(shared[-1]) for n in rest):
-            return ""
-        return shared[-1][:-1]
+        own = list(self.conditions.values())
+        if len(own) == 1:
+            return own[0].name
+        rest = [c for line in lines if line is not self for c in line.conditions.values()]
+        return shared_start(own, rest) if len(self.settings) > 1 else ""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import pandas as pd
 
 from gamebias.analysis.correlations import ALL, FEWEST
 from gamebias.analysis.failures import KINDS
-from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
 from gamebias.report.claims import SOURCES, annotated, checked_claims, how_judged
 from gamebias.report.flags import Kind, in_brief, sentences
@@ -65,7 +64,7 @@ def effects(study: Analysis) -> ReportTable:
 
 def _effect(study: Analysis, row: dict) -> list[dict[str, str]]:
     """A p-value shares a line only with the difference that it tests."""
-    labels = {factor.name: setting_label(*factor.keys) for factor in study.grid.factors}
+    labels = {factor.name: factor.label for factor in study.grid.factors}
     trend = "trend in " if row["kind"] == "trend" else ""
     factors = row["effect"].removeprefix(trend).split(" × ")
     size = {

@@ -27,6 +27,7 @@ class Kind(Enum):
     EMPTY = "some new senders had nothing to imitate"
     CONFOUNDED = "more than one setting differs"
     UNEQUAL = "the players had unequal numbers of updates"
+    UNLEARNED = "one side learned its training items far less well"
     UNLIKE = "the messages are of different kinds"
     OTHER_DATA = "the scores are on different data"
     REVERSED = "the order was the opposite earlier in training"

@@ -131,7 +131,7 @@ def _told(study: Analysis, about: Subject, topic: Topic) -> Told:
     interaction = _interaction(study, measure) if measure else None
     lead = ""
     if interaction:
-        one, other = (setting_label(*factor.keys) for factor in interaction)
+        one, other = (factor.label for factor in interaction)
         lead = f"The effect of the {one} on {topic.label} depends on the {other}. "
     if about.kind == "sweep" and about.along and measure:
         lines = (along_a_line(study, measure, about.along, line, tested) for line in about.lines)
@@ -171,7 +171,7 @@ def _main_effects(study: Analysis, measure: StudyMeasure) -> Iterator[str]:
         row["effect"]: row for row in effects.to_dict("records") if row["measure"] == measure.name
     }
     for factor in study.grid.factors:
-        setting = setting_label(*factor.keys)
+        setting = factor.label
         if row := rows.get(f"trend in {factor.name}"):
             change = f"{difference(row)} {row['contrast']} of the {setting}"
         elif row := rows.get(factor.name):

@@ -205,3 +205,29 @@ def test_a_measure_that_no_run_can_have_is_said_once(tmp_path):
 def test_a_transfer_is_labelled_by_what_tells_it_from_the_others(tmp_path, targets, labels):
     write_run(tmp_path, 0, transfers=dict.fromkeys(targets, 0.9))
     assert [target.label for target in load_study(tmp_path).targets] == labels
+
+
+def test_many_settings_that_change_together_go_by_their_conditions_names(tmp_path):
+    bundle = GRU | {"train.lr": 0.01, "train.batch_size": 8}
+    for name, settings, topsim in [
+        ("plain-warm", {}, 0.4),
+        ("tuned-warm", bundle, 0.4),
+        ("plain-cold", COLD, 0.4),
+        ("tuned-cold", bundle | COLD, 0.7),
+    ]:
+        write(tmp_path, settings, name, topsim=topsim)
+    study = load_study(tmp_path)
+    assert re.search("the choice between (plain and tuned|tuned and plain)", answer(tmp_path))
+    assert {"plain − tuned", "tuned − plain"} & set(study.effects["contrast"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "score", "is_raised"),
+    [(GRU, 0.5, True), (GRU, 0.85, False), ({"game": "reconstruction"}, 0.5, False)],
+)
+def test_a_side_that_did_not_learn_the_same_game_is_a_caution(tmp_path, settings, score, is_raised):
+    write(tmp_path, {}, "a", topsim=0.5, train_score=0.95)
+    write(tmp_path, settings, "b", topsim=0.2, train_score=score)
+    study = load_study(tmp_path, claims=["a is higher than b on topsim"])
+    (claim,) = [claim for claim in checked_claims(study) if claim.source == "plan"]
+    assert any("one side did not learn" in flag.before for flag in claim.flags) == is_raised

@@ -34,7 +34,6 @@ from gamebias.report.figures.style import (
     MARKERS,
     PLOT,
     label,
-    look,
     measure_label,
 )
 
@@ -56,20 +55,16 @@ def along_a_setting(
 ) -> Sheet:
     """A panel for each measure, with every seed."""
     lines = lines[:MAX_LINES]
-    firsts = [next(iter(line.conditions.values())) for line in lines]
-    styles = [look(study, first) for first in firsts]
-    if not all(first in study.drawn for first in firsts):
-        styles = [_style(i) for i in range(len(lines))]
     sheet = Sheet(NARROW if len(measures) % 3 == 0 and len(along.levels) <= 3 else WIDE)
     names: Keys = {}
     marks: Keys = {}
     for measure in measures:
         series = []
-        for line, style in zip(lines, styles, strict=True):
+        for number, line in enumerate(lines):
             found = {i: seeds_of(study, c, measure) for i, c in line.conditions.items()}
             seeds = {i: each for i, each in found.items() if each}
             name = line.name(lines) or ", ".join(f"{k}: {v}" for k, v in line.labelled.items())
-            series.append(Series(name, style, seeds))
+            series.append(Series(name, _style(number), seeds))
         marks |= _add_panel(sheet, study, along, series, measure)
         names = _names(series)
     sheet.explain(names | marks)
@@ -93,7 +88,7 @@ def interactions(study: Analysis) -> Sheet:
             values = values.reshape(*values.shape[:3], -1).mean(3)  # (lines, levels, seeds)
             series = [
                 Series(
-                    f"{setting_label(*factors[across].keys)}: {level}",
+                    level if factors[across].is_named else f"{factors[across].label}: {level}",
                     _style(i),
                     {j: _averaged(study, measure, seeds) for j, seeds in enumerate(values[i])},
                 )
@@ -144,7 +139,7 @@ def _add_panel(
     scale(panel, panel.yaxis, measure, values, ticks=5)
     _name_levels(panel, along, places, letters)
     edge = max(width * (len(series) + 1) / 2, 0.05 * np.ptp(places))
-    name = setting_label(along.keys[0]) if along.numbers else setting_label(*along.keys)
+    name = setting_label(along.keys[0]) if along.numbers else along.label
     panel.set(xlabel=label(name + spacing, letters), xlim=(places[0] - edge, places[-1] + edge))
     return keys
 
