@@ -15,6 +15,7 @@ from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.analysis.subject import Subject, subject
 from gamebias.report.answers import main_answers
 from gamebias.report.sweep_words import along_a_line
+from gamebias.report.unlearned import unlearned
 from gamebias.report.verdict_words import (
     DIRECTIONS,
     EXPRESSIVITY,
@@ -68,7 +69,8 @@ def main_result(study: Analysis) -> list[str]:
             left.append(topic.label)
     also = [_also(told.quoted, topics, verdict) for verdict, topics in alike.items()]
     rest = [f"The results on {listed(left)} are further down."] if left else []
-    found = (told.text, *also, *paragraphs, *rest, _with_topsim(study, about.measures[0]))
+    notes = (unlearned(study, study.conditions), _with_topsim(study, about.measures[0]))
+    found = (told.text, *also, *paragraphs, *rest, *notes)
     return [text for text in found if text]
 
 

@@ -6,16 +6,15 @@ from gamebias.analysis.labels import setting_label
 from gamebias.analysis.protocol_checks import unequal_updates
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.selection import ConditionPair
-from gamebias.analysis.statistics import mean
 from gamebias.analysis.verdicts import unseen_share
 from gamebias.report.cautions import dropped
 from gamebias.report.flags import Flag, Kind, flags_of
 from gamebias.report.time_words import courses
+from gamebias.report.unlearned import unlearned
 from gamebias.report.verdict_words import Row
-from gamebias.report.wording import number, unseen
+from gamebias.report.wording import unseen
 from gamebias.words import listed
 
-FAR_APART = 0.2  # two mean scores on training items
 OTHER_DATA = (
     "The two were scored on different data, so the task may be easier in one. Compare each with "
     "its own score with no message."
@@ -31,7 +30,7 @@ def flags_on(study: Analysis, pair: ConditionPair, bounded: Sequence[Row] = ()) 
     found = [Flag(kind, name, sentence) for kind, sentence in _of_the_design(pair)]
     if sentence := dropped(study, [pair.a.name, pair.b.name]):
         found.append(Flag(Kind.SELECTED, name, sentence))
-    if sentence := _unlearned(study, pair):
+    if sentence := unlearned(study, [pair.a, pair.b]):
         found.append(Flag(Kind.UNLEARNED, name, sentence))
     if pair.a.data != pair.b.data:
         scores = [claimed for claimed in pair.claimed if claimed in study.measures]
@@ -48,21 +47,6 @@ def flags_on(study: Analysis, pair: ConditionPair, bounded: Sequence[Row] = ()) 
         sentence = unseen(row["n"], row["unit"], share)
         found.append(Flag(Kind.UNSEEN, name, sentence, measure=row["measure"]))
     return [*found, *flags_of(study)[pair.a], *flags_of(study)[pair.b]]
-
-
-def _unlearned(study: Analysis, pair: ConditionPair) -> str:
-    """Only the scores of one game can be set side by side."""
-    both = (pair.a, pair.b)
-    games = {(c.settings.get("game"), s.name, s.candidates) for c in both for s in c.scores(None)}
-    if len(games) != 1 or (measure := study.measures.get("train_score")) is None:
-        return ""
-    a, b = (mean(list(condition.sample(measure).values())) for condition in both)
-    if not abs(a - b) > FAR_APART:
-        return ""
-    return (
-        f"The mean score on the training items is {number(a)} for {pair.a.name} and {number(b)} "
-        f"for {pair.b.name}. Any other difference may only show that one side did not learn."
-    )
 
 
 def _of_the_design(pair: ConditionPair) -> Iterator[tuple[Kind, str]]:

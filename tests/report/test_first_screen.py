@@ -231,3 +231,4 @@ def test_a_side_that_did_not_learn_the_same_game_is_a_caution(tmp_path, settings
     study = load_study(tmp_path, claims=["a is higher than b on topsim"])
     (claim,) = [claim for claim in checked_claims(study) if claim.source == "plan"]
     assert any("one side did not learn" in flag.before for flag in claim.flags) == is_raised
+    assert ("best condition's 0.950 for b (0.500)" in answer(tmp_path)) == is_raised
