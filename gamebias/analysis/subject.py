@@ -91,12 +91,19 @@ def sweeps(study: Analysis) -> list[tuple[Factor, list[Line]]]:
             lines[tuple(_shown(condition, k) for k in rest)].setdefault(level, condition)
         if any(len(line) > 1 for line in lines.values()):
             along = Factor([key, *in_step], [shown(key, number) for number in numbers], numbers)
-            named = [
-                Line(dict(zip(rest, values, strict=True)), dict(sorted(line.items())))
-                for values, line in lines.items()
-            ]
+            named = _lines([dict(sorted(line.items())) for line in lines.values()], rest)
             found.append((along, sorted(named, key=lambda line: -len(line.conditions))))
     return found
+
+
+def _lines(lines: Sequence[dict[int, Condition]], keys: Sequence[str]) -> list[Line]:
+    """A single condition goes by its name, so only the longer lines must be told apart."""
+    longer = [next(iter(line.values())) for line in lines if len(line) > 1]
+    if len(longer) > 1:
+        keys = [key for key in keys if len({_shown(first, key) for first in longer}) > 1]
+    else:
+        keys = [key for key in keys if key in longer[0].settings]
+    return [Line({k: _shown(next(iter(line.values())), k) for k in keys}, line) for line in lines]
 
 
 def is_constant(study: Analysis, measure: StudyMeasure) -> bool:

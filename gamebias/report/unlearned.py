@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from gamebias.analysis.conditions import Condition
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.statistics import mean
+from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.report.wording import number
 from gamebias.words import listed
 
-FAR_APART = 0.2  # two mean scores on training items
+SCORES = ("train_score", "train_exact_match")
+FAR_APART = 0.2
 MAX_NAMED = 4
 
 
@@ -18,13 +20,18 @@ def unlearned(study: Analysis, conditions: Sequence[Condition]) -> str:
     games = {(c.settings["game"], s.name, s.candidates) for c in trained for s in c.scores(None)}
     if len(games) != 1:
         return ""
-    samples = {c.name: c.sample(study.measures["train_score"]) for c in trained}
+    measures = [study.measures[name] for name in SCORES if name in study.measures]
+    return next(filter(None, (_behind(trained, measure) for measure in measures)), "")
+
+
+def _behind(conditions: Sequence[Condition], measure: StudyMeasure) -> str:
+    samples = {condition.name: condition.sample(measure) for condition in conditions}
     scores = {name: mean(list(sample.values())) for name, sample in samples.items() if sample}
     best = max(scores.values(), default=0)
     behind = [f"{name} ({number(s)})" for name, s in scores.items() if best - s > FAR_APART]
     if not behind:
         return ""
     return (
-        f"The mean training score is far below the best condition's {number(best)} for "
+        f"The mean {measure.label} is far below the best condition's {number(best)} for "
         f"{listed(behind, MAX_NAMED)}, so a difference may only show that one side did not learn."
     )

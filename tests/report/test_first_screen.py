@@ -232,3 +232,12 @@ def test_a_side_that_did_not_learn_the_same_game_is_a_caution(tmp_path, settings
     (claim,) = [claim for claim in checked_claims(study) if claim.source == "plan"]
     assert any("one side did not learn" in flag.before for flag in claim.flags) == is_raised
     assert ("best condition's 0.950 for b (0.500)" in answer(tmp_path)) == is_raised
+
+
+def test_a_single_control_adds_none_of_its_settings_to_the_lines_of_a_sweep(tmp_path):
+    for settings, length in product([{}, COLD], [2, 3, 4]):
+        write(tmp_path, settings | {"channel.length": length}, topsim=length / 10)
+    write(tmp_path, GRU | {"train.lr": 0.01}, "control", topsim=0.1)
+    told = answer(tmp_path)
+    assert "With the temperature decay set to 0.9, as the" in told
+    assert "For control, mean topsim is 0.100." in told
