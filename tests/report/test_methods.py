@@ -49,6 +49,13 @@ def test_stopped_runs_are_described_by_the_epochs_that_they_trained_for(tmp_path
     assert "is that of its last evaluation." in text and "last tenth" not in text
 
 
+@pytest.mark.parametrize("attributes", [1, 2])
+def test_topsim_is_described_only_if_some_run_has_one(tmp_path, attributes):
+    trained(tmp_path, "only", f"dataset.attributes={attributes} split=none")
+    study = load_study(tmp_path / "default")
+    assert ("topsim" in methods(study)) == study.runs["topsim"].notna().any() == (attributes == 2)
+
+
 def test_a_rule_that_ended_no_run_is_not_said_to_have(tmp_path):
     write_condition(tmp_path, {"train.stop_at": 1.0, "train.stop_on": "train_score"}, range(2))
     text = methods(load_study(tmp_path))

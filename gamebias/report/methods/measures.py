@@ -15,12 +15,9 @@ _SAMPLE = re.compile(r"([\w ]+) is that of a fixed sample: ([\d,]+ of [\d,]+) it
 
 def sentences(study: Analysis) -> Iterator[str]:
     conditions = study.conditions
-    correlation = "Pearson" if study.headline == "topsim" else "Spearman"
-    yield (
-        f"We measured compositionality by topographic similarity (topsim): the {correlation} "
-        "correlation, over pairs of items, between their distance and that of their messages."
-    )
-    yield from attributed({c.name: [list(_distances(c))] for c in conditions})
+    has_topsim = any(c.sample(study.measures[study.headline]) for c in conditions)
+    if has_topsim:
+        yield from _topsim(study)
     yield from of_each_run(conditions, lambda result: list(_how_measured(result)))
     if any(measure.is_through_noise for measure in study.measures.values()):
         yield (
@@ -31,8 +28,18 @@ def sentences(study: Analysis) -> Iterator[str]:
     if "weighted_length" in study.measures:
         if not all(condition.has_vector_messages for condition in conditions):
             yield "Length and entropy by frequency were over all items, without the end symbol."
-        yield "Topsim, the held-out scores and any transfer took all items alike."
+        others = "Topsim, the" if has_topsim else "The"
+        yield f"{others} held-out scores and any transfer took all items alike."
     yield from value_sentences(study)
+
+
+def _topsim(study: Analysis) -> Iterator[str]:
+    correlation = "Pearson" if study.headline == "topsim" else "Spearman"
+    yield (
+        f"We measured compositionality by topographic similarity (topsim): the {correlation} "
+        "correlation, over pairs of items, between their distance and that of their messages."
+    )
+    yield from attributed({c.name: [list(_distances(c))] for c in study.conditions})
 
 
 def meaning_distance(study: Analysis) -> str:
