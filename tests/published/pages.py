@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from gamebias.cli import main
-from gamebias.report.wording import difference, interval
+from gamebias.report.wording import difference, interval, number
 
 ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "outputs/published"
@@ -35,7 +35,7 @@ def stated_claims(report):
 def means(runs, **columns):
     """A row for each condition. Each keyword is a measure, with its heading."""
     table = runs.groupby("condition", sort=False)[list(columns)].mean()
-    rows = [[f"`{name}`", *(f"{value:.2f}" for value in row)] for name, row in table.iterrows()]
+    rows = [[f"`{name}`", *(number(x, places=2) for x in row)] for name, row in table.iterrows()]
     return markdown(["Condition", *columns.values()], rows)
 
 
