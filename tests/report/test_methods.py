@@ -53,7 +53,8 @@ def test_stopped_runs_are_described_by_the_epochs_that_they_trained_for(tmp_path
 def test_topsim_is_described_only_if_some_run_has_one(tmp_path, attributes):
     trained(tmp_path, "only", f"dataset.attributes={attributes} split=none")
     study = load_study(tmp_path / "default")
-    assert ("topsim" in methods(study)) == study.runs["topsim"].notna().any() == (attributes == 2)
+    is_said = "We measured compositionality" in methods(study)
+    assert is_said == study.runs["topsim"].notna().any() == (attributes == 2)
 
 
 def test_a_rule_that_ended_no_run_is_not_said_to_have(tmp_path):
