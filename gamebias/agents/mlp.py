@@ -19,8 +19,8 @@ class MLP(Agent):
     In the Methods:
         % if speaks
         Each {{ role }} encoded its input as {{ hidden_size }} units by
-        {{ phrase("gamebias.layers.encoder_for", layers=encoder_layers) }}, and gave all symbols at
-        once by {{ phrase("gamebias.layers.dense.MLP", layers=layers) }}.
+        {{ phrase("gamebias.layers.encoder_for", layers=encoder_layers) }}, applied a ReLU, and gave
+        all symbols at once by {{ phrase("gamebias.layers.dense.MLP", layers=layers) }}.
         % else
         Each {{ role }} was a perceptron with {{ layers + 1 }} layers of {{ hidden_size }} units,
         over all symbols side by side.

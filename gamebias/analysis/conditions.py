@@ -196,12 +196,14 @@ def differences(a: Condition, b: Condition) -> list[str]:
     """The ways in which two conditions differ. With more than one, the pair is confounded.
 
     Where a part differs, an option that only one side's part has belongs to that difference.
-    So do the options of a stopping rule that only one side has.
+    So do the options of a stopping rule, or of a length cost, that only one side has.
     """
-    keys = [key for key in _unequal(a, b) if not _is_own_option(key, a, b)]
-    if _has_rule(a) == _has_rule(b):
-        return keys
-    return [key for key in keys if key not in ("train.stop_on", "train.eval_every")]
+    belonging: list[str] = []
+    if _has_rule(a) != _has_rule(b):
+        belonging += ["train.stop_on", "train.eval_every"]
+    if bool(a.settings.get("channel.length_cost")) != bool(b.settings.get("channel.length_cost")):
+        belonging.append("channel.length_cost_power")
+    return [k for k in _unequal(a, b) if k not in belonging and not _is_own_option(k, a, b)]
 
 
 def _has_rule(condition: Condition) -> bool:

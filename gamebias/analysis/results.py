@@ -131,6 +131,10 @@ class Analysis:
                     self.skipped.append(Problem(str(result.run), "damaged language", str(error)))
         return found
 
+    @property
+    def has_topsim(self) -> bool:
+        return any(c.sample(self.measures[self.headline]) for c in self.conditions)
+
     def score_name(self, measure: StudyMeasure) -> str:
         """Such as "accuracy among 2 candidates". Empty for a measure that is not a game's score."""
         if measure.column not in ("test_score", "test_channel_score"):

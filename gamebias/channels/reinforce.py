@@ -32,7 +32,7 @@ class Reinforce(Channel):
         % if reward == "loss"
         minus the game's loss.
         % else
-        1 for a right answer and otherwise 0.
+        1 if the listener's whole answer was right and otherwise 0.
         % endif
         % if baseline == "item"
         The sender's baseline was the item's running mean reward, moved by how far the rest of the

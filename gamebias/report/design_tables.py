@@ -10,6 +10,7 @@ from gamebias.analysis.results import Analysis
 from gamebias.report.claims import SOURCES, annotated, checked_claims, how_judged
 from gamebias.report.flags import Kind, in_brief, sentences
 from gamebias.report.table import ReportTable
+from gamebias.report.unlearned import unlearned
 from gamebias.report.wording import MISSING, difference, interval, number, p_value, percent, too_few
 from gamebias.words import listed
 
@@ -53,6 +54,8 @@ def effects(study: Analysis) -> ReportTable:
         )
     if not (fewest := data["fewest_seeds"].dropna()).empty:
         caption += f" {too_few(fewest.max())}"
+    if behind := unlearned(study, list(study.grid.cells.values())):
+        caption += f" {behind}"
     trained = [c for c in study.conditions if c.kind == "trained"]
     if outside := [c.name for c in trained if c not in study.grid.cells.values()]:
         caption += f" The grid leaves out {listed(outside)}, where these settings do not apply."

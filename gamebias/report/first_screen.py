@@ -13,6 +13,7 @@ from gamebias.report.answers import main_answers
 from gamebias.report.cautions import gravest
 from gamebias.report.flags import Flag, Kind, flags_of
 from gamebias.report.glossary import OF_GAMES
+from gamebias.report.methods import parts
 from gamebias.report.wording import capitalised
 from gamebias.words import count, listed
 
@@ -92,7 +93,8 @@ def _about(study: Analysis, condition: Condition) -> str | None:
 
 def _by_settings(study: Analysis, condition: Condition) -> str:
     if condition.kind == "reference":
-        return "A language made by a fixed rule, which gives the scale."
+        rule = parts.of_group(condition.results[0], "language")
+        return " ".join(["It is made by a fixed rule, and gives the scale.", *rule])
     if condition.kind == "imported":
         return "Read from a file, and not trained here."
     own = [

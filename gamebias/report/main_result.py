@@ -69,8 +69,8 @@ def main_result(study: Analysis) -> list[str]:
             left.append(topic.label)
     also = [_also(told.quoted, topics, verdict) for verdict, topics in alike.items()]
     rest = [f"The results on {listed(left)} are further down."] if left else []
-    notes = (unlearned(study, study.conditions), _with_topsim(study, about.measures[0]))
-    found = (told.text, *also, *paragraphs, *rest, *notes)
+    lead = f"{told.text} {unlearned(study, study.conditions)}".strip()
+    found = (lead, *also, *paragraphs, *rest, _with_topsim(study, about.measures[0]))
     return [text for text in found if text]
 
 
@@ -130,7 +130,9 @@ def _told(study: Analysis, about: Subject, topic: Topic) -> Told:
     measure, tested = topic.measure, [row for row in topic.rows if row["test"] != "none"]
     if not tested:
         return Told(_untested(study, topic))
-    interaction = _interaction(study, measure) if measure else None
+    # An effect pools the whole grid, so one condition that did not learn can make it.
+    pooled = None if unlearned(study, study.conditions) else measure
+    interaction = _interaction(study, pooled) if pooled else None
     lead = ""
     if interaction:
         one, other = (factor.label for factor in interaction)
@@ -144,8 +146,8 @@ def _told(study: Analysis, about: Subject, topic: Topic) -> Told:
     if interaction and rows is tested:
         rows = _simple_effects(tested, interaction[0]) or tested
     told = _by_pairs(study, topic, rows)
-    if measure and not lead and not any(row["verdict"] in DIRECTIONS for row in tested):
-        lead = "".join(f"{sentence} " for sentence in _main_effects(study, measure))
+    if pooled and not lead and not any(row["verdict"] in DIRECTIONS for row in tested):
+        lead = "".join(f"{sentence} " for sentence in _main_effects(study, pooled))
     return told._replace(text=lead + told.text)
 
 
@@ -180,7 +182,7 @@ def _main_effects(study: Analysis, measure: StudyMeasure) -> Iterator[str]:
             change = f"{difference(row)} with the {setting} ({row['contrast']})"
         else:
             continue
-        yield f"Over the whole grid, {centre_of(measure)} changes by {change}."
+        yield f"Over the grid of conditions, {centre_of(measure)} changes by {change}."
 
 
 def _simple_effects(rows: Sequence[dict], factor: Factor) -> list[dict]:
@@ -271,7 +273,9 @@ def _open(
 ) -> Iterator[str]:
     if not undecided:
         return
-    unit, pairs = rows[0]["unit"], count(len(rows), "pair")
+    named = {frozenset([claim.a, claim.b]) for claim in study.plan.claims}
+    are_claimed = all(frozenset([row["a"], row["b"]]) in named for row in rows)
+    unit, pairs = rows[0]["unit"], count(len(rows), "claimed pair" if are_claimed else "pair")
     if len(undecided) > 2:
         if len(undecided) == len(rows) and topic.measure:
             yield _span(study, topic.measure)

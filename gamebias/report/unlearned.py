@@ -27,11 +27,13 @@ def unlearned(study: Analysis, conditions: Sequence[Condition]) -> str:
 def _behind(conditions: Sequence[Condition], measure: StudyMeasure) -> str:
     samples = {condition.name: condition.sample(measure) for condition in conditions}
     scores = {name: mean(list(sample.values())) for name, sample in samples.items() if sample}
-    best = max(scores.values(), default=0)
+    if not scores:
+        return ""
+    leader, best = max(scores.items(), key=lambda entry: entry[1])
     behind = [f"{name} ({number(s)})" for name, s in scores.items() if best - s > FAR_APART]
     if not behind:
         return ""
     return (
-        f"The mean {measure.label} is far below the best condition's {number(best)} for "
-        f"{listed(behind, MAX_NAMED)}, so a difference may only show that one side did not learn."
+        f"The mean {measure.label} is far lower for {listed(behind, MAX_NAMED)} than for {leader} "
+        f"({number(best)}), so a difference may only show that one side did not learn."
     )

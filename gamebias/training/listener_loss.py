@@ -45,8 +45,8 @@ class ListenerLoss:
         % if listener_loss == "game"
         The listener learned from the game's loss.
         % else
-        The listener learned by REINFORCE in place of the game's loss, from a reward of 1 for a
-        right answer and otherwise 0,
+        The listener learned by REINFORCE in place of the game's loss, from a reward of 1 if its
+        whole answer was right and otherwise 0,
         {{ "less the rest of the batch's mean" if listener_baseline else "with no baseline" }}.
         % endif
         % if listener_loss == "batch_reward"
@@ -61,8 +61,8 @@ class ListenerLoss:
         The listener had a bonus of {{ listener_entropy }} times the entropy of its answer.
         % endif
         % if listener_guesses == "every_symbol"
-        The listener guessed after every symbol, learned from the mean loss of those guesses, and
-        was scored on the last.
+        The listener guessed after every symbol and was scored on the last guess, and the game's
+        loss, for both players, was the mean over those guesses.
         % endif
     """
 

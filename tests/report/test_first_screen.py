@@ -231,7 +231,7 @@ def test_a_side_that_did_not_learn_the_same_game_is_a_caution(tmp_path, settings
     study = load_study(tmp_path, claims=["a is higher than b on topsim"])
     (claim,) = [claim for claim in checked_claims(study) if claim.source == "plan"]
     assert any("one side did not learn" in flag.before for flag in claim.flags) == is_raised
-    assert ("best condition's 0.950 for b (0.500)" in answer(tmp_path)) == is_raised
+    assert ("far lower for b (0.500) than for a (0.950)" in answer(tmp_path)) == is_raised
 
 
 def test_a_single_control_adds_none_of_its_settings_to_the_lines_of_a_sweep(tmp_path):
@@ -241,3 +241,25 @@ def test_a_single_control_adds_none_of_its_settings_to_the_lines_of_a_sweep(tmp_
     told = answer(tmp_path)
     assert "With the temperature decay set to 0.9, as the" in told
     assert "For control, mean topsim is 0.100." in told
+
+
+def test_an_interaction_that_one_unlearned_condition_makes_is_not_the_answer(tmp_path):
+    cells = {"a": ({}, 0.9), "b": (GRU, 0.9), "a-cold": (COLD, 0.9), "b-cold": (GRU | COLD, 0.3)}
+    for name, (settings, score) in cells.items():
+        write(tmp_path, settings, name, topsim=score / 2, train_score=score)
+    study = load_study(tmp_path)
+    lead = main_result(study)[0]
+    assert "depends on" not in lead and "far lower for b-cold (0.300)" in lead
+    assert "did not learn" in tables(study)["effects"].caption
+
+
+@pytest.mark.parametrize(("other_cost", "is_confounded"), [(0.0, False), (0.2, True)])
+def test_the_power_of_a_length_cost_that_one_side_lacks_is_no_second_setting(
+    tmp_path, other_cost, is_confounded
+):
+    channel = {"channel": "reinforce", "channel.eos": True}
+    lazy = {"channel.length_cost": 0.1, "channel.length_cost_power": 45}
+    write(tmp_path, channel | lazy, "lazy", topsim=0.5)
+    write(tmp_path, channel | {"channel.length_cost": other_cost}, "other", topsim=0.2)
+    cautions = " ".join(first_screen.overturning(load_study(tmp_path)))
+    assert ("More than one setting differs" in cautions) == is_confounded

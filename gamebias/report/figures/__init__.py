@@ -195,7 +195,8 @@ def _is_about_learning(condition: Condition, stage: StudyMeasure) -> bool:
 
 def _of_languages(study: Analysis) -> Iterator[Chart]:
     own = [c for c in study.conditions if c.kind != "reference"] or study.conditions
-    typical = "Each panel is a condition's run of median topsim."
+    run = "run of median topsim" if study.has_topsim else "middle run, in the order of the seeds"
+    typical = f"Each panel is a condition's {run}."
     typical += _first(len(study.specimens), len(own), "conditions")
     once = ""
     if len(languages.distinct(study)) < len(study.specimens):
@@ -219,7 +220,7 @@ def _of_languages(study: Analysis) -> Iterator[Chart]:
         yield _chart(study, "length_by_rank", section, lengths.length_by_rank, caption)
     if dialects.agreement_tables(study):
         caption = (
-            "Who agrees with whom, in each condition's run of median topsim: 1 − edit distance / "
+            f"Who agrees with whom, in each condition's {run}: 1 − edit distance / "
             "the longer length, averaged over the items. Senders who agree are side by side, so a "
             f"dialect is a blue square. At most {dialects.MAX_POPULATIONS} populations and their "
             f"first {dialects.MAX_SENDERS} senders are drawn."

@@ -9,14 +9,15 @@ from gamebias.analysis.run_result import Result, is_outside
 from gamebias.report.methods.holders import attributed, either
 from gamebias.report.methods.training import of_each_run
 from gamebias.report.methods.values import value_sentences
+from gamebias.report.wording import capitalised
+from gamebias.words import listed
 
 _SAMPLE = re.compile(r"([\w ]+) is that of a fixed sample: ([\d,]+ of [\d,]+) items\.")
 
 
 def sentences(study: Analysis) -> Iterator[str]:
     conditions = study.conditions
-    has_topsim = any(c.sample(study.measures[study.headline]) for c in conditions)
-    if has_topsim:
+    if study.has_topsim:
         yield from _topsim(study)
     yield from of_each_run(conditions, lambda result: list(_how_measured(result)))
     if any(measure.is_through_noise for measure in study.measures.values()):
@@ -28,8 +29,13 @@ def sentences(study: Analysis) -> Iterator[str]:
     if "weighted_length" in study.measures:
         if not all(condition.has_vector_messages for condition in conditions):
             yield "Length and entropy by frequency were over all items, without the end symbol."
-        others = "Topsim, the" if has_topsim else "The"
-        yield f"{others} held-out scores and any transfer took all items alike."
+        others = {
+            "topsim": study.has_topsim,
+            "the held-out scores": any(condition.has_test_split for condition in conditions),
+            "the transfers": bool(study.targets),
+        }
+        if alike := [name for name, is_there in others.items() if is_there]:
+            yield capitalised(f"{listed(alike)} took all items alike.")
     yield from value_sentences(study)
 
 
