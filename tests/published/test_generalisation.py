@@ -36,6 +36,21 @@ def correlations(study):
     return markdown(["World", *headings], rows)
 
 
+def curves(study, world):
+    runs = study.runs.query("condition == @world")["run"]
+    return [pd.read_csv(PUBLISHED / "generalisation" / run / "metrics.csv") for run in runs]
+
+
+def when_first_learned(study, world):
+    learned = [curve.query("train_exact_match >= 0.99") for curve in curves(study, world)]
+    return np.mean([curve["test_exact_match"].iloc[0] for curve in learned if len(curve)])
+
+
+def an_epoch_earlier(study, world):
+    rows = pd.concat(curve.query("epoch == 9") for curve in curves(study, world))
+    return rows["topsim"].corr(rows["test_exact_match"])
+
+
 def test_the_manual_gives_the_numbers_of_the_generalisation_study(tmp_path):
     report = fresh_report("generalisation", tmp_path)
     study = load_study(PUBLISHED / "generalisation")
@@ -47,8 +62,14 @@ def test_the_manual_gives_the_numbers_of_the_generalisation_study(tmp_path):
         computed=[
             f"rises from {right['small']:.2f} in a world of 25 items to {right['large']:.2f}",
             f"a mean exact match of at least {learned.min():.2f}",
+            f"already gives {right['medium']:.2f}",
+            "then have {:.2f}, {:.2f} and {:.2f}".format(
+                *(when_first_learned(study, world) for world in WORLDS)
+            ),
+            f"it was {an_epoch_earlier(study, 'medium'):+.2f}, "
+            f"where that in `large` was {an_epoch_earlier(study, 'large'):+.2f}",
             stated_claims(report),
             correlations(study),
         ],
-        quoted=["at 1 − 5% / 6", "within ±0.5", "their 0.5"],
+        quoted=["at 1 − 5% / 6", "within ±0.5", "their 0.5", "with an exact match of 0.99"],
     )

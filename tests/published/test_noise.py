@@ -19,9 +19,9 @@ def test_the_manual_gives_the_numbers_of_the_noise_study(tmp_path):
             f"rises from {topsim['per-attribute-0']:.2f} without noise to "
             f"{topsim['per-attribute-0.4']:.2f} at a noise of 0.4",
             f"`per-attribute-0` less `per-attribute-0.4` is {effect(gain)}",
-            f"Its accuracy is {learned['all-or-nothing-0.4']:.2f}, where every other condition has "
-            f"at least {learned.drop('all-or-nothing-0.4').min():.2f}",
+            f"Its final accuracy is {learned['all-or-nothing-0.4']:.2f}, where every other "
+            f"condition has at least {learned.drop('all-or-nothing-0.4').min():.2f}",
             stated_claims(report),
         ],
-        quoted=["0, 0.1, 0.2 or 0.4", "At 0.1 and 0.2", "**The control did not learn at 0.4.**"],
+        quoted=["0, 0.1, 0.2 or 0.4", "At 0.1 and 0.2", "**The control fails at 0.4.**"],
     )
