@@ -7,6 +7,7 @@ comes from the normal limit of a U-statistic (Hoeffding 1948), with the seeds as
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -37,7 +38,7 @@ class Seen:
         if math.isnan(spread):  # censored values have no t-test
             return np.ones(len(SIZES))
         shift = excess / max(spread, ROUNDING) * np.sqrt(SIZES / sides)
-        return special.ndtr(shift - special.stdtrit(sides * (SIZES - 1), 1 - alpha))
+        return special.ndtr(shift - _critical_values(sides, alpha))
 
     def _rank_power(self, side: int, bound: float, alpha: float) -> np.ndarray:
         if self.is_paired:
@@ -52,6 +53,12 @@ class Seen:
         needed = special.ndtri(1 - alpha) * math.sqrt(null_variance)
         lead = np.sqrt(SIZES) * (wins.mean() - 0.5) - needed
         return special.ndtr(lead / max(math.sqrt(variance), ROUNDING))
+
+
+@lru_cache(maxsize=16)
+def _critical_values(sides: int, alpha: float) -> np.ndarray:
+    """Of the t-test, for each of SIZES. They are slow to compute, and all pairs share them."""
+    return special.stdtrit(sides * (SIZES - 1), 1 - alpha)
 
 
 def seeds_to_decide(seen: Seen, margin: float, alpha: float, *, beyond: float = 0) -> float:

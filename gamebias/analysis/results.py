@@ -139,10 +139,17 @@ class Analysis:
         """Such as "accuracy among 2 candidates". Empty for a measure that is not a game's score."""
         if measure.column not in ("test_score", "test_channel_score"):
             return ""
-        scores = [score for c in self.conditions for score in c.scores(measure.key)]
-        counts = sorted({score.candidates for score in scores if score.candidates})
-        among = f" among {' or '.join(map(str, counts))} candidates" if counts else ""
-        return " or ".join(sorted({score.name for score in scores})) + among
+        return self._score_names.get(measure.key, "")
+
+    @cached_property
+    def _score_names(self) -> dict[str | None, str]:
+        names = {}
+        for key in {measure.key for measure in self.measures.values()}:
+            scores = [score for c in self.conditions for score in c.scores(key)]
+            counts = sorted({score.candidates for score in scores if score.candidates})
+            among = f" among {' or '.join(map(str, counts))} candidates" if counts else ""
+            names[key] = " or ".join(sorted({score.name for score in scores})) + among
+        return names
 
     def margin(self, measure: StudyMeasure, condition: Condition) -> float:
         return self.margins.get(measure.name) or comparisons.margin_of(measure, condition)
