@@ -104,6 +104,11 @@ class StudyPlan:
         return [*self.primary, *(claim.measure for claim in self.claims), *self.margins]
 
     @property
+    def pairs(self) -> set[frozenset[str]]:
+        """The two conditions of each claim, in no order."""
+        return {frozenset([claim.a, claim.b]) for claim in self.claims}
+
+    @property
     def conditions(self) -> list[str]:
         return [side for claim in self.claims for side in (claim.a, claim.b)]
 

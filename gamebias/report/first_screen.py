@@ -67,7 +67,7 @@ def overturning(study: Analysis) -> list[str]:
     """Each kind of caution that bears on the answer, once, with what it is about."""
     answers = [a for a in main_answers(study) if any(f.is_comparable for f in a.findings)]
     measures = {None, *(measure.name for measure in subject(study).measures)}
-    claimed = {frozenset([claim.a, claim.b]) for claim in study.plan.claims}
+    claimed = study.plan.pairs
     if subject(study).kind == "conditions":  # the answer is then about the claims' pairs
         answers = [a for a in answers if frozenset([a.a, a.b]) in claimed] or answers
     raised = [flag for answer in answers for flag in answer.flags]

@@ -273,10 +273,10 @@ def _open(
 ) -> Iterator[str]:
     if not undecided:
         return
-    named = {frozenset([claim.a, claim.b]) for claim in study.plan.claims}
-    are_claimed = all(frozenset([row["a"], row["b"]]) in named for row in rows)
-    unit, pairs = rows[0]["unit"], count(len(rows), "claimed pair" if are_claimed else "pair")
+    unit = rows[0]["unit"]
     if len(undecided) > 2:
+        are_claimed = {frozenset([row["a"], row["b"]]) for row in rows} <= study.plan.pairs
+        pairs = count(len(rows), "claimed pair" if are_claimed else "pair")
         if len(undecided) == len(rows) and topic.measure:
             yield _span(study, topic.measure)
         some = "any" if len(undecided) == len(rows) else f"{len(undecided):,}"

@@ -7,7 +7,6 @@ from functools import partial
 
 from gamebias.analysis import dialects, failures
 from gamebias.analysis.conditions import Condition
-from gamebias.analysis.labels import setting_label
 from gamebias.analysis.results import Analysis
 from gamebias.analysis.study_measures import StudyMeasure
 from gamebias.analysis.subject import FEWEST_LEVELS, is_constant, subject, sweeps
@@ -80,7 +79,7 @@ def _of_final_values(study: Analysis) -> Iterator[Chart]:
         section = "seeds" if is_new and len(along.levels) >= FEWEST_LEVELS else None
         caption = (
             f"Every seed, with the mean and its {level} interval, by the "
-            f"{setting_label(*along.keys)}. Each line holds the other settings fixed."
+            f"{along.label}. Each line holds the other settings fixed."
         )
         caption += _first(design.MAX_LINES, len(lines), "lines")
         given = along, lines, answer.measures(study)
