@@ -1,22 +1,18 @@
-import pandas as pd
-
 from gamebias import load_study
 from tests.published.page_numbers import assert_page_says
 from tests.published.pages import PUBLISHED, fresh_report, means, stated_claims
 
 
-def when_first_won(run):
-    curve = pd.read_csv(PUBLISHED / "entropy_minimisation" / run / "metrics.csv")
-    return curve.query("train_exact_match >= 0.99")["message_entropy"].iloc[0]
-
-
 def test_the_manual_gives_the_numbers_of_entropy_minimisation(tmp_path):
     report = fresh_report("entropy_minimisation", tmp_path)
-    runs = load_study(PUBLISHED / "entropy_minimisation").runs.sort_values("condition")
+    study = load_study(PUBLISHED / "entropy_minimisation")
+    runs = study.runs.sort_values("condition")
     assert list(runs.groupby("condition")["seed"].agg(sorted)) == [list(range(12))] * 7
     bits = runs.groupby("condition")["message_entropy"].mean()
     two, three, four = (bits[f"lacks-{lacking}-warm"] for lacking in (2, 3, 4))
-    first = runs.query("condition == 'lacks-2-warm'")["run"].map(when_first_won)
+    winning = study.curves().query("condition == 'lacks-2-warm' and train_exact_match >= 0.99")
+    first = winning.drop_duplicates("run")["message_entropy"]
+    assert len(first) == 12
     won = runs.query("train_exact_match >= 0.99").groupby("condition")["message_entropy"].mean()
     assert_page_says(
         "entropy_minimisation",

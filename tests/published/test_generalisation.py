@@ -36,18 +36,13 @@ def correlations(study):
     return markdown(["World", *headings], rows)
 
 
-def curves(study, world):
-    runs = study.runs.query("condition == @world")["run"]
-    return [pd.read_csv(PUBLISHED / "generalisation" / run / "metrics.csv") for run in runs]
+def when_first_learned(curves):
+    learned = curves.query("train_exact_match >= 0.99").drop_duplicates("run")
+    return learned.groupby("condition")["test_exact_match"].mean()
 
 
-def when_first_learned(study, world):
-    learned = [curve.query("train_exact_match >= 0.99") for curve in curves(study, world)]
-    return np.mean([curve["test_exact_match"].iloc[0] for curve in learned if len(curve)])
-
-
-def an_epoch_earlier(study, world):
-    rows = pd.concat(curve.query("epoch == 9") for curve in curves(study, world))
+def an_epoch_earlier(curves, world):
+    rows = curves.query("condition == @world and epoch == 9")
     return rows["topsim"].corr(rows["test_exact_match"])
 
 
@@ -57,17 +52,17 @@ def test_the_manual_gives_the_numbers_of_the_generalisation_study(tmp_path):
     runs = study.runs.groupby("condition")
     assert list(runs["seed"].agg(sorted)) == [list(range(24))] * 5
     right, learned = runs["test_exact_match"].mean(), runs["train_exact_match"].mean()
+    curves = study.curves()
+    first = when_first_learned(curves)
     assert_page_says(
         "generalisation",
         computed=[
             f"rises from {right['small']:.2f} in a world of 25 items to {right['large']:.2f}",
             f"a mean exact match of at least {learned.min():.2f}",
             f"already gives {right['medium']:.2f}",
-            "then have {:.2f}, {:.2f} and {:.2f}".format(
-                *(when_first_learned(study, world) for world in WORLDS)
-            ),
-            f"it was {an_epoch_earlier(study, 'medium'):+.2f}, "
-            f"where that in `large` was {an_epoch_earlier(study, 'large'):+.2f}",
+            f"then have {first['small']:.2f}, {first['medium']:.2f} and {first['large']:.2f}",
+            f"it was {an_epoch_earlier(curves, 'medium'):+.2f}, "
+            f"where that in `large` was {an_epoch_earlier(curves, 'large'):+.2f}",
             stated_claims(report),
             correlations(study),
         ],
