@@ -259,3 +259,17 @@ def test_the_studies_of_earlier_releases_get_sentences_with_no_torch_and_no_own_
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
     assert "but the end symbol was replaced" in text and "in a ring" in text
     assert text.count("from outside gamebias") == 1 and "was gamebias." not in text
+
+
+@pytest.mark.parametrize(
+    "words, said",
+    [
+        ("agent=mlp", "applied a ReLU, and gave all symbols at once"),
+        ("channel=reinforce channel.reward=success", "1 if the listener's whole answer was right"),
+        ("channel=reinforce train.listener_loss=reward", "1 if its whole answer was right"),
+        ("channel=reinforce train.listener_guesses=every_symbol", "loss, for both players, was"),
+    ],
+)
+def test_the_methods_say_what_a_reimplementation_needs(tmp_path, words, said):
+    trained(tmp_path, "only", f"game=classification {words}")
+    assert said in methods(load_study(tmp_path / "default"))
